@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(slotwise VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A Valkey and Redis Cluster client that needs no proxy")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(client_only_default OFF)
+else()
+  set(client_only_default ON)
+endif()
+option(SLOTWISE_CLIENT_ONLY "Build only the client library and its adapters" ${client_only_default})
+option(SLOTWISE_TESTS "Build the tests" ON)
+option(SLOTWISE_BENCH "Build slotwise-bench" ON)
+option(SLOTWISE_WERROR "Treat compiler warnings as errors" OFF)
+set(SLOTWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(SlotwiseTargets)
+
+add_subdirectory(proto)
+add_subdirectory(client)
+
+if(NOT SLOTWISE_CLIENT_ONLY)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_subdirectory(tools)
+  add_subdirectory(examples)
+  if(SLOTWISE_BENCH)
+    add_subdirectory(bench)
+  endif()
+  if(SLOTWISE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()
+
+include(SlotwisePackage)

@@ -1,0 +1,14 @@
+# Finds standalone Asio, which ships no CMake package, and defines Asio::Asio.
+
+find_path(Asio_INCLUDE_DIR asio/version.hpp)
+include(FindPackageHandleStandardArgs)
+find_package_handle_standard_args(Asio REQUIRED_VARS Asio_INCLUDE_DIR
+  REASON_FAILURE_MESSAGE "install standalone Asio 1.22 or later (Debian: libasio-dev)")
+
+if(Asio_FOUND AND NOT TARGET Asio::Asio)
+  add_library(Asio::Asio INTERFACE IMPORTED GLOBAL)
+  target_include_directories(Asio::Asio INTERFACE ${Asio_INCLUDE_DIR})
+  # Asio 1.22 does not recognise the coroutines of newer Clang releases by itself.
+  target_compile_definitions(Asio::Asio INTERFACE
+    "$<$<CXX_COMPILER_ID:Clang>:ASIO_HAS_CO_AWAIT=1;ASIO_HAS_STD_COROUTINE=1>")
+endif()

@@ -1,0 +1,47 @@
+# The compiler settings that every target of the project shares.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(SLOTWISE_SANITIZE)
+  add_compile_options(-fsanitize=${SLOTWISE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SLOTWISE_SANITIZE})
+endif()
+
+# Gives a target the project's language level and warnings.
+function(slotwise_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+    -Wno-sign-conversion -Wno-missing-field-initializers
+    # GCC 12 reports overlaps in std::string's own operator+ that cannot happen (GCC bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${SLOTWISE_WERROR}>:-Werror>)
+endfunction()
+
+# Declares the installed library slotwise::<name>, whose public headers are in ./include.
+function(slotwise_library name)
+  set(target slotwise_${name})
+  add_library(${target} ${ARGN})
+  add_library(slotwise::${name} ALIAS ${target})
+  slotwise_target(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS ${target} EXPORT slotwise-targets)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+# Declares slotwise_<name>, the objects of one layer of slotwise::client.
+function(slotwise_client_layer name)
+  set(target slotwise_${name})
+  add_library(${target} OBJECT ${ARGN})
+  slotwise_target(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC
+    ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/client)
+  target_link_libraries(${target} PUBLIC slotwise::proto)
+endfunction()

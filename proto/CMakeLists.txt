@@ -1,0 +1,9 @@
+slotwise_library(proto
+  address.cpp
+  command_keys.cpp
+  command_table.cpp
+  resp_parser.cpp
+  slot.cpp
+  text.cpp
+  topology.cpp
+  topology_reply.cpp)

@@ -1,0 +1,37 @@
+// The protocol's text conventions: ASCII case, numbers, INFO fields, and quoting for messages.
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace slotwise::proto {
+
+constexpr char to_lower(char c) noexcept {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+std::string to_lower(std::string_view text);
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept;
+
+/// The number that all of `text` spells, if it fits a `Number`.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) noexcept {
+  Number value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, problem] = std::from_chars(text.data(), end, value);
+  if (problem != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+/// The value of the line `name:value` in a reply to INFO, or an empty view.
+std::string_view info_field(std::string_view info, std::string_view name) noexcept;
+
+/// `text` made safe for a message: bytes other than printable ASCII become `\xNN`, and what lies
+/// beyond `max_bytes` becomes `...`.
+std::string printable(std::string_view text, std::size_t max_bytes = 256);
+
+}  // namespace slotwise::proto

@@ -1,0 +1,75 @@
+// A cluster's shape at one moment: shards, their slots, and the nodes that hold them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <slotwise/address.hpp>
+#include <slotwise/slot.hpp>
+
+namespace slotwise {
+
+/// The name that a cluster gave a node, which outlives the node's address. Empty if unknown.
+struct node_id {
+  std::string text;
+
+  bool empty() const noexcept { return text.empty(); }
+  bool operator==(const node_id&) const = default;
+};
+
+enum class node_role : std::uint8_t { primary, replica };
+
+struct node_info {
+  node_id id;
+  address endpoint;       ///< As the cluster announces it.
+  std::string host_name;  ///< The announced host name, if any.
+  std::string zone;       ///< Empty if unknown.
+
+  bool operator==(const node_info&) const = default;
+};
+
+/// A primary, its replicas, and the slots that they hold.
+struct shard {
+  node_info primary;
+  std::vector<node_info> replicas;
+  std::vector<slot_range> slots;
+
+  bool operator==(const shard&) const = default;
+};
+
+/// Immutable, and so safe to share between threads.
+class topology {
+public:
+  /// No shards: what a client knows before it has connected.
+  topology() = default;
+
+  /// Where shards claim the same slot, the later one gets it. Shards are then put in order of
+  /// their first slot and replicas in order of address, and shards without slots are dropped, so
+  /// that two descriptions of one cluster compare equal.
+  explicit topology(std::vector<shard> shards, bool clustered = true);
+
+  const std::vector<shard>& shards() const noexcept { return shards_; }
+
+  /// The shard that holds `slot`, an element of shards(), or null.
+  const shard* owner(hash_slot slot) const noexcept;
+
+  /// False for a standalone server, which appears as one shard with every slot.
+  bool clustered() const noexcept { return clustered_; }
+
+  std::size_t covered_slots() const noexcept { return covered_slots_; }
+  std::size_t node_count() const noexcept;
+
+  bool operator==(const topology& other) const {
+    return clustered_ == other.clustered_ && shards_ == other.shards_;
+  }
+
+private:
+  std::vector<shard> shards_;
+  std::vector<std::uint16_t> owners_;
+  std::size_t covered_slots_ = 0;
+  bool clustered_ = true;
+};
+
+}  // namespace slotwise

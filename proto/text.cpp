@@ -1,0 +1,44 @@
+// The protocol's text conventions.
+#include <slotwise/proto/text.hpp>
+
+#include <algorithm>
+
+namespace slotwise::proto {
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = to_lower(c);
+  return lower;
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept {
+  return std::ranges::equal(a, b, [](char x, char y) { return to_lower(x) == to_lower(y); });
+}
+
+std::string_view info_field(std::string_view info, std::string_view name) noexcept {
+  while (!info.empty()) {
+    const auto line = info.substr(0, info.find_first_of("\r\n"));
+    if (line.starts_with(name) && line.substr(name.size()).starts_with(':')) {
+      return line.substr(name.size() + 1);
+    }
+    info.remove_prefix(std::min(line.size() + 1, info.size()));
+  }
+  return {};
+}
+
+std::string printable(std::string_view text, std::size_t max_bytes) {
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string safe;
+  for (const char c : text.substr(0, max_bytes)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= ' ' && byte <= '~') {
+      safe += c;
+    } else {
+      safe += {'\\', 'x', hex[byte >> 4U], hex[byte & 0xfU]};
+    }
+  }
+  if (text.size() > max_bytes) safe += "...";
+  return safe;
+}
+
+}  // namespace slotwise::proto

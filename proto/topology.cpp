@@ -1,0 +1,67 @@
+// Putting a list of shards into its one canonical form.
+#include <slotwise/topology.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace slotwise {
+namespace {
+
+constexpr auto unowned = std::numeric_limits<std::uint16_t>::max();
+constexpr auto unclaimed = std::numeric_limits<std::size_t>::max();
+
+// For each slot, the last shard to claim it. Takes the claims out of the shards.
+std::vector<std::size_t> take_claims(std::vector<shard>& shards) {
+  std::vector<std::size_t> claims(slot_count, unclaimed);
+  for (std::size_t index = 0; index < shards.size(); ++index) {
+    for (const slot_range range : shards[index].slots) {
+      const std::size_t end = std::min(to_index(range.last) + 1, slot_count);
+      for (std::size_t slot = to_index(range.first); slot < end; ++slot) claims[slot] = index;
+    }
+    shards[index].slots.clear();
+  }
+  return claims;
+}
+
+void extend(std::vector<slot_range>& ranges, std::size_t index) {
+  const auto slot = static_cast<hash_slot>(index);
+  if (!ranges.empty() && to_index(ranges.back().last) + 1 == index) {
+    ranges.back().last = slot;
+  } else {
+    ranges.push_back({slot, slot});
+  }
+}
+
+}  // namespace
+
+topology::topology(std::vector<shard> shards, bool clustered)
+    : owners_(slot_count, unowned), clustered_(clustered) {
+  const auto claims = take_claims(shards);
+  std::vector<std::uint16_t> new_index(shards.size(), unowned);
+  shards_.reserve(std::min(shards.size(), slot_count));
+  for (std::size_t slot = 0; slot < slot_count; ++slot) {
+    if (claims[slot] == unclaimed) continue;
+    std::uint16_t& index = new_index[claims[slot]];
+    if (index == unowned) {
+      index = static_cast<std::uint16_t>(shards_.size());
+      shards_.push_back(std::move(shards[claims[slot]]));
+      std::ranges::sort(shards_.back().replicas, {}, &node_info::endpoint);
+    }
+    extend(shards_[index].slots, slot);
+    owners_[slot] = index;
+    ++covered_slots_;
+  }
+}
+
+const shard* topology::owner(hash_slot slot) const noexcept {
+  if (to_index(slot) >= owners_.size() || owners_[to_index(slot)] == unowned) return nullptr;
+  return &shards_[owners_[to_index(slot)]];
+}
+
+std::size_t topology::node_count() const noexcept {
+  std::size_t count = 0;
+  for (const shard& each : shards_) count += 1 + each.replicas.size();
+  return count;
+}
+
+}  // namespace slotwise
