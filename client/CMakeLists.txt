@@ -1,0 +1,13 @@
+find_package(Asio REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Each layer is a target of its own, and links only what it may use: core gets no Asio.
+add_subdirectory(api)
+
+slotwise_library(client $<TARGET_OBJECTS:slotwise_api>)
+target_link_libraries(slotwise_client
+  PUBLIC slotwise::proto Asio::Asio Threads::Threads
+  PRIVATE OpenSSL::SSL)
+
+add_subdirectory(prometheus)

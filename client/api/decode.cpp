@@ -1,0 +1,43 @@
+// Decoding numbers and booleans, and the error for a reply that does not fit.
+#include <slotwise/decode.hpp>
+
+#include <slotwise/proto/text.hpp>
+
+namespace slotwise {
+namespace {
+
+template <class Number>
+bool decode_number(resp::view from, Number& to) {
+  if (from.kind() == resp::type::integer) {
+    to = static_cast<Number>(from.integer());
+    return true;
+  }
+  const auto number = proto::parse_number<Number>(from.text());
+  if (number) to = *number;
+  return number.has_value();
+}
+
+}  // namespace
+
+bool decoder<std::int64_t>::decode(resp::view from, std::int64_t& to) {
+  return decode_number(from, to);
+}
+
+bool decoder<double>::decode(resp::view from, double& to) { return decode_number(from, to); }
+
+bool decoder<bool>::decode(resp::view from, bool& to) {
+  using enum resp::type;
+  to = from.kind() == status || from.integer() != 0;
+  return from.kind() == status || from.kind() == integer || from.kind() == boolean ||
+         from.is_null();
+}
+
+// The reply's contents stay out of the message: they are the user's data.
+error detail::undecodable(resp::view from, const std::string& node, const char* reason) {
+  std::string cause = "the reply is " + std::string(resp::describe(from.kind())) +
+                      ", and does not fit the type that was asked for";
+  if (reason != nullptr) cause += ": " + proto::printable(reason);
+  return {errc::unexpected_reply, cause, node, delivery::executed};
+}
+
+}  // namespace slotwise

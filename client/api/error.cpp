@@ -1,0 +1,63 @@
+// The error type, and the std::error_category behind errc.
+#include <slotwise/error.hpp>
+
+#include <ostream>
+
+namespace slotwise {
+namespace {
+
+constexpr std::string_view separator = ": ";
+
+class category final : public std::error_category {
+public:
+  const char* name() const noexcept override { return "slotwise"; }
+
+  std::string message(int value) const override {
+    return std::string(to_string(static_cast<errc>(value)));
+  }
+
+  std::error_condition default_error_condition(int value) const noexcept override {
+    switch (static_cast<errc>(value)) {
+      case errc::timeout: return std::errc::timed_out;
+      case errc::cancelled: return std::errc::operation_canceled;
+      default: return {value, *this};
+    }
+  }
+};
+
+}  // namespace
+
+const std::error_category& error_category() noexcept {
+  static const category instance;
+  return instance;
+}
+
+struct error::details {
+  errc code;
+  slotwise::delivery outcome;
+  std::string node;
+  std::string message;
+};
+
+error::error(errc code, std::string_view cause, std::string_view node, slotwise::delivery outcome) {
+  std::string message(node);
+  if (!node.empty()) message += separator;
+  message += cause;
+  details_ =
+      std::make_shared<details>(details{code, outcome, std::string(node), std::move(message)});
+}
+
+errc error::kind() const noexcept { return details_->code; }
+const std::string& error::message() const noexcept { return details_->message; }
+const std::string& error::node() const noexcept { return details_->node; }
+delivery error::delivery() const noexcept { return details_->outcome; }
+
+std::string_view error::cause() const noexcept {
+  return std::string_view(message()).substr(node().empty() ? 0 : node().size() + separator.size());
+}
+
+std::ostream& operator<<(std::ostream& out, const error& failure) {
+  return out << failure.message();
+}
+
+}  // namespace slotwise

@@ -1,0 +1,124 @@
+// Finishing a request: its header, its slot, and the reasons for which it may not be sent.
+#include <slotwise/detail/request.hpp>
+
+#include <algorithm>
+#include <vector>
+
+#include <slotwise/proto/text.hpp>
+#include <slotwise/resp/parser.hpp>
+
+namespace slotwise::detail {
+namespace {
+
+// `wire` is our own encoding, so it needs no checks.
+std::vector<std::string_view> split_words(std::string_view wire, std::size_t count) {
+  std::vector<std::string_view> words;
+  words.reserve(count);
+  wire.remove_prefix(wire.find('\n') + 1);
+  while (!wire.empty()) {
+    const std::size_t start = wire.find('\n') + 1;
+    const auto size = proto::parse_number<std::size_t>(wire.substr(1, start - 3)).value_or(0);
+    words.push_back(wire.substr(start, size));
+    wire.remove_prefix(start + size + 2);
+  }
+  return words;
+}
+
+std::string display_name(const proto::command_info& info) {
+  std::string name(info.name);
+  for (char& c : name) {
+    if (c == '|') c = ' ';
+    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+  }
+  return name;
+}
+
+std::string explain_stateful(const proto::command_info& info) {
+  std::string problem =
+      display_name(info) + " cannot be sent on connections that all callers share";
+  if (info.name == "select") return problem + ": put the database in the connection string";
+  if (info.name == "auth") return problem + ": put the credentials in the options";
+  if (info.name == "hello") return problem + ": use the option protocol";
+  if (info.name == "quit") return problem + ": close the client";
+  if (info.name == "readonly" || info.name == "readwrite") return problem + ": use a read policy";
+  return problem + ", because it depends on or changes their state";
+}
+
+bool has_one_key_first(const proto::command_info& info) {
+  return info.first_key == 1 && info.last_key == 1 && info.movable == proto::movable_keys::none &&
+         !info.has(proto::flag::blocking | proto::flag::stateful);
+}
+
+}  // namespace
+
+void small_bytes::grow(std::size_t needed) {
+  // Room for a few options behind a large value spares it a second copy.
+  const std::size_t capacity = std::max(needed + inline_bytes, 2 * capacity_);
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity);  // NOLINT(*-avoid-c-arrays)
+  std::memcpy(larger.get(), data(), size_);
+  heap_ = std::move(larger);
+  capacity_ = capacity;
+}
+
+void request::seal() {
+  write_header();
+  if (info_ != nullptr && has_one_key_first(*info_) && words_ > 1 &&
+      bytes_.size() < resp::max_string_bytes) {
+    flags_ = info_->flags;
+    has_key_ = true;
+  } else {
+    analyse();
+  }
+}
+
+void request::write_header() {
+  std::array<char, resp::max_header_bytes> header{};
+  const auto size =
+      static_cast<std::size_t>(resp::write_header(header.data(), '*', words_) - header.data());
+  if (size == short_header_bytes) {
+    std::memcpy(bytes_.data(), header.data(), short_header_bytes);
+    return;
+  }
+  const std::size_t body = bytes_.size() - short_header_bytes;
+  bytes_.extend(size - short_header_bytes);
+  std::memmove(bytes_.data() + size, bytes_.data() + short_header_bytes, body);
+  std::memcpy(bytes_.data(), header.data(), size);
+}
+
+void request::analyse() {
+  const auto words = split_words(wire(), words_);
+  rarities found;
+  if (words.empty()) {
+    found.problem = "the command is empty";
+  } else if (std::ranges::max(words, {}, &std::string_view::size).size() > resp::max_string_bytes) {
+    found.problem = "an argument is longer than 512 MiB";
+  } else if (info_ == nullptr) {
+    info_ = proto::find_command(words[0], words.size() > 1 ? words[1] : std::string_view());
+  }
+
+  if (info_ == nullptr) {
+    // If the guess at its key is wrong, the server's MOVED corrects it.
+    flags_ = proto::flag::write;
+    has_key_ = words.size() > 1;
+  } else {
+    flags_ = info_->flags;
+    if (is(proto::flag::stateful)) found.problem = explain_stateful(*info_);
+    found.blocks_for = proto::blocking_time(*info_, words);
+    const auto keys = proto::keys_of(*info_, words);
+    has_key_ = !keys.empty();
+    if (has_key_) slot_ = slot_of(keys.front());
+    found.cross_slot = std::ranges::any_of(keys, [&](auto key) { return slot_of(key) != slot_; });
+  }
+  if (!has_key_) slot_ = {};
+  if (!found.problem.empty() || found.cross_slot || found.blocks_for) {
+    rare_ = std::make_shared<rarities>(std::move(found));
+  }
+}
+
+void request::pin_to(address node) {
+  auto changed = rare_ ? std::make_shared<rarities>(*rare_) : std::make_shared<rarities>();
+  changed->node = std::move(node);
+  rare_ = std::move(changed);
+}
+
+}  // namespace slotwise::detail

@@ -1,0 +1,117 @@
+// The blocking client. Includes neither Asio nor OpenSSL.
+#pragma once
+
+#include <chrono>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <slotwise/commands.hpp>
+#include <slotwise/detail/parked_job.hpp>
+#include <slotwise/options.hpp>
+#include <slotwise/pending.hpp>
+#include <slotwise/route.hpp>
+#include <slotwise/stats.hpp>
+#include <slotwise/topology.hpp>
+
+namespace slotwise {
+
+/// A connection to a whole cluster, or to one standalone server. Make one for the process and call
+/// it from any number of threads: their commands share connections and writes. No call blocks
+/// beyond its deadline, and failures are results, never exceptions.
+class client {
+public:
+  /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.
+  static result<client> connect(std::string_view url);
+  static result<client> connect(options settings);
+
+  /// A client that was moved from may only be assigned to or destroyed.
+  client(client&&) noexcept;
+  client& operator=(client&&) noexcept;
+  client(const client&) = delete;
+  client& operator=(const client&) = delete;
+
+  /// Closes first. Calls that other threads are blocked in return; none may begin any more.
+  ~client();
+
+  /// Runs a `command<T>` for a `result<T>`, or a `batch<T>` for a `std::vector<result<T>>`.
+  template <class Work>
+  detail::result_of<Work> exec(const Work& work) {
+    detail::parked_job job;
+    detail::result_slots<Work> slots(work, job);
+    run(job);
+    return std::move(slots.value);
+  }
+
+  /// Like exec, but returns at once. What one thread starts or runs for a key keeps its order.
+  template <class Work>
+  pending<detail::result_of<Work>> start(Work work) {
+    auto job = std::make_shared<detail::started_work<Work>>(std::move(work));
+    launch(job);
+    return {job, job->slots.value};
+  }
+
+  /// Any command, as in `call("OBJECT", "ENCODING", key)`. See cmd::call.
+  template <class... Words>
+  result<reply> call(Words&&... words) {
+    return exec(cmd::call(std::forward<Words>(words)...));
+  }
+
+  result<std::optional<std::string>> get(std::string_view key) { return exec(cmd::get(key)); }
+  result<void> set(std::string_view key, std::string_view value) {
+    return exec(cmd::set(key, value));
+  }
+  result<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl) {
+    return exec(cmd::set(key, value, ttl));
+  }
+  result<bool> del(std::string_view key) { return exec(cmd::del(key)); }
+
+  /// These three take keys of any slots, and give a result for each. They are not atomic.
+  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+  std::vector<result<std::optional<std::string>>> mget(Keys&& keys) {
+    return exec(cmd::get_each(keys));
+  }
+  template <detail::argument_range Pairs =
+                std::initializer_list<std::pair<std::string_view, std::string_view>>>
+  std::vector<result<void>> mset(Pairs&& pairs) {
+    return exec(cmd::set_each(pairs));
+  }
+  template <detail::argument_range Keys>
+  std::vector<result<bool>> del(Keys&& keys) {
+    return exec(cmd::del_each(keys));
+  }
+  std::vector<result<bool>> del(std::initializer_list<std::string_view> keys) {
+    return exec(cmd::del_each(keys));
+  }
+
+  /// The latest snapshot; never null, and empty until a seed has answered.
+  std::shared_ptr<const slotwise::topology> topology() const;
+
+  /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing.
+  result<slotwise::route> route(std::string_view key, std::optional<read_policy> policy = {});
+
+  stats_source stats() const;
+
+  /// Asks the credentials provider again, and authenticates the live connections anew, in the
+  /// background. A failure is logged, and leaves the connections as they were.
+  void reauthenticate();
+
+  /// Refuses new calls, lets those under way finish for up to `timeout`, fails the rest with
+  /// `errc::closed`, and closes the connections. From a hook, it returns without waiting.
+  void close();
+
+private:
+  class implementation;
+
+  explicit client(std::shared_ptr<implementation> state) noexcept;
+  void run(detail::parked_job& job);
+  void launch(std::shared_ptr<detail::started_job> job);
+
+  std::shared_ptr<implementation> state_;
+};
+
+}  // namespace slotwise

@@ -1,0 +1,113 @@
+// A command: a value that owns its arguments and knows its reply type, slot and flags.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <utility>
+
+#include <slotwise/decode.hpp>
+#include <slotwise/detail/request.hpp>
+
+namespace slotwise {
+
+namespace detail {
+struct access;
+}
+
+/// Made by the functions in slotwise::cmd, and run by either client or in a batch, as often as you
+/// like. Building one never fails: a command that cannot be sent gives its error when it is run.
+template <class T>
+class command {
+public:
+  using value_type = T;
+
+  /// The time that the whole call may take, in place of the client's `timeout`.
+  command& timeout(std::chrono::nanoseconds limit) & {
+    request_.overrides.timeout = limit;
+    return *this;
+  }
+  command timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+
+  /// The copy that may serve it, in place of the client's `read`. A write ignores this.
+  command& read(read_policy policy) & {
+    request_.overrides.read = policy;
+    return *this;
+  }
+  command read(read_policy policy) && { return std::move(read(policy)); }
+
+  /// Promises that running it twice does no harm, so that it is sent again if a connection dies.
+  command& idempotent() & {
+    request_.mark_idempotent();
+    return *this;
+  }
+  command idempotent() && { return std::move(idempotent()); }
+
+  /// Sends it to this node of the topology and no other. A redirect is then an error.
+  command& on(address node) & {
+    request_.pin_to(std::move(node));
+    return *this;
+  }
+  command on(address node) && { return std::move(on(std::move(node))); }
+
+  /// The same command, with its reply decoded as a `U`. See `decoder`.
+  template <class U>
+  command<U> as() const& {
+    return command<U>(detail::request(request_));
+  }
+  template <class U>
+  command<U> as() && {
+    return command<U>(std::move(request_));
+  }
+
+  /// The slot of its first key, if it has a key.
+  std::optional<hash_slot> slot() const noexcept {
+    return request_.has_key() ? std::optional(request_.slot()) : std::nullopt;
+  }
+
+private:
+  template <class>
+  friend class command;
+  friend struct detail::access;
+
+  explicit command(detail::request&& request) noexcept : request_(std::move(request)) {}
+  explicit command(const proto::command_info* info) : request_(info) {}
+
+  detail::request request_;
+};
+
+namespace detail {
+
+/// The library's way into commands and batches.
+struct access {
+  template <class T, class... Words>
+  static command<T> build(const proto::command_info* info, Words&&... words) {
+    command<T> built(info);
+    (built.request_.add(std::forward<Words>(words)), ...);
+    built.request_.seal();
+    return built;
+  }
+
+  static auto& request_of(auto& command) noexcept { return command.request_; }
+  static auto& requests_of(auto& batch) noexcept { return batch.requests_; }
+  static auto& overrides_of(auto& batch) noexcept { return batch.overrides_; }
+};
+
+template <class T, command_name Name, class... Arguments>
+command<T> build(Arguments&&... arguments) {
+  return access::build<T>(row<Name>(), Name.view(), std::forward<Arguments>(arguments)...);
+}
+
+}  // namespace detail
+
+namespace cmd {
+
+/// Any command. Each of `words` is a string, a number, a pair of those, or a range of any of them.
+/// The command table gives its keys; one that is not in the table is taken for a write whose key is
+/// its first argument.
+template <class T = reply, class... Words>
+command<T> call(Words&&... words) {
+  return detail::access::build<T>(nullptr, std::forward<Words>(words)...);
+}
+
+}  // namespace cmd
+}  // namespace slotwise

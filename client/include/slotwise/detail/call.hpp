@@ -1,0 +1,92 @@
+// One command on its way through the client. Not for users.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <slotwise/detail/intrusive_list.hpp>
+#include <slotwise/detail/request.hpp>
+#include <slotwise/detail/timer.hpp>
+#include <slotwise/error.hpp>
+#include <slotwise/resp/view.hpp>
+
+namespace slotwise::core {
+class connection;
+class node;
+}  // namespace slotwise::core
+
+namespace slotwise::detail {
+
+/// The core's bookkeeping for a call. It lies inside the call so that a request needs no memory
+/// beyond what its caller provides.
+struct call_progress {
+  /// A copy of the command that was sent, and whose reply is still wanted.
+  struct attempt {
+    core::connection* on = nullptr;
+    std::uint32_t position = 0;
+  };
+
+  std::chrono::steady_clock::time_point started;
+  std::chrono::steady_clock::time_point deadline;
+  std::uint64_t sequence = 0;
+  std::array<attempt, 2> attempts;    ///< The second is a hedge.
+  core::node* node = nullptr;         ///< Where it is, or last was. Keeps that node alive.
+  core::node* redirect = nullptr;     ///< Where its next attempt must go. Keeps that node alive.
+  std::optional<error> last_failure;  ///< Why it is being tried again.
+  std::uint8_t redirects = 0;
+  std::uint8_t retries = 0;
+  read_policy policy = read_policy::primary;
+  bool ordered : 1 = false;      ///< Must not overtake earlier calls for its slot.
+  bool passed_gate : 1 = false;  ///< Counts among its slot's calls under way.
+  bool held : 1 = false;         ///< Waits in its slot's gate.
+  bool backing_off : 1 = false;  ///< Its timer stands for its next attempt, not its deadline.
+  bool queued : 1 = false;       ///< Counts against `node`'s queue limit.
+  bool seated : 1 = false;       ///< Counts against `node`'s share of the threads.
+  bool asking : 1 = false;       ///< Its next attempt follows an ASK.
+  bool hedged : 1 = false;
+  bool may_have_run : 1 = false;  ///< Some attempt was sent and never answered.
+};
+
+/// A front end derives from this, keeps the object and its request alive and in place, and gets
+/// exactly one call of on_reply, on_error or on_abandon, on the loop. That call may destroy it.
+class call : public list_hook<call>, public timer {
+public:
+  call() = default;
+  call(const call&) = delete;
+  call& operator=(const call&) = delete;
+
+  /// `value` is not an error, and is valid only during this call.
+  virtual void on_reply(resp::view value, const std::string& node) noexcept = 0;
+  virtual void on_error(error failure) noexcept = 0;
+  /// The executor is being destroyed, so no user code may run.
+  virtual void on_abandon() noexcept { on_error({errc::closed, "the client is closed"}); }
+
+  /// `outer` is what the enclosing batch asks for.
+  void prepare(const request& what, const call_options& outer = {}) noexcept {
+    command = &what;
+    overrides = what.overrides;
+    if (!overrides.read) overrides.read = outer.read;
+    if (outer.timeout == call_options::unset) return;
+    overrides.timeout = overrides.timeout == call_options::unset
+                            ? outer.timeout
+                            : std::min(overrides.timeout, outer.timeout);
+  }
+
+  const request* command = nullptr;
+  call_options overrides;
+  const void* parked_thread = nullptr;  ///< Identifies the thread that is blocked on it, if any.
+  std::uint64_t ticket = 0;             ///< Names it for cancellation; 0 if there will be none.
+  call_progress progress;
+
+protected:
+  ~call() = default;
+};
+
+using call_list = intrusive_list<call>;
+
+}  // namespace slotwise::detail

@@ -1,0 +1,115 @@
+// Calls that store their results, and tell an owner when the last one is in. Not for users.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <slotwise/batch.hpp>
+#include <slotwise/decode.hpp>
+#include <slotwise/detail/call.hpp>
+
+namespace slotwise::detail {
+
+/// What a user starts and waits for: one command or a batch, with whatever delivers its result.
+class job {
+public:
+  job(const job&) = delete;
+  job& operator=(const job&) = delete;
+
+  /// Its calls, until they are submitted.
+  call_list calls;
+
+  void add(call& next) noexcept {
+    calls.push_back(next);
+    ++unfinished_;
+  }
+
+  void finish_one(bool abandoned = false) noexcept {
+    abandoned_ = abandoned_ || abandoned;
+    if (--unfinished_ == 0) on_finished(abandoned_);
+  }
+
+protected:
+  job() = default;
+  ~job() = default;
+
+  /// Called once, on the loop. May destroy the job.
+  virtual void on_finished(bool abandoned) noexcept = 0;
+
+private:
+  std::size_t unfinished_ = 0;
+  bool abandoned_ = false;
+};
+
+template <class T>
+class storing_call final : public call {
+public:
+  storing_call() = default;
+  ~storing_call() = default;  // NOLINT(*-virtual-class-destructor)
+
+  void join(job& owner, result<T>& destination) noexcept {
+    owner_ = &owner;
+    destination_ = &destination;
+    owner.add(*this);
+  }
+
+private:
+  void on_reply(resp::view value, const std::string& node) noexcept override {
+    decode_into(*destination_, value, node);
+    owner_->finish_one();
+  }
+  void on_error(error failure) noexcept override {
+    *destination_ = std::move(failure);
+    owner_->finish_one();
+  }
+  void on_abandon() noexcept override { owner_->finish_one(true); }
+
+  job* owner_ = nullptr;
+  result<T>* destination_ = nullptr;
+};
+
+/// The calls and the result of running a `Work`, a command or a batch, which must outlive it.
+template <class Work>
+class result_slots;
+
+template <class T>
+class result_slots<command<T>> {
+public:
+  using result_type = result<T>;
+
+  result_slots(const command<T>& work, job& owner) {
+    call_.prepare(access::request_of(work));
+    call_.join(owner, value);
+  }
+
+  result_type value;
+
+private:
+  storing_call<T> call_;
+};
+
+template <class T>
+class result_slots<batch<T>> {
+public:
+  using result_type = std::vector<result<T>>;
+
+  result_slots(const batch<T>& work, job& owner) : value(work.size()), calls_(work.size()) {
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      calls_[i].prepare(access::requests_of(work)[i], access::overrides_of(work));
+      calls_[i].join(owner, value[i]);
+    }
+  }
+
+  result_type value;
+
+private:
+  std::vector<storing_call<T>> calls_;
+};
+
+/// `result<T>` for a `command<T>`, and `std::vector<result<T>>` for a `batch<T>`.
+template <class Work>
+using result_of = typename result_slots<Work>::result_type;
+
+}  // namespace slotwise::detail

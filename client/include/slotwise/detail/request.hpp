@@ -1,0 +1,174 @@
+// A command as the client handles it: encoded bytes, and what routing must know. Not for users.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <slotwise/address.hpp>
+#include <slotwise/proto/command_table.hpp>
+#include <slotwise/read_policy.hpp>
+#include <slotwise/resp/writer.hpp>
+#include <slotwise/slot.hpp>
+
+namespace slotwise::detail {
+
+template <class T>
+concept text = std::convertible_to<const T&, std::string_view>;
+
+template <class T>
+concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char>;
+
+/// A range of arguments, as opposed to a string, which is one.
+template <class T>
+concept argument_range = std::ranges::input_range<T> && !text<std::remove_cvref_t<T>>;
+
+/// What a caller may override for one command or a whole batch.
+struct call_options {
+  static constexpr auto unset = std::chrono::nanoseconds::min();
+
+  std::chrono::nanoseconds timeout = unset;
+  std::optional<read_policy> read;
+};
+
+/// Bytes that live inside the object while they are few.
+class small_bytes {
+public:
+  small_bytes() noexcept = default;
+  small_bytes(const small_bytes& other) {
+    std::memcpy(extend(other.size_), other.data(), other.size_);
+  }
+  small_bytes(small_bytes&& other) noexcept { take(other); }
+  small_bytes& operator=(const small_bytes& other) { return *this = small_bytes(other); }
+  small_bytes& operator=(small_bytes&& other) noexcept {
+    if (this != &other) take(other);
+    return *this;
+  }
+  ~small_bytes() = default;
+
+  char* data() noexcept { return heap_ ? heap_.get() : inline_.data(); }
+  const char* data() const noexcept { return heap_ ? heap_.get() : inline_.data(); }
+  std::size_t size() const noexcept { return size_; }
+
+  /// Adds `count` bytes for the caller to fill, and returns the first.
+  char* extend(std::size_t count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    size_ += count;
+    return data() + size_ - count;
+  }
+
+private:
+  static constexpr std::size_t inline_bytes = 88;
+
+  void grow(std::size_t needed);
+  void take(small_bytes& other) noexcept {
+    heap_ = std::move(other.heap_);
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, inline_bytes);
+    inline_ = other.inline_;
+  }
+
+  std::unique_ptr<char[]> heap_;  // NOLINT(*-avoid-c-arrays)
+  std::size_t size_ = 0;
+  std::size_t capacity_ = inline_bytes;
+  std::array<char, inline_bytes> inline_{};
+};
+
+/// Built word by word with add(), then sealed.
+class request {
+public:
+  /// `info` is the command's row. Without one, seal() looks the first words up in the table.
+  explicit request(const proto::command_info* info = nullptr) : info_(info) {
+    bytes_.extend(short_header_bytes);
+  }
+
+  void add(std::string_view word) {
+    if (words_++ == 1) slot_ = slot_of(word);  // Right for most commands; seal() knows the rest.
+    resp::write_string(bytes_.extend(resp::string_bytes(word.size())), word);
+  }
+
+  template <number Number>
+  void add(Number value) {
+    std::array<char, 48> digits{};
+    const auto end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    add(std::string_view(digits.data(), end));
+  }
+
+  template <class First, class Second>
+  void add(const std::pair<First, Second>& pair) {
+    add(pair.first);
+    add(pair.second);
+  }
+
+  template <argument_range Range>
+  void add(Range&& range) {  // NOLINT(cppcoreguidelines-missing-std-forward)
+    for (auto&& element : range) add(element);
+  }
+
+  /// Finishes the encoding, finds the slot, and notes what would keep it from being sent.
+  void seal();
+
+  std::string_view wire() const noexcept { return {bytes_.data(), bytes_.size()}; }
+  bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
+  bool has_key() const noexcept { return has_key_; }
+  hash_slot slot() const noexcept { return slot_; }
+
+  /// What few requests have.
+  struct rarities {
+    std::string problem;  ///< Why it cannot be sent, if it cannot.
+    bool cross_slot = false;
+    std::optional<address> node;
+    std::optional<std::chrono::milliseconds> blocks_for;  ///< Zero for no limit.
+  };
+  const rarities* rare() const noexcept { return rare_.get(); }
+
+  void pin_to(address node);
+  void mark_idempotent() noexcept { flags_ |= proto::flag::harmless; }
+
+  call_options overrides;
+
+private:
+  static constexpr std::size_t short_header_bytes = 4;  // "*2\r\n"
+
+  void write_header();
+  void analyse();
+
+  small_bytes bytes_;
+  const proto::command_info* info_;
+  std::shared_ptr<const rarities> rare_;
+  std::uint32_t words_ = 0;
+  hash_slot slot_{};
+  proto::command_flags flags_ = 0;
+  bool has_key_ = false;
+};
+
+/// A string literal as a template argument.
+template <std::size_t Size>
+struct command_name {
+  std::array<char, Size> letters{};
+
+  consteval command_name(const char (&literal)[Size]) {  // NOLINT(*-avoid-c-arrays)
+    for (std::size_t i = 0; i < Size; ++i) letters[i] = literal[i];
+  }
+  constexpr std::string_view view() const noexcept { return {letters.data(), Size - 1}; }
+};
+
+/// The table's row for a command, looked up once.
+template <command_name Name>
+const proto::command_info* row() noexcept {
+  static const proto::command_info* const info = proto::find_command(Name.view());
+  return info;
+}
+
+}  // namespace slotwise::detail

@@ -1,0 +1,78 @@
+// A call that the blocking client has started, and that nobody has waited for yet.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include <slotwise/detail/job.hpp>
+
+namespace slotwise {
+
+class client;
+
+namespace detail {
+
+/// A job that no thread is parked on. It owns itself until it has finished.
+class started_job : public job {
+public:
+  std::shared_ptr<started_job> self;
+
+  bool ready() const noexcept { return ready_.load(std::memory_order_acquire); }
+  void wait();
+  void on_finished(bool abandoned) noexcept final;
+
+protected:
+  started_job() = default;
+  ~started_job() = default;
+
+private:
+  std::atomic<bool> ready_{false};
+  std::mutex mutex_;
+  std::condition_variable finished_;
+};
+
+template <class Work>
+struct started_work final : started_job {  // NOLINT(*-virtual-class-destructor)
+  explicit started_work(Work&& what) : work(std::move(what)), slots(work, *this) {}
+
+  Work work;
+  result_slots<Work> slots;
+};
+
+}  // namespace detail
+
+/// `Result` is what client::exec would have returned. Dropping a pending call does not stop it. It
+/// may outlive its client.
+template <class Result>
+class [[nodiscard]] pending {
+public:
+  pending(pending&&) noexcept = default;
+  pending& operator=(pending&&) noexcept = default;
+  pending(const pending&) = delete;
+  pending& operator=(const pending&) = delete;
+  ~pending() = default;
+
+  /// Whether get() would return at once.
+  bool ready() const noexcept { return job_->ready(); }
+
+  /// Waits, at most until the call's deadline, and hands over the result. Call it once, and not
+  /// from one of the client's hooks.
+  Result get() {
+    job_->wait();
+    return std::move(*result_);
+  }
+
+private:
+  friend class client;
+
+  pending(std::shared_ptr<detail::started_job> job, Result& result) noexcept
+      : job_(std::move(job)), result_(&result) {}
+
+  std::shared_ptr<detail::started_job> job_;
+  Result* result_;
+};
+
+}  // namespace slotwise

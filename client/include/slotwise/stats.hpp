@@ -1,0 +1,109 @@
+// The client's counters, as plain values. slotwise/prometheus.hpp publishes them.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <slotwise/route.hpp>
+
+namespace slotwise {
+
+namespace core {
+class stats_registry;
+}
+
+/// How a call ended.
+enum class outcome : std::uint8_t {
+  ok,
+  server_error,  ///< The server answered with an error.
+  timeout,
+  refused,    ///< The bulkhead or the breaker turned it away.
+  failed,     ///< Its connection was lost, or it found no node to take it.
+  cancelled,  ///< By the caller, or by closing the client.
+};
+inline constexpr std::size_t outcome_count = 6;
+
+/// Where a node lies, seen from the client. `unknown` if either's zone is.
+enum class locality : std::uint8_t { local, cross_zone, unknown };
+inline constexpr std::size_t locality_count = 3;
+
+std::string_view to_string(outcome ending) noexcept;
+std::string_view to_string(locality place) noexcept;
+
+struct latency_histogram {
+  /// Upper bounds in microseconds. One more bucket holds what lies beyond the last.
+  static constexpr std::array<std::int64_t, 19> bounds_us = {
+      10,     25,     50,      100,     250,     500,       1'000,     2'500,     5'000,     10'000,
+      25'000, 50'000, 100'000, 250'000, 500'000, 1'000'000, 2'500'000, 5'000'000, 10'000'000};
+
+  std::array<std::uint64_t, bounds_us.size() + 1> counts{};  ///< Per bucket, not cumulative.
+  std::chrono::nanoseconds sum{};
+};
+
+struct node_stats {
+  address node;
+  std::string zone;
+  node_role role = node_role::primary;
+  node_state state = node_state::healthy;
+
+  std::array<std::uint64_t, outcome_count> calls{};  ///< Those that ended here, by outcome.
+  latency_histogram latency;  ///< From start to end of those that were answered or timed out.
+  std::uint64_t dials = 0;
+
+  std::uint64_t connections = 0;
+  std::uint64_t in_flight = 0;  ///< Sent and unanswered, timed out or not.
+  std::uint64_t queued = 0;
+  std::uint64_t queued_bytes = 0;
+
+  std::uint64_t count(outcome ending) const { return calls.at(static_cast<std::size_t>(ending)); }
+};
+
+struct traffic_stats {
+  std::uint64_t reads = 0;  ///< Read commands sent, hedges and retries included.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+};
+
+/// Counts since the client was made. Each is exact, but they are not read at one instant.
+struct stats {
+  std::vector<node_stats> nodes;  ///< Those of the present topology, in order of address.
+
+  std::uint64_t unrouted = 0;  ///< Calls that failed before any node was chosen.
+  std::uint64_t moved = 0;
+  std::uint64_t asked = 0;  ///< ASK redirects.
+  std::uint64_t retries = 0;
+  std::uint64_t retries_denied = 0;  ///< For lack of budget.
+  std::uint64_t reads_rerouted = 0;  ///< Taken from a suspect node to another copy.
+  std::uint64_t hedges = 0;
+  std::uint64_t hedges_won = 0;
+  std::uint64_t refreshes_requested = 0;
+  std::uint64_t refreshes = 0;         ///< Made; requests are coalesced.
+  std::uint64_t topology_queries = 0;  ///< A refresh makes more than one if a node fails it.
+  std::array<traffic_stats, locality_count> traffic{};
+
+  const traffic_stats& traffic_to(locality place) const {
+    return traffic.at(static_cast<std::size_t>(place));
+  }
+};
+
+/// A handle on a client's counters. Usable from any thread, never waits for the client's loop, and
+/// may outlive the client.
+class stats_source {
+public:
+  explicit stats_source(std::shared_ptr<const core::stats_registry> registry) noexcept
+      : registry_(std::move(registry)) {}
+
+  stats read() const;
+
+private:
+  std::shared_ptr<const core::stats_registry> registry_;
+};
+
+}  // namespace slotwise
