@@ -1,7 +1,14 @@
 slotwise_client_layer(api
+  connection_string.cpp
   decode.cpp
   error.cpp
+  host_syntax.cpp
   names.cpp
+  options.cpp
   recycled.cpp
   reply.cpp
-  request.cpp)
+  request.cpp
+  units.cpp
+  url_query.cpp
+  url_syntax.cpp
+  zone_rules.cpp)
