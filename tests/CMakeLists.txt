@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+
+# slotwise_test(name SOURCES file... [LIBRARIES target...] LABELS label... [TIMEOUT seconds])
+#
+# Builds a GoogleTest program and registers it with ctest as one test, so that its cases can share
+# the servers that they start. Select by label with `ctest -L`:
+#   unit, sim, integration, tools   the kind of test
+#   chaos                           reshapes or breaks a real cluster under load
+#   threads                         worth running under ThreadSanitizer
+function(slotwise_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "SOURCES;LIBRARIES;LABELS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 600)
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  slotwise_target(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT ${arg_TIMEOUT})
+endfunction()
+
+add_subdirectory(support)
+foreach(kind unit sim fuzz tools integration)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${kind}/CMakeLists.txt)
+    add_subdirectory(${kind})
+  endif()
+endforeach()

@@ -1,0 +1,33 @@
+// Chooses the server program that tests run against.
+#include "support/test_engine.hpp"
+
+#include <slotwise/local/failure.hpp>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace slotwise::test {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+const local::engine& test_engine() {
+  static const local::engine chosen = local::require_engine(variable("SLOTWISE_TEST_ENGINE"));
+  return chosen;
+}
+
+void needs_engine::SetUp() {
+  try {
+    RecordProperty("engine", test_engine().name());
+  } catch (const local::failure& missing) {
+    if (variable("CI") == "true") FAIL() << missing.what();
+    GTEST_SKIP() << missing.what();
+  }
+}
+
+}  // namespace slotwise::test

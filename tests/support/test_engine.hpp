@@ -1,0 +1,21 @@
+// The server program that tests run against.
+#pragma once
+
+#include <slotwise/local/engine.hpp>
+
+#include <gtest/gtest.h>
+
+namespace slotwise::test {
+
+/// The engine that `SLOTWISE_TEST_ENGINE` names (valkey, redis7 or redis8); by default Valkey, or
+/// else Redis. Throws if it is not installed.
+const local::engine& test_engine();
+
+/// The fixture of a test that starts servers. Without the engine the test is skipped, or fails if
+/// `CI` is `true`.
+class needs_engine : public ::testing::Test {
+protected:
+  void SetUp() override;
+};
+
+}  // namespace slotwise::test

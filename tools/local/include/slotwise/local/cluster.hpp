@@ -1,0 +1,93 @@
+// A real cluster of server processes on the loopback interface.
+#pragma once
+
+#include <slotwise/local/server.hpp>
+#include <slotwise/slot.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace slotwise::local {
+
+struct cluster_options {
+  /// What all nodes share. Each gets a subdirectory of `node.directory`. With `node.port` P, the
+  /// nodes (at most 50) listen on P, P+1, ... and their buses on P+50, P+51, ...
+  server_options node;
+  std::size_t shards = 3;
+  std::size_t replicas = 0;  ///< Per shard.
+
+  /// How long a node may be silent before the others give up on it.
+  std::chrono::milliseconds node_timeout = std::chrono::seconds(15);
+};
+
+/// Runs from construction, which returns once it is ready, to destruction. Shards get equal runs
+/// of slots, in order. Copy `c` of shard `s` (the primary is copy 0) is in zone `(s + c) % 3` of
+/// az-a, az-b and az-c. Not thread-safe.
+class cluster {
+public:
+  explicit cluster(cluster_options options);
+
+  /// In the order of their start: the first primaries, then their replicas.
+  std::vector<server*> nodes() const;
+  std::size_t shard_count() const noexcept { return shards_.size(); }
+
+  /// A shard's nodes, the primary first. Roles and slots are as of the last `wait_until_ready`,
+  /// which the operations below end with.
+  const std::vector<server*>& copies(std::size_t shard) const { return shards_.at(shard); }
+  server& primary(std::size_t shard) const { return *copies(shard).front(); }
+  server& replica(std::size_t shard, std::size_t n = 0) const { return *copies(shard).at(n + 1); }
+  std::size_t shard_of(hash_slot slot) const { return owners_.at(to_index(slot)); }
+  std::size_t shard_of(std::string_view key) const { return shard_of(slot_of(key)); }
+
+  /// A connection string with every shard's primary as a seed, and no password or options.
+  std::string url() const;
+
+  /// `ADDRESS=ZONE,...` for every node: the `zones` option for an engine that announces none.
+  std::string zone_map() const;
+
+  /// Waits until all awake nodes agree that awake primaries serve every slot, and list every awake
+  /// replica, which is in sync. After a primary is killed, that means after the failover.
+  void wait_until_ready(std::chrono::milliseconds limit = std::chrono::seconds(60));
+
+  /// Makes `successor`, a replica, the primary of its shard, losing no write.
+  void fail_over(server& successor);
+
+  /// Moves slots to the shard `to`, one after another and key by key.
+  void migrate(slot_range slots, std::size_t to);
+
+  /// The steps of `migrate` for one slot, to stop half way. They do not wait for the replicas.
+  void begin_migration(hash_slot slot, std::size_t to);
+  void migrate_keys(const std::vector<std::string>& keys, std::size_t to);
+  void finish_migration(hash_slot slot, std::size_t to);
+
+  /// Moves slots of one shard in a single step. Needs `engine::migrates_atomically`.
+  void migrate_atomically(slot_range slots, std::size_t to);
+
+  /// Adds a shard with the usual replicas and no slots, and gives its number.
+  std::size_t add_shard();
+
+  /// Moves a shard's slots to `heir` key by key, and ends its nodes. Later shards are renumbered.
+  void remove_shard(std::size_t shard, std::size_t heir);
+
+  /// Leaves detached nodes running; `stop_servers` on their directory ends them later.
+  void release() noexcept;
+
+private:
+  void start_node(std::size_t shard);
+  void introduce_nodes();
+  void attach_replicas(std::size_t shard);
+  std::string why_not_ready();
+  std::string adopt_layout(const admin_reply& slots);
+
+  cluster_options options_;
+  std::vector<std::unique_ptr<server>> nodes_;
+  std::vector<std::vector<server*>> shards_;
+  std::vector<std::size_t> owners_;
+  std::size_t nodes_started_ = 0;
+};
+
+}  // namespace slotwise::local
