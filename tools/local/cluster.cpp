@@ -13,16 +13,16 @@ namespace {
 using namespace std::chrono_literals;
 using std::to_string;
 
-constexpr std::size_t max_nodes = 50;
 constexpr std::array zones = {"az-a", "az-b", "az-c"};
 
 void check(const cluster_options& options) {
-  if (options.shards == 0 || options.shards > max_nodes || options.replicas >= max_nodes ||
-      options.shards * (options.replicas + 1) > max_nodes) {
-    throw failure("a local cluster has from 1 to " + to_string(max_nodes) +
+  if (options.shards == 0 || options.shards > max_cluster_nodes ||
+      options.replicas >= max_cluster_nodes ||
+      options.shards * (options.replicas + 1) > max_cluster_nodes) {
+    throw failure("a local cluster has from 1 to " + to_string(max_cluster_nodes) +
                   " nodes: change the number of shards or replicas");
   }
-  if (options.node.port > UINT16_MAX - 2 * max_nodes) {
+  if (options.node.port > UINT16_MAX - 2 * max_cluster_nodes) {
     throw failure("a local cluster needs 100 ports from its first: choose a lower one");
   }
 }
@@ -74,9 +74,9 @@ void cluster::start_node(std::size_t shard) {
   node.clustered = true;
   node.zone = zones[(shard + shards_[shard].size()) % zones.size()];
   if (node.port != 0) {
-    if (number >= max_nodes) throw failure("the cluster has used up its ports");
+    if (number >= max_cluster_nodes) throw failure("the cluster has used up its ports");
     node.port = static_cast<std::uint16_t>(node.port + number);
-    node.bus_port = static_cast<std::uint16_t>(node.port + max_nodes);
+    node.bus_port = static_cast<std::uint16_t>(node.port + max_cluster_nodes);
   }
   if (!node.directory.empty()) {
     node.directory /= "node-" + to_string(number);

@@ -13,6 +13,9 @@
 
 namespace slotwise::local {
 
+/// Also the distance from a node's port to its bus port, where the first port is chosen.
+inline constexpr std::size_t max_cluster_nodes = 50;
+
 struct cluster_options {
   /// What all nodes share. Each gets a subdirectory of `node.directory`. With `node.port` P, the
   /// nodes (at most 50) listen on P, P+1, ... and their buses on P+50, P+51, ...
