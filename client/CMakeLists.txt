@@ -4,8 +4,9 @@ find_package(Threads REQUIRED)
 
 # Each layer is a target of its own, and links only what it may use: core gets no Asio.
 add_subdirectory(api)
+add_subdirectory(core)
 
-slotwise_library(client $<TARGET_OBJECTS:slotwise_api>)
+slotwise_library(client $<TARGET_OBJECTS:slotwise_api> $<TARGET_OBJECTS:slotwise_core>)
 target_link_libraries(slotwise_client
   PUBLIC slotwise::proto Asio::Asio Threads::Threads
   PRIVATE OpenSSL::SSL)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 namespace slotwise {
 namespace {
@@ -10,13 +11,16 @@ namespace {
 constexpr auto unowned = std::numeric_limits<std::uint16_t>::max();
 constexpr auto unclaimed = std::numeric_limits<std::size_t>::max();
 
-// For each slot, the last shard to claim it. Takes the claims out of the shards.
+// For each slot, the shard of the last primary to claim it. Takes the claims out of the shards.
 std::vector<std::size_t> take_claims(std::vector<shard>& shards) {
   std::vector<std::size_t> claims(slot_count, unclaimed);
+  std::map<address, std::size_t> first_shard_of;
   for (std::size_t index = 0; index < shards.size(); ++index) {
+    const std::size_t first =
+        first_shard_of.try_emplace(shards[index].primary.endpoint, index).first->second;
     for (const slot_range range : shards[index].slots) {
       const std::size_t end = std::min(to_index(range.last) + 1, slot_count);
-      for (std::size_t slot = to_index(range.first); slot < end; ++slot) claims[slot] = index;
+      for (std::size_t slot = to_index(range.first); slot < end; ++slot) claims[slot] = first;
     }
     shards[index].slots.clear();
   }

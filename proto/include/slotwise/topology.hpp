@@ -45,9 +45,10 @@ public:
   /// No shards: what a client knows before it has connected.
   topology() = default;
 
-  /// Where shards claim the same slot, the later one gets it. Shards are then put in order of
-  /// their first slot and replicas in order of address, and shards without slots are dropped, so
-  /// that two descriptions of one cluster compare equal.
+  /// Where shards claim the same slot, the later one gets it, and shards with the same primary are
+  /// merged into the first. Shards are then put in order of their first slot and replicas in order
+  /// of address, and shards without slots are dropped, so that two descriptions of one cluster
+  /// compare equal.
   explicit topology(std::vector<shard> shards, bool clustered = true);
 
   const std::vector<shard>& shards() const noexcept { return shards_; }

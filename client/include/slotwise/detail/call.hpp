@@ -29,12 +29,15 @@ struct call_progress {
   struct attempt {
     core::connection* on = nullptr;
     std::uint32_t position = 0;
+    bool hedge = false;
   };
+
+  bool in_flight() const noexcept { return attempts[0].on != nullptr || attempts[1].on != nullptr; }
 
   std::chrono::steady_clock::time_point started;
   std::chrono::steady_clock::time_point deadline;
   std::uint64_t sequence = 0;
-  std::array<attempt, 2> attempts;    ///< The second is a hedge.
+  std::array<attempt, 2> attempts;    ///< Two only while it is hedged.
   core::node* node = nullptr;         ///< Where it is, or last was. Keeps that node alive.
   core::node* redirect = nullptr;     ///< Where its next attempt must go. Keeps that node alive.
   std::optional<error> last_failure;  ///< Why it is being tried again.
@@ -49,6 +52,8 @@ struct call_progress {
   bool seated : 1 = false;       ///< Counts against `node`'s share of the threads.
   bool asking : 1 = false;       ///< Its next attempt follows an ASK.
   bool hedged : 1 = false;
+  bool pinned : 1 = false;        ///< May go to one node only.
+  bool internal : 1 = false;      ///< The client's own, and so left out of the statistics.
   bool may_have_run : 1 = false;  ///< Some attempt was sent and never answered.
 };
 
@@ -76,6 +81,10 @@ public:
                             ? outer.timeout
                             : std::min(overrides.timeout, outer.timeout);
   }
+
+  /// Whether it waits in some list: a connection's queue, a gate, and so on.
+  bool listed() const noexcept { return list_hook<call>::linked(); }
+  void unlist() noexcept { list_hook<call>::unlink(); }
 
   const request* command = nullptr;
   call_options overrides;

@@ -1,0 +1,113 @@
+// Reading the counters, and summing them over a client's engines.
+#include "core/counters.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace slotwise {
+namespace core {
+namespace {
+
+node_stats read_node(const node_info& info, node_role role, const node_counters& from) {
+  node_stats node{.node = info.endpoint, .zone = info.zone, .role = role};
+  node.state = from.state.load(std::memory_order_relaxed);
+  std::ranges::transform(from.calls, node.calls.begin(), &counter::get);
+  std::ranges::transform(from.latency, node.latency.counts.begin(), &counter::get);
+  node.latency.sum = duration(from.latency_sum_ns.get());
+  node.dials = from.dials.get();
+  node.connections = from.connections.get();
+  node.in_flight = from.in_flight.get();
+  node.queued = from.queued.get();
+  node.queued_bytes = from.queued_bytes.get();
+  return node;
+}
+
+void merge(node_stats& into, const node_stats& from) {
+  into.state = std::max(into.state, from.state);
+  if (into.zone.empty()) into.zone = from.zone;
+  std::ranges::transform(into.calls, from.calls, into.calls.begin(), std::plus());
+  auto& counts = into.latency.counts;
+  std::ranges::transform(counts, from.latency.counts, counts.begin(), std::plus());
+  into.latency.sum += from.latency.sum;
+  into.dials += from.dials;
+  into.connections += from.connections;
+  into.in_flight += from.in_flight;
+  into.queued += from.queued;
+  into.queued_bytes += from.queued_bytes;
+}
+
+}  // namespace
+
+void engine_counters::list(std::shared_ptr<const topology> map,
+                           std::vector<std::shared_ptr<node_counters>> nodes) {
+  const std::lock_guard lock(mutex_);
+  map_.swap(map);
+  nodes_.swap(nodes);
+}
+
+std::shared_ptr<const topology> engine_counters::map() const {
+  const std::lock_guard lock(mutex_);
+  return map_;
+}
+
+void engine_counters::add_to(stats& total) const {
+  total.unrouted += unrouted.get();
+  total.moved += moved.get();
+  total.asked += asked.get();
+  total.retries += retries.get();
+  total.retries_denied += retries_denied.get();
+  total.reads_rerouted += reads_rerouted.get();
+  total.hedges += hedges.get();
+  total.hedges_won += hedges_won.get();
+  total.refreshes_requested += refreshes_requested.get();
+  total.refreshes += refreshes.get();
+  total.topology_queries += topology_queries.get();
+  for (std::size_t place = 0; place < locality_count; ++place) {
+    total.traffic[place].reads += traffic[place].reads.get();
+    total.traffic[place].bytes_sent += traffic[place].bytes_sent.get();
+    total.traffic[place].bytes_received += traffic[place].bytes_received.get();
+  }
+
+  std::unique_lock lock(mutex_);
+  const auto listed_map = map_;
+  const auto listed_nodes = nodes_;
+  lock.unlock();
+
+  // A node can briefly be in two shards at once, and must not be counted twice.
+  const std::size_t first = total.nodes.size();
+  auto next = listed_nodes.begin();
+  for (const shard& each : listed_map->shards()) {
+    total.nodes.push_back(read_node(each.primary, node_role::primary, **next++));
+    for (const node_info& replica : each.replicas) {
+      total.nodes.push_back(read_node(replica, node_role::replica, **next++));
+    }
+  }
+  const auto ours = std::ranges::subrange(
+      std::next(total.nodes.begin(), static_cast<std::ptrdiff_t>(first)), total.nodes.end());
+  std::ranges::sort(ours, {},
+                    [](const node_stats& each) { return std::tie(each.node, each.role); });
+  total.nodes.erase(std::ranges::unique(ours, {}, &node_stats::node).begin(), total.nodes.end());
+}
+
+stats stats_registry::read() const {
+  stats total;
+  for (const engine_counters& each : engines_) each.add_to(total);
+
+  auto per_engine = std::exchange(total.nodes, {});
+  std::ranges::stable_sort(per_engine, {}, &node_stats::node);
+  for (node_stats& each : per_engine) {
+    if (!total.nodes.empty() && total.nodes.back().node == each.node) {
+      merge(total.nodes.back(), each);
+    } else {
+      total.nodes.push_back(std::move(each));
+    }
+  }
+  return total;
+}
+
+}  // namespace core
+
+stats stats_source::read() const { return registry_->read(); }
+
+}  // namespace slotwise

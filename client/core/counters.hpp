@@ -1,0 +1,98 @@
+// Statistics that one loop writes and any thread may read.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <slotwise/stats.hpp>
+
+#include "core/environment.hpp"
+
+namespace slotwise::core {
+
+/// With one writer, an increment needs no locked instruction.
+class counter {
+public:
+  std::uint64_t get() const noexcept { return value_.load(std::memory_order_relaxed); }
+  void set(std::uint64_t value) noexcept { value_.store(value, std::memory_order_relaxed); }
+  void add(std::uint64_t amount = 1) noexcept { set(get() + amount); }
+  void subtract(std::uint64_t amount = 1) noexcept { set(get() - amount); }
+
+private:
+  std::atomic<std::uint64_t> value_{0};
+};
+
+struct node_counters {
+  counter queued;
+  counter queued_bytes;
+  counter in_flight;
+  counter latency_sum_ns;
+  std::array<counter, outcome_count> calls;
+  std::array<counter, latency_histogram::bounds_us.size() + 1> latency;
+  counter connections;
+  counter dials;
+  std::atomic<node_state> state{node_state::healthy};
+
+  void add_latency(duration time) noexcept {
+    const auto& bounds = latency_histogram::bounds_us;
+    std::size_t bucket = 0;
+    while (bucket < bounds.size() && time.count() > bounds[bucket] * 1000) ++bucket;
+    latency[bucket].add();
+    latency_sum_ns.add(static_cast<std::uint64_t>(time.count()));
+  }
+};
+
+struct traffic_counters {
+  counter reads;
+  counter bytes_sent;
+  counter bytes_received;
+};
+
+/// One engine's share of the client's statistics.
+class engine_counters {
+public:
+  counter unrouted;
+  counter moved;
+  counter asked;
+  counter retries;
+  counter retries_denied;
+  counter reads_rerouted;
+  counter hedges;
+  counter hedges_won;
+  counter refreshes_requested;
+  counter refreshes;
+  counter topology_queries;
+  std::array<traffic_counters, locality_count> traffic;
+
+  /// Names the nodes to report: `nodes` holds the counters of each node of `map`, in its order.
+  void list(std::shared_ptr<const topology> map, std::vector<std::shared_ptr<node_counters>> nodes);
+
+  /// The map that was listed last. For any thread.
+  std::shared_ptr<const topology> map() const;
+
+  /// Adds these counts to `total`, appending an entry for each node. For any thread.
+  void add_to(stats& total) const;
+
+private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const topology> map_ = std::make_shared<topology>();
+  std::vector<std::shared_ptr<node_counters>> nodes_;
+};
+
+/// The counters of all of a client's engines.
+class stats_registry {
+public:
+  explicit stats_registry(std::size_t engines) : engines_(engines) {}
+
+  engine_counters& engine(std::size_t index) { return engines_.at(index); }
+  stats read() const;
+
+private:
+  std::vector<engine_counters> engines_;
+};
+
+}  // namespace slotwise::core

@@ -1,0 +1,183 @@
+// The turn, and the engine's life from connecting to closing.
+#include "core/engine.hpp"
+
+#include <algorithm>
+
+namespace slotwise::core {
+namespace {
+
+constexpr std::string_view closed_text = "the client is closed";
+
+// Waiters may add further waiters.
+void tell_all(std::vector<detail::milestone*>& waiters, const result<void>& outcome) {
+  for (detail::milestone* waiter : std::exchange(waiters, {})) waiter->on_reached(outcome);
+}
+
+}  // namespace
+
+engine::engine(options settings, environment& outside, engine_counters& counters,
+               std::uint64_t seed, refreshes source)
+    : context_(std::move(settings), outside, counters, seed),
+      schedule_(context_, source == refreshes::delegated, [this] { begin_refresh(); }),
+      table_(context_, *this, gates_),
+      dispatcher_(context_, table_, gates_, schedule_),
+      published_(table_.snapshot()),
+      source_(source) {
+  if (const auto checked = context_.settings.validate(); !checked) invalid_ = checked.error();
+}
+
+engine::~engine() { abandon(); }
+
+void engine::submit(detail::call_list& calls) {
+  (close_by_ == never && !invalid_ ? submitted_ : turned_away_).splice(calls);
+  context_.want_turn();
+}
+
+void engine::cancel(std::uint64_t ticket) {
+  cancelled_.push_back(ticket);
+  context_.want_turn();
+}
+
+void engine::connect(detail::milestone* waiter) {
+  if (waiter != nullptr) connecting_.push_back(waiter);
+  if (table_.empty() && !invalid_) {
+    context_.read_clock();
+    schedule_.request();
+  }
+  context_.want_turn();
+}
+
+void engine::close(duration grace, detail::milestone* waiter) {
+  if (waiter != nullptr) closing_.push_back(waiter);
+  close_by_ = std::min(close_by_, context_.outside.now() + grace);
+  context_.want_turn();
+}
+
+void engine::turn() {
+  context_.begin_turn();
+  if (followed_) apply(*std::exchange(followed_, std::nullopt));
+  context_.ring_due_alarms();
+  for (node* sick : std::exchange(fallen_sick_, {})) {
+    if (!sick->healthy()) dispatcher_.evacuate(*sick);
+    sick->release();
+  }
+  dispatcher_.expire();
+  dispatcher_.release_gates();
+  start_calls();
+  apply_cancellations();
+  dispatcher_.release_gates();
+
+  if (!to_flush_.empty()) context_.read_clock();
+  while (node* next = to_flush_.pop_front()) next->flush();
+
+  if (std::exchange(zones_changed_, false)) {
+    table_.update_zones();
+    publish();
+  }
+  if (!connecting_.empty()) settle_connecting();
+  if (close_by_ != never) settle_closing();
+  const bool work_left = !submitted_.empty() || !turned_away_.empty() || !cancelled_.empty() ||
+                         !fallen_sick_.empty() || !to_flush_.empty() || gates_.has_work() ||
+                         (closed_ && !(closing_.empty() && connecting_.empty()));
+  context_.end_turn(work_left, dispatcher_.next_deadline());
+}
+
+// Takes only what is here now, or handlers that fail and try again would keep the turn from ending.
+void engine::start_calls() {
+  detail::call_list calls;
+  if (!submitted_.empty()) {
+    context_.read_clock();  // Handlers may have run, and their time must not shorten deadlines.
+    dispatcher_.spin();
+    calls.splice(submitted_);
+    while (detail::call* call = calls.pop_front()) dispatcher_.start(*call);
+  }
+  calls.splice(turned_away_);
+  while (detail::call* call = calls.pop_front()) {
+    call->on_error(invalid_.value_or(error(errc::closed, closed_text)));
+  }
+}
+
+void engine::apply_cancellations() {
+  if (cancelled_.empty()) return;
+  auto tickets = std::exchange(cancelled_, {});
+  std::ranges::sort(tickets);
+  // A handler of this turn may have started a call and cancelled it at once.
+  for (const detail::call& unstarted : submitted_) {
+    if (std::ranges::binary_search(tickets, unstarted.ticket))
+      cancelled_.push_back(unstarted.ticket);
+  }
+  dispatcher_.cancel(tickets);
+
+  const auto given_up =
+      std::ranges::stable_partition(connecting_, [&](const detail::milestone* waiter) {
+        return !std::ranges::binary_search(tickets, waiter->ticket);
+      });
+  std::vector waiters(given_up.begin(), given_up.end());
+  connecting_.erase(given_up.begin(), given_up.end());
+  tell_all(waiters, error(errc::cancelled, "the wait was cancelled"));
+}
+
+void engine::settle_connecting() {
+  if (invalid_) return tell_all(connecting_, *invalid_);
+  if (close_by_ != never) return tell_all(connecting_, error(errc::closed, closed_text));
+  if (context_.settings.lazy_connect) return tell_all(connecting_, {});
+  if (table_.empty()) {
+    if (connect_failure_) tell_all(connecting_, *std::exchange(connect_failure_, std::nullopt));
+    return;
+  }
+  // A short wait for the first connections spares the first calls their dial, and lets nodes tell
+  // their zones. One sick node must not cost more than that.
+  if (context_.now() < warm_by_ && std::ranges::any_of(table_.members(), &node::dialling)) {
+    return context_.advance_alarm(milestone_alarm_, warm_by_);
+  }
+  tell_all(connecting_, {});
+}
+
+void engine::settle_closing() {
+  if (!closed_) {
+    const bool unfinished = dispatcher_.live_calls() > 0 || !submitted_.empty();
+    if (!submitted_.empty() || (unfinished && context_.now() < close_by_)) {
+      return context_.advance_alarm(milestone_alarm_, close_by_);
+    }
+    round_.reset();
+    dispatcher_.fail_all(errc::closed, closed_text);
+    shut_down();
+  }
+  tell_all(closing_, {});
+}
+
+void engine::shut_down() {
+  closed_ = true;
+  schedule_.stop();
+  for (node* sick : std::exchange(fallen_sick_, {})) sick->release();
+  table_.shut_down();
+  context_.cancel_alarm(milestone_alarm_);
+}
+
+void engine::abandon() {
+  context_.begin_turn();  // Never ended, so that nothing more is asked of the environment.
+  close_by_ = context_.now();
+  round_.reset();
+  dispatcher_.abandon_all();
+  turned_away_.splice(submitted_);
+  while (detail::call* call = turned_away_.pop_front()) call->on_abandon();
+  for (detail::milestone* waiter : std::exchange(connecting_, {})) waiter->on_abandon();
+  for (detail::milestone* waiter : std::exchange(closing_, {})) waiter->on_abandon();
+  shut_down();
+}
+
+bool engine::busy() const {
+  return context_.turn_wanted() || busy_connections_ > 0 || dispatcher_.live_calls() > 0;
+}
+
+void engine::reauthenticate(const credentials& login) {
+  context_.read_clock();
+  for (node* each : table_.all_nodes()) each->authenticate(login);
+}
+
+result<route> engine::explain(std::string_view key, std::optional<read_policy> policy) {
+  if (invalid_) return *invalid_;
+  return dispatcher_.explain(key, policy);
+}
+
+}  // namespace slotwise::core
