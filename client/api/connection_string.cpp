@@ -172,11 +172,13 @@ private:
 
 /// Refuses strings whose parts cannot be told apart, before a password is taken for anything else.
 result<void> check_shape(std::string_view servers, std::string_view query) {
-  // StackExchange.Redis's form, `host:port,password=...`, where an '@' would mislead us.
-  const auto is_password = [](std::string_view piece) {
-    return proto::to_lower(piece).starts_with("password=");
-  };
-  if (std::ranges::any_of(split(servers, ','), is_password)) return invalid(use_this_form);
+  // In `host:port,password=a@b`, or in a pasted command line, `b` would pass for the host.
+  const std::string login = proto::to_lower(servers.substr(0, servers.rfind('@')));
+  const bool is_bare = !scheme_of(servers);
+  if (contains(login, is_bare ? "password=" : ",password=") ||
+      (is_bare && contains(servers, "@") && contains(login, " "))) {
+    return invalid(use_this_form);
+  }
   if (query.find_first_of("@#") != npos || contains(servers, "#")) {
     return invalid(encode_the_password);
   }
