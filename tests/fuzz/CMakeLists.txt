@@ -1,0 +1,28 @@
+# The parsers' invariants, and a libFuzzer program for each folder of corpus/. `tools/dev fuzz` runs
+# those; every other build replays the corpus in property_test. Add an input that found a bug to it.
+
+# The value types and options without the rest of the client, which spares building Asio's share.
+add_library(slotwise_api_alone STATIC $<TARGET_OBJECTS:slotwise_api>)
+target_include_directories(slotwise_api_alone PUBLIC
+  ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/client)
+target_link_libraries(slotwise_api_alone PUBLIC slotwise::proto)
+
+add_library(slotwise_invariants STATIC invariants.cpp resp_text.cpp)
+slotwise_target(slotwise_invariants)
+target_include_directories(slotwise_invariants PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(slotwise_invariants PUBLIC slotwise_api_alone PRIVATE PkgConfig::hiredis)
+
+if(SLOTWISE_SANITIZE MATCHES fuzzer)
+  add_custom_target(slotwise_fuzzers)
+  foreach(parser connection_string resp topology)
+    set(fuzzer ${parser}_fuzzer)
+    add_executable(${fuzzer} fuzzer.cpp)
+    slotwise_target(${fuzzer})
+    set_target_properties(${fuzzer} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_compile_definitions(${fuzzer} PRIVATE SLOTWISE_CHECK=check_${parser})
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${fuzzer} PRIVATE slotwise_invariants)
+    add_dependencies(slotwise_fuzzers ${fuzzer})
+  endforeach()
+endif()

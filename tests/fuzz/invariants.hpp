@@ -1,0 +1,19 @@
+// What must hold of each parser for any input at all. The fuzzers and the property tests call
+// these; each throws std::logic_error, saying what it found broken.
+#pragma once
+
+#include <string_view>
+
+namespace slotwise::test {
+
+/// How a stream is split changes nothing, and hiredis reads RESP2 as we do.
+void check_resp(std::string_view input);
+
+/// A reply gives a sound topology or a reason, and a redirect a valid slot and address.
+void check_topology(std::string_view input);
+
+/// A string gives valid options or a printable error. As a password it is never shown, and once
+/// percent-encoded it arrives unchanged.
+void check_connection_string(std::string_view input);
+
+}  // namespace slotwise::test

@@ -1,0 +1,145 @@
+// Building commands: their bytes, their slot and flags, and what keeps one from being sent.
+#include <gtest/gtest.h>
+
+#include <slotwise/commands.hpp>
+
+#include "fuzz/resp_text.hpp"
+
+namespace slotwise {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_literals;
+namespace flag = proto::flag;
+using keys = std::vector<std::string>;
+
+template <class T>
+detail::request request_of(const command<T>& built) {
+  return detail::access::request_of(built);
+}
+
+std::string words_of(const detail::request& request) {
+  return test::outline(test::message(std::string(request.wire())).view());
+}
+
+template <class T>
+std::string words_of(const command<T>& built) {
+  return words_of(request_of(built));
+}
+
+template <class T>
+detail::request::rarities rarities_of(const command<T>& built) {
+  const detail::request request = request_of(built);
+  return request.rare() != nullptr ? *request.rare() : detail::request::rarities();
+}
+
+TEST(command, keeps_any_bytes_as_one_argument) {
+  EXPECT_EQ(request_of(cmd::set("a b", "\r\n\0"s)).wire(),
+            "*3\r\n$3\r\nSET\r\n$3\r\na b\r\n$3\r\n\r\n\0\r\n"s);
+}
+
+TEST(command, flattens_numbers_pairs_and_ranges) {
+  const std::map<std::string, double> scores = {{"a", 0.1}, {"b", -2}};
+  EXPECT_EQ(words_of(cmd::call("X", -7, ~std::uint64_t{0}, scores, keys(), keys{"", "z"})),
+            "*[$X $-7 $18446744073709551615 $a $0.1 $b $-2 $ $z]");
+}
+
+TEST(command, has_the_right_header_for_any_number_of_words) {
+  for (const std::size_t count : {8, 9, 98, 99, 1000}) {
+    const test::message wire(std::string(request_of(cmd::del(keys(count, "k"))).wire()));
+    EXPECT_EQ(wire.view().size(), count + 1);
+    EXPECT_EQ(wire.view()[0].text(), "DEL");
+  }
+}
+
+TEST(command, survives_copies_and_moves_whether_small_or_large) {
+  for (std::size_t size = 0; size < 300; ++size) {
+    const std::string value(size, 'v');
+    auto original = cmd::set("k", value);
+    auto copy = cmd::set("other", std::string(300 - size, 'o'));
+    copy = original;
+    const auto moved = std::move(original);
+    ASSERT_EQ(words_of(copy), "*[$SET $k $" + value + ']');
+    ASSERT_EQ(words_of(moved), words_of(copy));
+  }
+}
+
+TEST(command, takes_its_slot_from_its_first_key) {
+  EXPECT_EQ(cmd::get("user:1").slot(), slot_of("user:1"));
+  EXPECT_EQ(cmd::call("object", "encoding", "user:1").slot(), slot_of("user:1"));
+  EXPECT_EQ(cmd::call("EVAL", "return 1", 1, "user:1").slot(), slot_of("user:1"));
+  EXPECT_EQ(cmd::call("EVAL", "return 1", 0, "user:1").slot(), std::nullopt);
+  EXPECT_EQ(cmd::call("ECHO", "user:1").slot(), std::nullopt);
+  EXPECT_EQ(cmd::mget(keys()).slot(), std::nullopt);
+}
+
+TEST(command, that_is_unknown_is_a_write_on_its_first_argument) {
+  const auto unknown = cmd::call("VENDOR.FETCH", "user:1", "path");
+  EXPECT_EQ(unknown.slot(), slot_of("user:1"));
+  EXPECT_TRUE(request_of(unknown).is(flag::write));
+  EXPECT_FALSE(request_of(unknown).is(flag::readonly | flag::harmless));
+}
+
+TEST(command, may_be_sent_twice_only_if_it_reads_or_is_marked) {
+  EXPECT_TRUE(request_of(cmd::get("k")).is(flag::readonly));
+  EXPECT_FALSE(request_of(cmd::get_ex("k", 1s)).is(flag::readonly | flag::harmless));
+  EXPECT_FALSE(request_of(cmd::incr("k")).is(flag::readonly | flag::harmless));
+  EXPECT_TRUE(request_of(cmd::set("k", "v").idempotent()).is(flag::harmless));
+}
+
+TEST(command, notes_keys_in_different_slots) {
+  EXPECT_TRUE(rarities_of(cmd::rename("foo", "bar")).cross_slot);
+  EXPECT_FALSE(rarities_of(cmd::rename("{t}foo", "{t}bar")).cross_slot);
+  EXPECT_FALSE(rarities_of(cmd::call("MSET", "{t}a", "foo", "{t}b", "bar")).cross_slot);
+}
+
+TEST(command, that_cannot_be_sent_says_why_and_quotes_no_argument) {
+  EXPECT_EQ(rarities_of(cmd::call(keys())).problem, "the command is empty");
+  EXPECT_EQ(rarities_of(cmd::call("auth", "hunter2")).problem,
+            "AUTH cannot be sent on connections that all callers share: put the credentials in the "
+            "options");
+  EXPECT_TRUE(rarities_of(cmd::call("client", "reply", "off")).problem.starts_with("CLIENT REPLY"));
+  for (const char* name : {"MULTI", "WATCH", "SUBSCRIBE", "SELECT", "MONITOR", "RESET"}) {
+    EXPECT_TRUE(rarities_of(cmd::call(name, "x")).problem.starts_with(name)) << name;
+  }
+}
+
+TEST(command, knows_how_long_it_may_block) {
+  EXPECT_EQ(rarities_of(cmd::call("BLPOP", "jobs", 0.25)).blocks_for, 250ms);
+  EXPECT_EQ(rarities_of(cmd::call("LPOP", "jobs")).blocks_for, std::nullopt);
+}
+
+TEST(command, pinned_to_a_node_leaves_its_copies_unpinned) {
+  const auto original = cmd::call("BLPOP", "jobs", 1);
+  auto pinned = original;
+  pinned.on({"db", 7000});
+  EXPECT_EQ(rarities_of(pinned).node, address("db", 7000));
+  EXPECT_EQ(rarities_of(pinned).blocks_for, 1s);
+  EXPECT_EQ(rarities_of(original).node, std::nullopt);
+}
+
+TEST(command, keeps_its_overrides_under_another_type) {
+  const auto request =
+      request_of(cmd::get("k").timeout(5ms).read(read_policy::nearest).as<std::int64_t>());
+  EXPECT_EQ(request.overrides.timeout, 5ms);
+  EXPECT_EQ(request.overrides.read, read_policy::nearest);
+}
+
+TEST(set_options, let_the_later_of_two_rivals_count) {
+  const auto options = set_options().if_present().keep_ttl().if_absent().ttl(2s);
+  EXPECT_EQ(words_of(cmd::set("k", "v", options)), "*[$SET $k $v $NX $PX $2000]");
+  EXPECT_EQ(words_of(cmd::set("k", "v", set_options().ttl(2s).keep_ttl())),
+            "*[$SET $k $v $KEEPTTL]");
+}
+
+TEST(batch, has_a_command_with_its_own_slot_for_each_pair) {
+  const auto all = cmd::set_each(std::map<std::string, int>{{"bar", 1}, {"foo", 2}});
+  const auto& requests = detail::access::requests_of(all);
+  ASSERT_EQ(requests.size(), 2U);
+  EXPECT_EQ(words_of(requests[1]), "*[$SET $foo $2]");
+  EXPECT_EQ(requests[0].slot(), slot_of("bar"));
+  EXPECT_EQ(requests[1].slot(), slot_of("foo"));
+}
+
+}  // namespace
+}  // namespace slotwise

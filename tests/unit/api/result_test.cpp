@@ -1,0 +1,168 @@
+// Results, errors, and the decoding of replies into them.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+#include <slotwise/cmd/keys.hpp>
+#include <slotwise/decode.hpp>
+
+#include "fuzz/resp_text.hpp"
+
+namespace slotwise {
+namespace {
+
+/// A user's type, whose decoder throws on all but an integer.
+struct celsius {
+  std::int64_t degrees = 0;
+};
+
+}  // namespace
+
+template <>
+struct decoder<celsius> {
+  static bool decode(resp::view from, celsius& to) {
+    if (from.is_null()) throw 0;  // NOLINT(misc-throw-by-value-catch-by-reference)
+    if (from.is_string()) throw std::runtime_error("not\na temperature");
+    return decoder<std::int64_t>::decode(from, to.degrees);
+  }
+};
+
+namespace {
+
+using namespace std::chrono_literals;
+using maybe_text = std::optional<std::string>;
+
+error late() { return {errc::timeout, "no reply in 1 s", "db:7000", delivery::unknown}; }
+
+template <class T>
+result<T> decoded(const std::string& bytes) {
+  result<T> value;
+  detail::decode_into(value, test::message(bytes).view(), "db:7000");
+  return value;
+}
+
+TEST(error, names_its_node_before_its_cause) {
+  EXPECT_EQ(late().message(), "db:7000: no reply in 1 s");
+  EXPECT_EQ(late().cause(), "no reply in 1 s");
+  EXPECT_EQ(late().node(), "db:7000");
+  EXPECT_EQ(late().delivery(), delivery::unknown);
+
+  const error local(errc::closed, "closed");
+  EXPECT_EQ(local.message(), "closed");
+  EXPECT_EQ(local.cause(), "closed");
+  EXPECT_EQ(local.delivery(), delivery::not_sent);
+}
+
+TEST(error, has_a_code_that_compares_with_ours_and_the_standard_conditions) {
+  EXPECT_TRUE(late().code() == errc::timeout);
+  EXPECT_TRUE(late().code() == std::errc::timed_out);
+  EXPECT_TRUE(make_error_code(errc::cancelled) == std::errc::operation_canceled);
+  EXPECT_FALSE(make_error_code(errc::overloaded) == std::errc::timed_out);
+  EXPECT_EQ(late().code().message(), "timeout");
+}
+
+TEST(result, throws_the_error_from_every_way_to_a_missing_value) {
+  result<std::string> failed = late();
+  EXPECT_FALSE(failed);
+  EXPECT_THROW(failed.value(), bad_result_access);
+  EXPECT_THROW(*failed, bad_result_access);
+  EXPECT_THROW(failed->clear(), bad_result_access);
+  EXPECT_EQ(failed.value_or("default"), "default");
+  try {
+    result<void>(late()).value();
+    FAIL() << "nothing was thrown";
+  } catch (const bad_result_access& thrown) {
+    EXPECT_STREQ(thrown.what(), "db:7000: no reply in 1 s");
+    EXPECT_EQ(thrown.error().kind(), errc::timeout);
+  }
+}
+
+TEST(result, is_true_when_it_holds_a_value_that_is_false) {
+  EXPECT_TRUE(result<bool>(false));
+  EXPECT_TRUE(result<maybe_text>(std::nullopt));
+  EXPECT_TRUE(result<void>());
+  EXPECT_THROW(result<bool>(false).error(), std::bad_variant_access);
+}
+
+TEST(result, of_a_temporary_hands_over_its_value) {
+  static_assert(std::is_same_v<decltype(*result<std::string>()), std::string>);
+  EXPECT_EQ(**result<std::unique_ptr<int>>(std::make_unique<int>(7)), 7);
+}
+
+TEST(decode, reads_numbers_the_same_in_both_protocols) {
+  EXPECT_EQ(*decoded<std::int64_t>(":-5\r\n"), -5);
+  EXPECT_EQ(*decoded<std::int64_t>("$2\r\n42\r\n"), 42);
+  EXPECT_EQ(*decoded<double>(",2.5\r\n"), 2.5);
+  EXPECT_EQ(*decoded<double>("$3\r\n2.5\r\n"), 2.5);
+  EXPECT_EQ(*decoded<double>(":3\r\n"), 3);
+  EXPECT_EQ(*decoded<double>(",-inf\r\n"), -std::numeric_limits<double>::infinity());
+  EXPECT_TRUE(std::isnan(*decoded<double>(",nan\r\n")));
+  EXPECT_EQ(*decoded<std::string>(",2.5\r\n"), "2.5");
+}
+
+TEST(decode, reads_every_way_to_say_yes_or_no) {
+  for (const char* yes : {"+OK\r\n", ":1\r\n", ":2\r\n", "#t\r\n"})
+    EXPECT_TRUE(*decoded<bool>(yes));
+  for (const char* no : {"$-1\r\n", "_\r\n", ":0\r\n", "#f\r\n"}) EXPECT_FALSE(*decoded<bool>(no));
+}
+
+TEST(decode, tells_a_missing_value_from_an_empty_one) {
+  const std::vector<maybe_text> expected = {"", std::nullopt, "x"};
+  EXPECT_EQ(*decoded<std::vector<maybe_text>>("*3\r\n$0\r\n\r\n$-1\r\n$1\r\nx\r\n"), expected);
+}
+
+TEST(decode, reads_a_map_in_both_protocols) {
+  using counts = std::map<std::string, std::int64_t>;
+  for (const std::string header : {"%2\r\n", "*4\r\n"}) {
+    EXPECT_EQ(*decoded<counts>(header + "+a\r\n:1\r\n+b\r\n$1\r\n2\r\n"),
+              (counts{{"a", 1}, {"b", 2}}));
+  }
+  EXPECT_FALSE(decoded<counts>("*1\r\n+a\r\n"));
+}
+
+TEST(decode, tells_a_missing_key_from_a_permanent_one) {
+  EXPECT_EQ(*decoded<time_to_live>(":-2\r\n"), (time_to_live{false, {}}));
+  EXPECT_EQ(*decoded<time_to_live>(":-1\r\n"), (time_to_live{true, {}}));
+  EXPECT_EQ(*decoded<time_to_live>(":0\r\n"), (time_to_live{true, 0ms}));
+}
+
+TEST(decode, refuses_what_does_not_fit) {
+  EXPECT_FALSE(decoded<std::string>("_\r\n"));
+  EXPECT_FALSE(decoded<std::string>("-ERR x\r\n"));
+  EXPECT_FALSE(decoded<std::int64_t>(",2.5\r\n"));
+  EXPECT_FALSE(decoded<std::int64_t>("(9223372036854775808\r\n"));
+  EXPECT_FALSE(decoded<double>("*0\r\n"));
+  EXPECT_FALSE(decoded<bool>("$1\r\n1\r\n"));
+  EXPECT_FALSE(decoded<std::vector<std::string>>("+OK\r\n"));
+  EXPECT_FALSE(decoded<std::vector<std::string>>("*2\r\n+a\r\n*0\r\n"));
+  EXPECT_FALSE(decoded<time_to_live>("+OK\r\n"));
+}
+
+TEST(decode, reports_a_misfit_as_executed_and_keeps_the_data_out_of_the_message) {
+  const error misfit = decoded<std::int64_t>("$6\r\nsecret\r\n").error();
+  EXPECT_EQ(misfit.kind(), errc::unexpected_reply);
+  EXPECT_EQ(misfit.delivery(), delivery::executed);
+  EXPECT_EQ(misfit.message(),
+            "db:7000: the reply is a string, and does not fit the type that was asked for");
+}
+
+TEST(decode, turns_what_a_users_decoder_throws_into_an_error) {
+  EXPECT_EQ(decoded<celsius>(":21\r\n")->degrees, 21);
+  EXPECT_TRUE(decoded<celsius>("+hot\r\n").error().message().ends_with(R"(not\x0aa temperature)"));
+  EXPECT_EQ(decoded<celsius>("_\r\n").error().kind(), errc::unexpected_reply);
+}
+
+TEST(reply, outlives_its_message_with_nested_errors_kept) {
+  const reply map = *decoded<reply>("%2\r\n+n\r\n:3\r\n+list\r\n*2\r\n_\r\n-ERR inner\r\n");
+  EXPECT_EQ(map.kind(), reply::type::map);
+  EXPECT_EQ(map.find("absent"), nullptr);
+  EXPECT_EQ(map.find("n")->integer(), 3);
+  const std::vector<reply>& list = map.find("list")->elements();
+  EXPECT_TRUE(list.at(0).is_null());
+  EXPECT_EQ(list.at(1).kind(), reply::type::error);
+  EXPECT_EQ(list.at(1).text(), "ERR inner");
+}
+
+}  // namespace
+}  // namespace slotwise
