@@ -3,7 +3,7 @@
 
 #include <slotwise/local/failure.hpp>
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
 #include <sys/socket.h>
 
 namespace slotwise::local {
@@ -11,30 +11,30 @@ namespace {
 
 // With SO_REUSEADDR on both, a socket that only binds does not keep another from listening. It
 // does keep the kernel from choosing the port for a bind to port 0 or an outgoing connection.
-descriptor bind_loopback(std::uint16_t port) {
+descriptor bind_to(const std::string& host, std::uint16_t port) {
   descriptor bound(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const int on = 1;
   const sockaddr_in where{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {::inet_addr(host.c_str())}};
   if (!bound || ::setsockopt(bound.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
       ::bind(bound.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) != 0) {
     const int code = errno;
-    throw failure("cannot use port " + std::to_string(port) + " of 127.0.0.1", code);
+    throw failure("cannot use port " + std::to_string(port) + " of " + host, code);
   }
   return bound;
 }
 
 }  // namespace
 
-reserved_port::reserved_port(std::uint16_t number) : holder_(bind_loopback(number)) {
+reserved_port::reserved_port(std::uint16_t number) : holder_(bind_to("127.0.0.1", number)) {
   sockaddr_in where{};
   socklen_t size = sizeof where;
   ::getsockname(holder_.get(), reinterpret_cast<sockaddr*>(&where), &size);
   number_ = ntohs(where.sin_port);
 }
 
-descriptor reserved_port::listen() const {
-  descriptor listener = bind_loopback(number_);
+descriptor reserved_port::listen(const std::string& host) const {
+  descriptor listener = bind_to(host, number_);
   if (::listen(listener.get(), SOMAXCONN) != 0) throw failure("cannot listen", errno);
   return listener;
 }

@@ -33,6 +33,7 @@ class lane {
 public:
   bool wants_input() const { return !ended_ && held_bytes_ + read_bytes <= buffer_limit_bytes; }
   bool finished() const { return ended_ && chunks_.empty(); }
+  std::size_t received_bytes() const { return received_bytes_; }
 
   clock::time_point next_due(clock::duration delay) const {
     return chunks_.empty() ? clock::time_point::max() : chunks_.front().arrival + delay;
@@ -46,6 +47,7 @@ public:
     ended_ = size <= 0;
     chunks_.push_back({clock::now(), std::string(buffer.data(), ended_ ? 0 : size)});
     held_bytes_ += chunks_.back().bytes.size();
+    received_bytes_ += chunks_.back().bytes.size();
   }
 
   // False if the receiver has gone.
@@ -73,6 +75,7 @@ private:
 
   std::deque<chunk> chunks_;
   std::size_t held_bytes_ = 0;
+  std::size_t received_bytes_ = 0;
   bool ended_ = false;
 };
 
@@ -234,6 +237,14 @@ std::size_t relay::connections_accepted() const {
 
 std::size_t relay::connections_open() const {
   return loop_->with_state([](loop::state& s) { return s.passages.size(); });
+}
+
+std::size_t relay::bytes_from_target() const {
+  return loop_->with_state([](loop::state& s) {
+    std::size_t total = 0;
+    for (const passage& p : s.passages) total += p.replies.received_bytes();
+    return total;
+  });
 }
 
 }  // namespace slotwise::local

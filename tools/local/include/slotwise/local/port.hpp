@@ -5,6 +5,7 @@
 #include <slotwise/local/descriptor.hpp>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace slotwise::local {
@@ -20,8 +21,8 @@ public:
   std::uint16_t number() const noexcept { return number_; }
   slotwise::address address() const { return {"127.0.0.1", number_}; }
 
-  /// A new non-blocking socket that listens on the port.
-  descriptor listen() const;
+  /// A new non-blocking socket that listens on the port, at any address of 127.0.0.0/8.
+  descriptor listen(const std::string& host = "127.0.0.1") const;
 
 private:
   descriptor holder_;

@@ -36,6 +36,9 @@ public:
   std::size_t connections_accepted() const;
   std::size_t connections_open() const;
 
+  /// What the target has sent on the connections that are open.
+  std::size_t bytes_from_target() const;
+
 private:
   class loop;
   std::unique_ptr<loop> loop_;
