@@ -1,4 +1,4 @@
 slotwise_test(local_test
-  SOURCES local_cluster_test.cpp
+  SOURCES local_test.cpp
   LIBRARIES slotwise_test_support
   LABELS integration)
