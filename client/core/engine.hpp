@@ -47,7 +47,6 @@ public:
   void refresh_for_follower();
   void follow(refresh_report report);
 
-  const options& settings() const noexcept { return context_.settings; }
   bool closed() const noexcept { return closed_; }
   /// Whether anything but the passing of time needs the loop to run.
   bool busy() const;

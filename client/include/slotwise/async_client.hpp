@@ -31,7 +31,7 @@ class async_client {
 public:
   using executor_type = asio::any_io_executor;
 
-  /// Does no I/O. If `settings` are not valid, every operation says why.
+  /// Does no I/O but to read the TLS files. If `settings` are not valid, every operation says why.
   async_client(executor_type executor, options settings);
 
   /// A client that was moved from may only be assigned to or destroyed.

@@ -27,7 +27,7 @@ class client {
 public:
   /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.
   static result<client> connect(std::string_view url);
-  static result<client> connect(options settings);
+  static result<client> connect(const options& settings);
 
   /// A client that was moved from may only be assigned to or destroyed.
   client(client&&) noexcept;
@@ -109,7 +109,7 @@ private:
 
   explicit client(std::shared_ptr<implementation> state) noexcept;
   void run(detail::parked_job& job);
-  void launch(std::shared_ptr<detail::started_job> job);
+  void launch(const std::shared_ptr<detail::started_job>& job);
 
   std::shared_ptr<implementation> state_;
 };

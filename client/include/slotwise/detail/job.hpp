@@ -31,6 +31,13 @@ public:
     if (--unfinished_ == 0) on_finished(abandoned_);
   }
 
+  /// Ends a job that was never submitted, such as an empty batch. Its calls get `failure`.
+  void finish_unsubmitted(const error& failure, bool abandoned) noexcept {
+    ++unfinished_;
+    while (call* next = calls.pop_front()) next->on_error(failure);
+    finish_one(abandoned);
+  }
+
 protected:
   job() = default;
   ~job() = default;
@@ -64,7 +71,10 @@ private:
     *destination_ = std::move(failure);
     owner_->finish_one();
   }
-  void on_abandon() noexcept override { owner_->finish_one(true); }
+  void on_abandon() noexcept override {
+    *destination_ = error(errc::closed, "the client is closed", {}, delivery::unknown);
+    owner_->finish_one(true);
+  }
 
   job* owner_ = nullptr;
   result<T>* destination_ = nullptr;

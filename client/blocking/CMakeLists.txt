@@ -1,0 +1,4 @@
+slotwise_client_layer(blocking
+  client.cpp
+  lane.cpp)
+target_link_libraries(slotwise_blocking PRIVATE slotwise_net)

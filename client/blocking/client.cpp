@@ -1,0 +1,199 @@
+// The blocking client: a few lanes that share one topology.
+#include <slotwise/client.hpp>
+
+#include <deque>
+#include <future>
+
+#include "blocking/lane.hpp"
+
+namespace slotwise {
+namespace {
+
+class awaited_milestone final : public detail::milestone {
+public:
+  result<void> wait() { return future_.get(); }
+
+private:
+  // From a copy, because the waiter may destroy us before set_value has returned.
+  void on_reached(result<void> outcome) noexcept override {
+    std::exchange(promise_, nullptr)->set_value(std::move(outcome));
+  }
+  void on_abandon() noexcept override { on_reached(error(errc::closed, "the client is closed")); }
+
+  std::shared_ptr<std::promise<result<void>>> promise_ =
+      std::make_shared<std::promise<result<void>>>();
+  std::future<result<void>> future_ = promise_->get_future();
+};
+
+error cannot_wait() {
+  return {errc::invalid_command, "a hook must not wait for the client that runs it: use start()"};
+}
+
+}  // namespace
+
+class client::implementation {
+public:
+  explicit implementation(const options& settings) : timeout_(settings.timeout) {
+    const auto stats = std::make_shared<core::stats_registry>(settings.io_threads);
+    for (std::size_t index = 0; index < settings.io_threads; ++index) {
+      net::membership place{.stats = stats, .index = index};
+      if (index == 0) {
+        place.share_refresh = [this](const core::refresh_report& report) { share(report); };
+      } else {
+        place.delegate_refresh = [this] {
+          first().with_engine(&core::engine::refresh_for_follower);
+        };
+      }
+      lanes_.emplace_back(this, settings, std::move(place));
+    }
+  }
+  implementation(const implementation&) = delete;
+  implementation& operator=(const implementation&) = delete;
+
+  // Lanes call on each other, so all stop before any is destroyed.
+  ~implementation() {
+    for (blocking::lane& each : lanes_) each.stop();
+  }
+
+  result<void> connect() {
+    for (blocking::lane& each : lanes_) {
+      awaited_milestone connected;
+      each.with_engine([&connected](core::engine& engine) { engine.connect(&connected); });
+      if (auto outcome = connected.wait(); !outcome) return outcome;
+    }
+    return {};
+  }
+
+  void close() {
+    const bool may_wait = inside_hook() == nullptr;
+    std::vector<awaited_milestone> closed(may_wait ? lanes_.size() : 0);
+    for (std::size_t index = 0; index < lanes_.size(); ++index) {
+      lanes_[index].with_engine([waiter = may_wait ? &closed[index] : nullptr, grace = timeout_](
+                                    core::engine& engine) { engine.close(grace, waiter); });
+    }
+    for (awaited_milestone& each : closed) each.wait();
+  }
+
+  blocking::lane& first() noexcept { return lanes_.front(); }
+  std::deque<blocking::lane>& lanes() noexcept { return lanes_; }
+  bool inherited() noexcept { return first().driver().inherited(); }
+  blocking::lane* inside_hook() const noexcept { return blocking::lane::led_by_this_thread(this); }
+
+  // A thread keeps to one lane, so that its commands keep their order.
+  blocking::lane& lane_of_this_thread() noexcept {
+    if (lanes_.size() == 1) return first();
+    static std::atomic<std::size_t> threads_seen{0};
+    thread_local const std::size_t number = threads_seen++;
+    return lanes_[number % lanes_.size()];
+  }
+
+private:
+  void share(const core::refresh_report& report) {
+    for (std::size_t index = 1; index < lanes_.size(); ++index) {
+      lanes_[index].with_engine([report](core::engine& engine) { engine.follow(report); });
+    }
+  }
+
+  core::duration timeout_;
+  std::deque<blocking::lane> lanes_;
+};
+
+result<client> client::connect(std::string_view url) {
+  auto settings = options::parse(url);
+  if (!settings) return settings.error();
+  return connect(*settings);
+}
+
+result<client> client::connect(const options& settings) {
+  if (const auto checked = settings.validate(); !checked) return checked.error();
+  try {
+    client made(std::make_shared<implementation>(settings));
+    if (const auto connected = made.state_->connect(); !connected) return connected.error();
+    return made;
+  } catch (const std::system_error& problem) {  // Out of threads or descriptors.
+    return error(errc::unavailable, std::string("cannot start the client: ") + problem.what());
+  }
+}
+
+client::client(std::shared_ptr<implementation> state) noexcept : state_(std::move(state)) {}
+
+client::client(client&&) noexcept = default;
+
+client& client::operator=(client&& other) noexcept {
+  client replaced(std::move(other));
+  state_.swap(replaced.state_);
+  return *this;
+}
+
+client::~client() {
+  if (!state_) return;
+  if (state_->inherited()) {
+    net::leave_to_parent(std::move(state_));
+  } else if (state_->inside_hook() != nullptr) {
+    // This thread is running the loop that closing has to wait for.
+    net::quiet_thread([state = std::move(state_)] { state->close(); }).detach();
+  } else {
+    state_->close();
+  }
+}
+
+void client::close() {
+  if (!state_->inherited()) std::shared_ptr(state_)->close();
+}
+
+void client::run(detail::parked_job& job) {
+  if (job.calls.empty()) return;
+  if (state_->inherited()) return job.finish_unsubmitted(net::fork_mark::explanation(), false);
+  if (state_->inside_hook() != nullptr) return job.finish_unsubmitted(cannot_wait(), false);
+  // The copy keeps the lanes alive if another thread destroys the client while we wait.
+  std::shared_ptr(state_)->lane_of_this_thread().run(job);
+}
+
+void client::launch(const std::shared_ptr<detail::started_job>& job) {
+  if (job->calls.empty() || state_->inherited()) {
+    return job->finish_unsubmitted(net::fork_mark::explanation(), false);
+  }
+  job->self = job;
+  state_->lane_of_this_thread().launch(job->calls);
+}
+
+std::shared_ptr<const topology> client::topology() const {
+  return state_->first().driver().snapshot();
+}
+
+result<route> client::route(std::string_view key, std::optional<read_policy> policy) {
+  if (state_->inherited()) return net::fork_mark::explanation();
+  if (blocking::lane* led = state_->inside_hook())
+    return led->driver().engine().explain(key, policy);
+  const auto state = state_;
+  const auto answer = std::make_shared<std::promise<result<slotwise::route>>>();
+  auto answered = answer->get_future();
+  state->lane_of_this_thread().with_engine([answer, key, policy](core::engine& engine) {
+    answer->set_value(engine.explain(key, policy));
+  });
+  return answered.get();
+}
+
+stats_source client::stats() const { return stats_source(state_->first().driver().stats()); }
+
+void client::reauthenticate() {
+  if (state_->inherited()) return;
+  for (blocking::lane& each : state_->lanes()) each.reauthenticate();
+}
+
+void detail::started_job::wait() {
+  if (ready()) return;
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [this] { return ready(); });
+}
+
+void detail::started_job::on_finished(bool /*abandoned*/) noexcept {
+  const auto alive = std::move(self);
+  {
+    const std::lock_guard lock(mutex_);
+    ready_.store(true, std::memory_order_release);
+  }
+  finished_.notify_one();
+}
+
+}  // namespace slotwise
