@@ -9,7 +9,7 @@
 namespace slotwise::proto {
 namespace {
 
-using namespace flag;  // NOLINT(google-build-using-namespace): keeps each row on one line
+using namespace flag;  // Keeps each row on one line.
 using enum movable_keys;
 
 // name, arity, flags, first key, last key, key step, movable keys

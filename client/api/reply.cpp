@@ -3,7 +3,7 @@
 
 namespace slotwise {
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth
+// The parser limits the depth of this recursion.
 reply::reply(resp::view value)
     : kind_(value.kind()), integer_(value.integer()), text_(value.text()) {
   elements_.reserve(value.size());

@@ -54,7 +54,7 @@ bool has_one_key_first(const proto::command_info& info) {
 void small_bytes::grow(std::size_t needed) {
   // Room for a few options behind a large value spares it a second copy.
   const std::size_t capacity = std::max(needed + inline_bytes, 2 * capacity_);
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity);  // NOLINT(*-avoid-c-arrays)
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity);
   std::memcpy(larger.get(), data(), size_);
   heap_ = std::move(larger);
   capacity_ = capacity;

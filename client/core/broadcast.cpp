@@ -30,7 +30,7 @@ public:
   }
 
 private:
-  struct part final : detail::call {  // NOLINT(*-virtual-class-destructor)
+  struct part final : detail::call {
     gathering* owner = nullptr;
 
     void on_reply(resp::view value, const std::string& node) noexcept override {

@@ -27,7 +27,7 @@ public:
   connection(context& shared, node_host& host, node& owner, use purpose);
   connection(const connection&) = delete;
   connection& operator=(const connection&) = delete;
-  ~connection();  // NOLINT(*-virtual-class-destructor)
+  ~connection();
 
   // Carrying calls: connection_calls.cpp.
 

@@ -24,7 +24,7 @@ public:
   /// `seed` decides every random choice. If `settings` are not valid, everything fails saying so.
   engine(options settings, environment& outside, engine_counters& counters, std::uint64_t seed,
          refreshes source = refreshes::own);
-  ~engine();  // NOLINT(*-virtual-class-destructor)
+  ~engine();
 
   /// Takes all of `calls`. The first also starts connecting.
   void submit(detail::call_list& calls);
@@ -54,7 +54,7 @@ public:
   time_point next_wake_up() const noexcept { return context_.next_wake_up(); }
 
 private:
-  struct simple_alarm final : alarm {  // NOLINT(*-virtual-class-destructor)
+  struct simple_alarm final : alarm {
     void ring() override {}
   };
 

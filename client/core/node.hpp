@@ -19,7 +19,7 @@ class node final : public detail::list_hook<node>, private alarm {
 public:
   /// `rotation` picks which of the host's addresses is dialled first.
   node(context& shared, node_host& host, address endpoint, std::uint32_t rotation = 0);
-  ~node();  // NOLINT(*-virtual-class-destructor)
+  ~node();
 
   // Who it is.
 

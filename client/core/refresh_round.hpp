@@ -34,7 +34,7 @@ public:
   /// `avoid` is a node whose last map needs a second opinion, or null. `patience` is how long one
   /// node gets before the next is asked too.
   refresh_round(surroundings around, const address* avoid, duration patience, completion done);
-  ~refresh_round();  // NOLINT(*-virtual-class-destructor)
+  ~refresh_round();
 
 private:
   using question = topology_query::question;

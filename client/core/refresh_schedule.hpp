@@ -13,7 +13,7 @@ public:
   /// `start` makes a refresh, after which finish() must follow. A `follower` gets its maps from
   /// another engine, which does the pacing and the periodic ones.
   refresh_schedule(context& shared, bool follower, std::function<void()> start);
-  ~refresh_schedule();  // NOLINT(*-virtual-class-destructor)
+  ~refresh_schedule();
 
   /// Joins the refresh that is under way or planned, or plans one.
   void request() {

@@ -17,7 +17,7 @@ namespace slotwise::core {
 class routing_table final : private alarm {
 public:
   routing_table(context& shared, node_host& host, slot_gates& gates);
-  ~routing_table();  // NOLINT(*-virtual-class-destructor)
+  ~routing_table();
 
   /// Empty if the slot has no known owner.
   copy_list copies(hash_slot slot) const noexcept {

@@ -15,7 +15,7 @@ public:
   enum class question : std::uint8_t { slots, shards, replication };
 
   topology_query(context& shared, dispatcher& path, alarm& listener, node& target, question what);
-  ~topology_query();  // NOLINT(*-virtual-class-destructor)
+  ~topology_query();
 
   node& target() const noexcept { return target_; }
   question asked() const noexcept { return asked_; }

@@ -22,7 +22,7 @@ class batch {
 public:
   using value_type = T;
 
-  batch() noexcept {}  // NOLINT(modernize-use-equals-default): GCC 12 needs this in co_await
+  batch() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   template <class U>
     requires std::same_as<U, T> || std::same_as<T, reply>

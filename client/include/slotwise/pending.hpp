@@ -35,7 +35,7 @@ private:
 };
 
 template <class Work>
-struct started_work final : started_job {  // NOLINT(*-virtual-class-destructor)
+struct started_work final : started_job {
   explicit started_work(Work&& what) : work(std::move(what)), slots(work, *this) {}
 
   Work work;

@@ -16,7 +16,7 @@ namespace slotwise {
 /// expiry, the later one counts.
 class set_options {
 public:
-  set_options() noexcept {}  // NOLINT(modernize-use-equals-default): GCC 12 needs this in co_await
+  set_options() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   set_options& if_absent() noexcept { return only("NX"); }
   set_options& if_present() noexcept { return only("XX"); }

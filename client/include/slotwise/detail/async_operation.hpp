@@ -104,7 +104,7 @@ private:
 };
 
 template <class Work, class Handler>
-class exec_operation final : public job, public recycled {  // NOLINT(*-virtual-class-destructor)
+class exec_operation final : public job, public recycled {
 public:
   static void start(const std::shared_ptr<net::driver>& driver, Work&& work, Handler&& handler) {
     auto* self = new exec_operation(*driver, std::move(work), std::move(handler));
@@ -129,7 +129,7 @@ private:
 };
 
 template <class Handler>
-class milestone_operation final : public milestone {  // NOLINT(*-virtual-class-destructor)
+class milestone_operation final : public milestone {
 public:
   static milestone& make(const std::shared_ptr<net::driver>& driver, Handler&& handler) {
     auto* self = new milestone_operation(*driver, std::move(handler));

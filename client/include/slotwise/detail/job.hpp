@@ -54,7 +54,7 @@ template <class T>
 class storing_call final : public call {
 public:
   storing_call() = default;
-  ~storing_call() = default;  // NOLINT(*-virtual-class-destructor)
+  ~storing_call() = default;
 
   void join(job& owner, result<T>& destination) noexcept {
     owner_ = &owner;

@@ -14,7 +14,7 @@ namespace slotwise::detail {
 class parked_job final : public job, public list_hook<parked_job> {
 public:
   parked_job() noexcept { sem_init(&wake_, 0, 0); }
-  ~parked_job() { sem_destroy(&wake_); }  // NOLINT(*-virtual-class-destructor)
+  ~parked_job() { sem_destroy(&wake_); }
 
 private:
   friend class blocking::lane;

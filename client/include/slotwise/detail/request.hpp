@@ -79,7 +79,7 @@ private:
     inline_ = other.inline_;
   }
 
-  std::unique_ptr<char[]> heap_;  // NOLINT(*-avoid-c-arrays)
+  std::unique_ptr<char[]> heap_;
   std::size_t size_ = 0;
   std::size_t capacity_ = inline_bytes;
   std::array<char, inline_bytes> inline_{};
@@ -112,7 +112,7 @@ public:
   }
 
   template <argument_range Range>
-  void add(Range&& range) {  // NOLINT(cppcoreguidelines-missing-std-forward)
+  void add(Range&& range) {
     for (auto&& element : range) add(element);
   }
 
@@ -158,7 +158,7 @@ template <std::size_t Size>
 struct command_name {
   std::array<char, Size> letters{};
 
-  consteval command_name(const char (&literal)[Size]) {  // NOLINT(*-avoid-c-arrays)
+  consteval command_name(const char (&literal)[Size]) {
     for (std::size_t i = 0; i < Size; ++i) letters[i] = literal[i];
   }
   constexpr std::string_view view() const noexcept { return {letters.data(), Size - 1}; }
