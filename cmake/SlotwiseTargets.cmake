@@ -7,6 +7,8 @@ if(SLOTWISE_SANITIZE)
   add_compile_options(-fsanitize=${SLOTWISE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SLOTWISE_SANITIZE})
+  # GCC warns that ThreadSanitizer ignores fences. Asio has some, beside the locks that it does see.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 # Gives a target the project's language level and warnings.
