@@ -1,0 +1,40 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core)
+
+add_executable(slotwise-bench
+  contenders.cpp
+  data_set.cpp
+  floor.cpp
+  incidents.cpp
+  main.cpp
+  report.cpp
+  with_hiredis.cpp
+  with_slotwise.cpp
+  workloads.cpp)
+slotwise_target(slotwise-bench)
+target_link_libraries(slotwise-bench PRIVATE slotwise::client slotwise_local CLI11::CLI11 fmt::fmt
+  nlohmann_json::nlohmann_json PkgConfig::hiredis PkgConfig::libevent)
+
+# Other clients are measured if they are installed. CMAKE_PREFIX_PATH says where to look.
+pkg_check_modules(libvalkey QUIET IMPORTED_TARGET valkey)
+if(libvalkey_FOUND)
+  target_sources(slotwise-bench PRIVATE with_libvalkey.cpp)
+  target_link_libraries(slotwise-bench PRIVATE PkgConfig::libvalkey)
+  target_compile_definitions(slotwise-bench PRIVATE SLOTWISE_BENCH_LIBVALKEY)
+endif()
+
+pkg_check_modules(redis_plus_plus QUIET IMPORTED_TARGET redis++)
+if(redis_plus_plus_FOUND)
+  find_file(redis_plus_plus_async sw/redis++/async_redis++.h NO_CACHE
+    HINTS ${redis_plus_plus_INCLUDE_DIRS})
+  if(redis_plus_plus_async)
+    target_sources(slotwise-bench PRIVATE with_redis_plus_plus.cpp)
+    target_link_libraries(slotwise-bench PRIVATE PkgConfig::redis_plus_plus)
+    target_compile_definitions(slotwise-bench PRIVATE SLOTWISE_BENCH_REDIS_PLUS_PLUS)
+  else()
+    message(WARNING "slotwise-bench leaves out redis-plus-plus, which lacks its async interface")
+  endif()
+endif()

@@ -1,0 +1,113 @@
+// The four kinds of work that the contenders are compared on. Each warms up before it is timed.
+#include "workloads.hpp"
+
+#include <atomic>
+#include <ctime>
+#include <numeric>
+#include <thread>
+
+namespace slotwise::bench {
+namespace {
+
+constexpr std::size_t window = 256;
+constexpr std::size_t calling_threads = 64;
+constexpr std::size_t fan_out_keys = 200;
+constexpr int warm_up_divisor = 5;
+
+// User plus system time of every thread.
+double cpu_microseconds() {
+  timespec used{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
+}
+
+struct timing {
+  std::vector<double> step_us;
+  double cpu_us_per_step = 0;
+};
+
+// Repeats `step`, one at a time, for about `time`.
+timing repeat(clock::duration time, const auto& step) {
+  for (const auto warm = clock::now() + time / warm_up_divisor; clock::now() < warm;) step();
+  timing taken;
+  const double cpu_before = cpu_microseconds();
+  auto began = clock::now();
+  for (const auto end = began + time; began < end;) {
+    step();
+    const auto ended = clock::now();
+    taken.step_us.push_back(in_microseconds(ended - std::exchange(began, ended)));
+  }
+  taken.cpu_us_per_step =
+      (cpu_microseconds() - cpu_before) / static_cast<double>(taken.step_us.size());
+  return taken;
+}
+
+figures latencies(const timing& taken) {
+  return {{"p50_us", percentile(taken.step_us, 0.5)},
+          {"p99_us", percentile(taken.step_us, 0.99)},
+          {"cpu_us", taken.cpu_us_per_step}};
+}
+
+std::optional<figures> pipelined(const contender& who, const data_set& data, clock::duration time) {
+  constexpr std::size_t gets_per_step = 100'000;
+  const auto client = who.pipelining(data);
+  key_sequence keys(data);
+  const timing taken = repeat(time, [&] { client->pipeline(keys, window, gets_per_step); });
+  const double mean_us = std::reduce(taken.step_us.begin(), taken.step_us.end()) /
+                         static_cast<double>(taken.step_us.size());
+  return figures{{"cpu_us_per_get", taken.cpu_us_per_step / gets_per_step},
+                 {"gets_per_s", 1e6 * gets_per_step / mean_us}};
+}
+
+std::optional<figures> threaded(const contender& who, const data_set& data, clock::duration time) {
+  const auto client = who.blocking ? who.blocking(data, calling_threads) : nullptr;
+  if (!client) return std::nullopt;
+  std::atomic<std::uint64_t> gets{0};
+  std::vector<std::jthread> threads;
+  threads.reserve(calling_threads);
+  for (std::size_t number = 0; number < calling_threads; ++number) {
+    threads.emplace_back([&, number](const std::stop_token& stop) {
+      for (key_sequence keys(data); !stop.stop_requested();
+           gets.fetch_add(1, std::memory_order_relaxed)) {
+        client->get(number, keys);
+      }
+    });
+  }
+  std::this_thread::sleep_for(time / warm_up_divisor);
+  const auto began = clock::now();
+  const double cpu_before = cpu_microseconds();
+  gets = 0;
+  std::this_thread::sleep_for(time);
+  const auto count = static_cast<double>(gets.load());
+  figures measured{{"gets_per_s", 1e6 * count / in_microseconds(clock::now() - began)},
+                   {"cpu_us_per_get", (cpu_microseconds() - cpu_before) / count}};
+  for (std::jthread& each : threads) each.request_stop();
+  return measured;
+}
+
+std::optional<figures> one_at_a_time(const contender& who, const data_set& data,
+                                     clock::duration time) {
+  if (!who.blocking) return std::nullopt;
+  const auto client = who.blocking(data, 1);
+  key_sequence keys(data);
+  return latencies(repeat(time, [&] { client->get(0, keys); }));
+}
+
+std::optional<figures> fanned_out(const contender& who, const data_set& data,
+                                  clock::duration time) {
+  if (!who.blocking) return std::nullopt;  // A variant of a client that is measured already.
+  const auto client = who.pipelining(data);
+  key_sequence keys(data);
+  return latencies(repeat(time, [&] { client->fan_out(keys, fan_out_keys); }));
+}
+
+}  // namespace
+
+std::vector<workload> all_workloads() {
+  return {{"async", "256 GETs in flight", pipelined},
+          {"threads", "64 threads, blocking GET", threaded},
+          {"single", "one blocking GET at a time", one_at_a_time},
+          {"fan-out", "200 random keys at a time", fanned_out}};
+}
+
+}  // namespace slotwise::bench
