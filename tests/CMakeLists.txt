@@ -22,7 +22,7 @@ function(slotwise_test name)
 endfunction()
 
 add_subdirectory(support)
-foreach(kind unit sim fuzz tools integration)
+foreach(kind unit sim fuzz tools integration prometheus package dev)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${kind}/CMakeLists.txt)
     add_subdirectory(${kind})
   endif()

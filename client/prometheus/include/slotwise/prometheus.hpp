@@ -50,7 +50,8 @@ private:
   std::map<prometheus::Labels, stats_source> clients_;
 };
 
-/// Serves `/metrics` over HTTP, from threads of its own, until it is destroyed.
+/// Serves `/metrics` over HTTP, from threads of its own, until it is destroyed. That takes the web
+/// server up to two seconds.
 class metrics_server {
 public:
   /// Listens on `host:port`. `0.0.0.0:9464` is every interface; port 0 picks a free one. An address
