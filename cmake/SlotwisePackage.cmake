@@ -11,7 +11,8 @@ endif()
 
 configure_package_config_file(cmake/slotwise-config.cmake.in slotwise-config.cmake
   INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(slotwise-config-version.cmake COMPATIBILITY SameMajorVersion)
+# Before 1.0, a minor release may change the interface.
+write_basic_package_version_file(slotwise-config-version.cmake COMPATIBILITY SameMinorVersion)
 
 install(EXPORT slotwise-targets NAMESPACE slotwise:: DESTINATION ${package_dir})
 install(FILES
