@@ -36,10 +36,15 @@ bool knows(server& node, const server& other) {
   return ('\n' + node.call({"CLUSTER", "NODES"}).text).find('\n' + other.id()) != std::string::npos;
 }
 
-// An entry of CLUSTER SLOTS is [first, last, primary, replica...]; a node is [host, port, id, ...].
-bool lists(const admin_reply& entry, const server& node) {
+// An entry of CLUSTER SLOTS is [first, last, primary, replica...], and a node is [host, port, id,
+// details]. Its zone spreads through the cluster later than the node itself.
+bool lists(const admin_reply& entry, const server& node, bool with_zone) {
+  const auto is_zone = [&](const admin_reply& detail) { return detail.text == node.zone(); };
   return std::any_of(entry.elements.begin() + 2, entry.elements.end(),
-                     [&](const admin_reply& copy) { return copy[2].text == node.id(); });
+                     [&](const admin_reply& copy) {
+                       return copy[2].text == node.id() &&
+                              (!with_zone || std::ranges::any_of(copy[3].elements, is_zone));
+                     });
 }
 
 bool is_unsynced_replica(server& node) {
@@ -183,7 +188,9 @@ std::string cluster::adopt_layout(const admin_reply& slots) {
     std::iter_swap(shard->begin(), std::ranges::find_if(*shard, is_primary));
     if (!shard->front()->awake()) return "lists a primary that is not running";
     for (server* copy : *shard) {
-      if (copy->awake() && !lists(entry, *copy)) return "omits " + copy->address().to_string();
+      if (copy->awake() && !lists(entry, *copy, options_.node.engine.lists_zones())) {
+        return "omits " + copy->address().to_string() + " or its zone";
+      }
     }
     std::fill(owners_.begin() + entry[0].integer, owners_.begin() + entry[1].integer + 1,
               shard - shards_.begin());

@@ -23,6 +23,7 @@ struct engine {
     return std::pair(major, minor) >= std::pair(major_version, minor_version);
   }
   bool announces_zones() const noexcept { return valkey && at_least(8, 0); }
+  bool lists_zones() const noexcept { return valkey && at_least(9, 1); }  ///< In CLUSTER SLOTS.
   bool migrates_atomically() const noexcept { return valkey && at_least(9, 0); }
 };
 
