@@ -1,0 +1,49 @@
+# The `slotwise` program. All but its command line is a library, so that tests can reach the parts.
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+
+add_library(slotwise_subcommands STATIC
+  cli.cpp
+  cli/answer.cpp
+  cli/input.cpp
+  cluster_directory.cpp
+  cluster_down.cpp
+  cluster_up.cpp
+  drill.cpp
+  drill/async_load.cpp
+  drill/blocking_load.cpp
+  drill/command_faults.cpp
+  drill/delay_fault.cpp
+  drill/fault.cpp
+  drill/freeze_fault.cpp
+  drill/json_report.cpp
+  drill/precautions.cpp
+  drill/runner.cpp
+  drill/schedule.cpp
+  drill/scoreboard.cpp
+  drill/shared_pool_load.cpp
+  drill/tally.cpp
+  drill/text_report.cpp
+  drill/workers.cpp
+  interruption.cpp
+  json_output.cpp
+  route.cpp
+  terminal.cpp
+  this_machine.cpp
+  topology.cpp
+  topology_output.cpp
+  url.cpp)
+slotwise_target(slotwise_subcommands)
+target_include_directories(slotwise_subcommands PUBLIC .)
+target_link_libraries(slotwise_subcommands
+  PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE OpenSSL::Crypto PkgConfig::hiredis)
+
+add_executable(slotwise command_line.cpp main.cpp)
+slotwise_target(slotwise)
+target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(slotwise PRIVATE slotwise_subcommands CLI11::CLI11)
+install(TARGETS slotwise)

@@ -1,0 +1,69 @@
+// The directory that holds a local cluster's files.
+#include "cluster_directory.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <slotwise/local/failure.hpp>
+#include <slotwise/local/server.hpp>
+#include <slotwise/proto/text.hpp>
+
+namespace slotwise::program {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Also the sign that the nodes' directories beside it are ours to remove.
+constexpr std::string_view url_file = "slotwise.url";
+
+std::vector<fs::path> node_directories(const fs::path& parent) {
+  constexpr std::string_view prefix = "node-";
+  std::vector<fs::path> found;
+  for (const auto& entry : fs::directory_iterator(parent)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && proto::parse_number<unsigned>(name.substr(prefix.size()))) {
+      found.push_back(entry.path());
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+cluster_directory::cluster_directory(fs::path path)
+    : path_(std::move(path)), lock_(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (!lock_) throw local::failure("cannot use the directory " + path_.string(), errno);
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw local::failure(
+        fmt::format("a cluster is starting or stopping in {}: wait for that", path_.string()));
+  }
+}
+
+void cluster_directory::claim() const {
+  if (!local::running_servers(path_).empty()) {
+    throw local::failure(fmt::format(
+        "a cluster is running in {}: stop it with `slotwise cluster down`, or choose another --dir",
+        path_.string()));
+  }
+  if (const auto nodes = node_directories(path_); !nodes.empty() && !fs::exists(path_ / url_file)) {
+    throw local::failure(fmt::format("{} is in the way: remove it, or choose another --dir",
+                                     nodes.front().string()));
+  }
+  clear();
+  local::write_file(path_ / url_file, "");
+}
+
+void cluster_directory::record_url(std::string_view url) const {
+  local::write_file(path_ / url_file, fmt::format("{}\n", url));
+}
+
+void cluster_directory::clear() const {
+  for (const fs::path& node : node_directories(path_)) fs::remove_all(node);
+  fs::remove(path_ / url_file);
+}
+
+}  // namespace slotwise::program

@@ -1,0 +1,27 @@
+// `slotwise cluster down`: stops the cluster that `cluster up` started in a directory.
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <slotwise/local/server.hpp>
+
+#include "cluster_directory.hpp"
+#include "json_output.hpp"
+#include "subcommands.hpp"
+#include "terminal.hpp"
+
+namespace slotwise::program {
+
+exit_status run(const cluster_down_arguments& arguments) {
+  const cluster_directory locked(arguments.directory);
+  const std::size_t stopped = local::stop_servers(arguments.directory);
+  if (arguments.json) {
+    print_json({{"stopped", stopped}});
+  } else if (stopped == 0) {
+    print_line(fmt::format("No node was running in {}.", escaped(arguments.directory)));
+  } else {
+    print_line(fmt::format("Stopped {} node{}.", stopped, stopped == 1 ? "" : "s"));
+  }
+  return exit_status::done;
+}
+
+}  // namespace slotwise::program

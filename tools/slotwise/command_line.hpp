@@ -1,0 +1,24 @@
+// Reading the program's arguments.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "subcommands.hpp"
+
+namespace slotwise::program {
+
+/// What `--help` or `--version` asks to have printed.
+struct help_text {
+  std::string text;
+};
+
+using invocation = std::variant<help_text, cli_arguments, topology_arguments, route_arguments,
+                                cluster_up_arguments, cluster_down_arguments, drill_arguments>;
+
+/// `words` are the arguments after the program's name. Throws a `usage_error` that repeats no word
+/// which might hold a password.
+invocation parse_command_line(std::vector<std::string> words);
+
+}  // namespace slotwise::program

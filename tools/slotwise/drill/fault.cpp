@@ -1,0 +1,50 @@
+// The faults by name.
+#include "drill/fault.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <string_view>
+
+namespace slotwise::program::drill {
+namespace {
+
+/// For a control run.
+class no_fault final : public fault {
+public:
+  std::string effect() const override { return "left alone"; }
+  void begin(clock::time_point /*until*/) override {}
+  void end() override {}
+};
+
+std::unique_ptr<fault> make_no_fault(const fault_target& /*target*/) {
+  return std::make_unique<no_fault>();
+}
+
+struct fault_kind {
+  std::string_view name;
+  std::unique_ptr<fault> (*make)(const fault_target&);
+};
+
+constexpr std::array<fault_kind, 5> kinds{{{"pause", &make_pause_fault},
+                                           {"busy", &make_busy_fault},
+                                           {"freeze", &make_freeze_fault},
+                                           {"delay", &make_delay_fault},
+                                           {"none", &make_no_fault}}};
+
+}  // namespace
+
+std::vector<std::string> fault_names() {
+  std::vector<std::string> names;
+  names.reserve(kinds.size());
+  for (const fault_kind& kind : kinds) names.emplace_back(kind.name);
+  return names;
+}
+
+std::unique_ptr<fault> make_fault(const fault_target& target) {
+  const auto* const kind = std::ranges::find(kinds, target.wanted.fault, &fault_kind::name);
+  assert(kind != kinds.end());
+  return kind->make(target);
+}
+
+}  // namespace slotwise::program::drill

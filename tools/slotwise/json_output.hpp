@@ -1,0 +1,28 @@
+// What the `--json` output of all subcommands has in common.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <slotwise/error.hpp>
+
+namespace slotwise::program {
+
+using json = nlohmann::ordered_json;
+
+/// A string, or `{"base64": ...}` if `bytes` are not UTF-8.
+json json_bytes(std::string_view bytes);
+
+/// A string, or null if `text` is empty.
+json json_or_null(const std::string& text);
+
+/// `{"error": {"code", "delivery", "message"}}`.
+json json_error(const error& failure);
+
+/// These write one line to standard output, and flush it.
+void print_json(const json& document);
+void print_json_error(const error& failure);
+
+}  // namespace slotwise::program

@@ -1,0 +1,120 @@
+// Writing text for people, such that nothing a server or a user supplied can steer the terminal.
+#include "terminal.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/core.h>
+
+namespace slotwise::program {
+namespace {
+
+struct character {
+  char32_t code = 0;
+  std::size_t size = 0;  ///< Zero if the bytes are not UTF-8.
+};
+
+character first_character(std::string_view bytes) noexcept {
+  const auto lead = static_cast<unsigned char>(bytes.front());
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size == 0) return {lead, 1};
+  if (size == 1 || size > 4 || size > bytes.size()) return {};
+
+  char32_t code = lead & (0x7FU >> size);
+  for (const char next : bytes.substr(1, size - 1)) {
+    const auto byte = static_cast<unsigned char>(next);
+    if (std::countl_one(byte) != 1) return {};
+    code = (code << 6U) | (byte & 0x3FU);
+  }
+  constexpr std::array<char32_t, 5> least_of_size = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < least_of_size.at(size) || code > 0x10FFFF || surrogate) return {};
+  return {code, size};
+}
+
+bool is_control(char32_t code) noexcept { return code < 0x20 || (code >= 0x7F && code <= 0x9F); }
+
+std::string escape_byte(char byte) {
+  switch (byte) {
+    case '\n': return "\\n";
+    case '\r': return "\\r";
+    case '\t': return "\\t";
+    default: return fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+  }
+}
+
+std::string escape(std::string_view bytes, std::string_view behind_backslash) {
+  std::string text;
+  while (!bytes.empty()) {
+    const character next = first_character(bytes);
+    if (next.size == 0 || is_control(next.code)) {
+      text += escape_byte(bytes.front());
+      bytes.remove_prefix(1);
+      continue;
+    }
+    if (behind_backslash.find(bytes.front()) != std::string_view::npos) text += '\\';
+    text += bytes.substr(0, next.size);
+    bytes.remove_prefix(next.size);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view bytes) noexcept {
+  while (!bytes.empty()) {
+    const std::size_t size = first_character(bytes).size;
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+std::string escaped(std::string_view bytes) { return escape(bytes, ""); }
+
+std::string escaped_lines(std::string_view bytes) {
+  std::string text;
+  for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    const bool crlf = end > 0 && bytes[end - 1] == '\r';
+    text += escaped(bytes.substr(0, crlf ? end - 1 : end)) + '\n';
+    bytes.remove_prefix(end + 1);
+  }
+  return text + escaped(bytes);
+}
+
+std::string in_quotes(std::string_view bytes) { return '"' + escape(bytes, "\"\\") + '"'; }
+
+void print_line(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fputc('\n', stdout) == EOF || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], escaped(row[column]).size());
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += fmt::format("{:{}}  ", escaped(row[column]), widths[column]);
+    }
+    print_line(line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+void print_notice(std::string_view text) {
+  // There is nowhere left to report that this failed.
+  static_cast<void>(std::fputs(("slotwise: " + escaped_lines(text) + "\n").c_str(), stderr));
+}
+
+}  // namespace slotwise::program

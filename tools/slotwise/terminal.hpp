@@ -1,0 +1,30 @@
+// Writing text for people, such that nothing a server or a user supplied can steer the terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slotwise::program {
+
+bool is_utf8(std::string_view bytes) noexcept;
+
+/// `bytes` with control characters and whatever is not UTF-8 spelt as `\n`, `\t` or `\xNN`.
+std::string escaped(std::string_view bytes);
+
+/// The same, except that line ends stay line ends.
+std::string escaped_lines(std::string_view bytes);
+
+/// `bytes` escaped between double quotes, in the form that `slotwise cli` reads back.
+std::string in_quotes(std::string_view bytes);
+
+/// Writes `text` as it is and a newline to standard output, and flushes. Throws if that fails.
+void print_line(std::string_view text);
+
+/// Writes rows of cells to standard output, escaped and in columns.
+void print_table(const std::vector<std::vector<std::string>>& rows);
+
+/// Writes `text`, escaped, to standard error after the program's name.
+void print_notice(std::string_view text);
+
+}  // namespace slotwise::program

@@ -1,0 +1,65 @@
+// Showing a cluster's shape, to people and as JSON.
+#include "topology_output.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <slotwise/route.hpp>
+
+#include "terminal.hpp"
+
+namespace slotwise::program {
+namespace {
+
+std::string describe(const std::vector<slot_range>& slots) {
+  std::string text;
+  for (const slot_range& range : slots) {
+    text += fmt::format("{}{}", text.empty() ? "" : " ", to_index(range.first));
+    if (range.size() > 1) text += fmt::format("-{}", to_index(range.last));
+  }
+  return text;
+}
+
+json json_node(const node_info& node) {
+  return {{"address", node.endpoint.to_string()},
+          {"id", json_or_null(node.id.text)},
+          {"host_name", json_or_null(node.host_name)},
+          {"zone", json_or_null(node.zone)}};
+}
+
+}  // namespace
+
+void print_topology(const topology& map) {
+  std::vector<std::vector<std::string>> rows{{"shard", "node", "role", "zone", "slots"}};
+  for (std::size_t number = 0; const shard& each : map.shards()) {
+    const auto add = [&](const node_info& node, node_role role, const std::string& slots) {
+      rows.push_back({std::to_string(number), node.endpoint.to_string(),
+                      std::string(to_string(role)), node.zone.empty() ? "-" : node.zone, slots});
+    };
+    add(each.primary, node_role::primary, describe(each.slots));
+    for (const node_info& replica : each.replicas) add(replica, node_role::replica, "");
+    ++number;
+  }
+  print_table(rows);
+}
+
+json json_topology(const topology& map) {
+  json shards = json::array();
+  for (const shard& each : map.shards()) {
+    json slots = json::array();
+    for (const slot_range& range : each.slots) {
+      slots.push_back({to_index(range.first), to_index(range.last)});
+    }
+    json replicas = json::array();
+    for (const node_info& replica : each.replicas) replicas.push_back(json_node(replica));
+    shards.push_back({{"shard", shards.size()},
+                      {"slots", std::move(slots)},
+                      {"primary", json_node(each.primary)},
+                      {"replicas", std::move(replicas)}});
+  }
+  return {{"clustered", map.clustered()},
+          {"covered_slots", map.covered_slots()},
+          {"shards", std::move(shards)}};
+}
+
+}  // namespace slotwise::program
