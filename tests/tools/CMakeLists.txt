@@ -1,0 +1,27 @@
+slotwise_test(program_parts_test
+  SOURCES cli_input_test.cpp drill_parts_test.cpp terminal_test.cpp
+  LIBRARIES slotwise_subcommands
+  LABELS unit)
+
+# These run the real programs.
+add_library(slotwise_test_programs STATIC programs.cpp)
+slotwise_target(slotwise_test_programs)
+target_compile_definitions(slotwise_test_programs PRIVATE
+  SLOTWISE_BIN_DIR="$<TARGET_FILE_DIR:slotwise>")
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(slotwise_test_programs PUBLIC
+  slotwise_test_support nlohmann_json::nlohmann_json)
+add_dependencies(slotwise_test_programs slotwise)
+
+slotwise_test(program_test
+  SOURCES cli_test.cpp cluster_up_test.cpp topology_test.cpp usage_test.cpp
+  LIBRARIES slotwise_test_programs
+  LABELS tools)
+
+slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
+
+if(TARGET slotwise_demo)
+  slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
+  target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")
+  add_dependencies(examples_test blocking coroutine slotwise_demo)
+endif()

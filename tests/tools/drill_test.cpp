@@ -1,0 +1,166 @@
+// `slotwise drill` against real clusters. The limits are wide, so that a loaded machine meets them.
+#include <csignal>
+
+#include <slotwise/local/wait.hpp>
+
+#include "programs.hpp"
+
+namespace slotwise::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class drill : public on_cluster {
+protected:
+  /// Shard 1 gets the fault for 3 s, and an answer may take 1 s.
+  static json report_of(const words& flags, int status = 0, const std::string& target = url()) {
+    words command{"drill", target,   "--json", "--shard",  "1", "--for",
+                  "3s",    "--rate", "100",    "--within", "1s"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    const auto ran = run_slotwise(command);
+    EXPECT_TRUE(exited_with(ran, status));
+    return json::parse(ran.output);
+  }
+
+  static double percent(const json& report, const char* shards, int contender = 0) {
+    return report["contenders"][contender]["during_fault"][shards]["percent"];
+  }
+
+  static std::int64_t key_count() {
+    std::int64_t keys = 0;
+    for (std::size_t shard = 0; shard < 3; ++shard) {
+      keys += cluster().primary(shard).call({"DBSIZE"}).integer;
+    }
+    return keys;
+  }
+
+  static words endless(const std::string& fault) {
+    return {"slotwise", "drill", url(), "--fault", fault, "--for", "30m", "--rate", "50"};
+  }
+
+  static bool target_answers_within(std::chrono::milliseconds limit) {
+    return local::admin(cluster().primary(0).address(), "", limit).try_call({"PING"}).text ==
+           "PONG";
+  }
+
+  void SetUp() override {
+    on_cluster::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    for (std::size_t shard = 0; shard < 3; ++shard) cluster().primary(shard).call({"FLUSHALL"});
+  }
+};
+
+TEST_F(drill, a_pause_stalls_its_shard_and_the_shared_pool_but_not_slotwise) {
+  const json report = report_of({"--compare"});
+  EXPECT_EQ(report["passed"], true);
+  EXPECT_EQ(report["fault"]["node"], cluster().primary(1).address().to_string());
+  EXPECT_EQ(report["contenders"][0]["during_fault"]["all"]["calls"], 300);
+  EXPECT_LT(percent(report, "target"), 70);
+  EXPECT_LT(percent(report, "healthy", 1), 80);
+  EXPECT_EQ(report["contenders"][1]["met_objective"], false);
+  EXPECT_EQ(report["contenders"][0]["seconds"].back()[1]["percent"], 100) << "it must recover";
+  EXPECT_EQ(report["failovers"], json::array());
+  EXPECT_EQ(key_count(), 0);
+}
+
+TEST_F(drill, a_busy_script_slows_its_shard) {
+  const json report = report_of({"--fault", "busy"});
+  const json& p99 = report["contenders"][0]["during_fault"]["target"]["p99_ms"];
+  EXPECT_TRUE(p99.is_null() || p99 > 100) << p99;
+}
+
+TEST_F(drill, a_delay_slows_its_shard_for_blocking_threads) {
+  const json report = report_of({"--fault", "delay", "--delay", "2s", "--threads", "16"});
+  EXPECT_LT(percent(report, "target"), 70);
+}
+
+TEST_F(drill, zone_reads_ride_out_a_frozen_node) {
+  const json report = report_of({"--fault", "freeze"}, 0, url("timeout=20s&read=zone&zone=az-b"));
+  EXPECT_GE(percent(report, "all"), 99);
+  EXPECT_LT(report["contenders"][0]["in_zone_percent"], 60);
+  EXPECT_NE(process_state(cluster().primary(1).pid()), 'T');
+}
+
+TEST_F(drill, a_missed_objective_exits_with_1) {
+  const auto ran =
+      run_slotwise({"drill", url(), "--fault", "none", "--for", "1s", "--within", "1us"});
+  EXPECT_TRUE(exited_with(ran, 1));
+  EXPECT_TRUE(contains(ran.output, "\n1   fault |   0.0%"));
+  EXPECT_TRUE(contains(ran.output, "FAIL: healthy shards answered 0 of"));
+}
+
+TEST_F(drill, ctrl_c_undoes_each_fault_and_removes_the_keys) {
+  cluster().primary(0).call({"SET", key_in(0), "somebody else's"});
+  for (const char* fault : {"pause", "busy", "freeze"}) {
+    SCOPED_TRACE(fault);
+    background_program running(endless(fault));
+    running.wait_for_output("1   fault");
+    ASSERT_TRUE(local::eventually([] { return !target_answers_within(200ms); }));
+    running.signal(SIGINT);
+    const auto ended = running.finish();
+    EXPECT_TRUE(exited_with(ended, 1));
+    EXPECT_TRUE(contains(ended.output, "INTERRUPTED"));
+    EXPECT_TRUE(target_answers_within(10s));
+    EXPECT_EQ(key_count(), 1);
+  }
+}
+
+TEST_F(drill, even_kill_9_leaves_no_fault_and_only_keys_that_expire) {
+  for (const char* fault : {"pause", "freeze"}) {
+    SCOPED_TRACE(fault);
+    background_program running(endless(fault));
+    running.wait_for_output("1   fault");
+    ASSERT_FALSE(target_answers_within(200ms));
+    running.signal(SIGKILL);
+    ASSERT_TRUE(target_answers_within(10s));
+  }
+  const auto keys = cluster().primary(0).call({"KEYS", "*"}).elements;
+  ASSERT_FALSE(keys.empty());
+  for (const auto& key : keys) EXPECT_GT(cluster().primary(0).call({"TTL", key.text}).integer, 0);
+}
+
+TEST_F(drill, a_failover_is_warned_of_and_reported) {
+  local::cluster jumpy({.node = {.engine = test_engine()}, .replicas = 1, .node_timeout = 2s});
+  const local::server& primary = jumpy.primary(0);
+  local::server& replica = jumpy.replica(0);
+  background_program running(
+      {"slotwise", "drill", jumpy.url(), "--fault", "freeze", "--for", "30m", "--rate", "50"});
+  const auto promoted = [&] {
+    return jumpy.primary(1).call({"CLUSTER", "SLOTS"})[0][2][2].text == replica.id();
+  };
+  ASSERT_TRUE(local::eventually(promoted, 1min));
+  running.signal(SIGTERM);
+  const auto ended = running.finish();
+  EXPECT_TRUE(contains(ended.errors, "this fault, which outlasts cluster-node-timeout (2 s here)"));
+  EXPECT_TRUE(contains(ended.output, "Shard 0 failed over from " + primary.address().to_string() +
+                                         " to " + replica.address().to_string()));
+}
+
+TEST_F(drill, a_fault_that_the_server_forbids_is_refused_up_front) {
+  for (local::server* node : cluster().nodes()) {
+    node->call({"ACL", "SETUSER", "app", "on", ">hunter2", "~*", "+@all", "-client|pause"});
+  }
+  const std::string as_app = "valkey://app:hunter2@" + cluster().primary(0).address().to_string();
+  const auto refused = run_slotwise({"drill", as_app});
+  EXPECT_TRUE(exited_with(refused, 1));
+  EXPECT_TRUE(contains(refused.errors, "choose another --fault"));
+  EXPECT_EQ(refused.output, "");
+  EXPECT_EQ(key_count(), 0);
+
+  const json report = report_of({"--fault", "none", "--compare"}, 0, as_app + "?timeout=20s");
+  EXPECT_EQ(report["contenders"][1]["met_objective"], true) << "the shared pool must log in too";
+}
+
+TEST_F(drill, needs_the_shard_and_another_one) {
+  const auto no_such_shard = run_slotwise({"drill", url(), "--shard", "3"});
+  EXPECT_TRUE(exited_with(no_such_shard, 2));
+  EXPECT_TRUE(contains(no_such_shard.errors, "0 to 2"));
+
+  const local::server alone({.engine = test_engine()});
+  const auto one_shard = run_slotwise({"drill", alone.address().to_string()});
+  EXPECT_TRUE(exited_with(one_shard, 1));
+  EXPECT_TRUE(contains(one_shard.errors, "at least two shards"));
+}
+
+}  // namespace
+}  // namespace slotwise::test

@@ -1,0 +1,73 @@
+// Running the project's programs as a user would, and the clusters to run them against.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include <slotwise/local/cluster.hpp>
+
+#include "support/test_engine.hpp"
+
+namespace slotwise::test {
+
+using words = std::vector<std::string>;
+using nlohmann::json;
+
+std::filesystem::path bin_directory();
+
+local::finished_process run_slotwise(words arguments, std::string_view input = {},
+                                     const words& environment = {});
+
+/// A program that runs while the test does something to it.
+class background_program {
+public:
+  /// `arguments` start with its name in bin_directory(), or with a path.
+  explicit background_program(words arguments, const words& environment = {},
+                              const std::filesystem::path& input = {});
+
+  /// Throws if it does not print `text` in good time.
+  void wait_for_output(std::string_view text) const;
+
+  void signal(int number) { process_.signal(number); }
+
+  /// Waits for its end.
+  local::finished_process finish();
+
+private:
+  local::temporary_directory files_;
+  local::process process_;
+};
+
+/// A document for each line.
+std::vector<json> json_lines(const std::string& output);
+
+::testing::AssertionResult contains(std::string_view text, std::string_view part);
+::testing::AssertionResult exited_with(const local::finished_process& program, int status);
+
+/// The state letter that `ps` would show.
+char process_state(pid_t process);
+
+/// Three shards with a replica each, shared by the tests of one suite. They leave its shape be.
+class on_cluster : public needs_engine {
+protected:
+  static local::cluster& cluster();
+
+  /// With zones, and a timeout that a loaded machine does not reach, unless `options` has one.
+  static std::string url(const std::string& options = "timeout=20s");
+
+  /// The `n`th of a series of keys in `shard`.
+  static std::string key_in(std::size_t shard, int n = 0);
+
+  static void TearDownTestSuite() { shared_cluster.reset(); }
+
+private:
+  static inline std::unique_ptr<local::cluster> shared_cluster;
+};
+
+}  // namespace slotwise::test

@@ -1,0 +1,89 @@
+// The program's help, and what it says to a wrong command line.
+#include "programs.hpp"
+
+namespace slotwise::test {
+namespace {
+
+TEST(usage, every_subcommand_has_help_with_an_example) {
+  for (words command : std::vector<words>{{"cli"},
+                                          {"topology"},
+                                          {"route"},
+                                          {"drill"},
+                                          {"cluster"},
+                                          {"cluster", "up"},
+                                          {"cluster", "down"}}) {
+    std::string name = "slotwise";
+    for (const std::string& word : command) name += " " + word;
+    command.emplace_back("--help");
+    const auto help = run_slotwise(command);
+    EXPECT_TRUE(exited_with(help, 0));
+    EXPECT_TRUE(contains(help.output, "Usage: " + name));
+    EXPECT_TRUE(contains(help.output, "Examples:\n  " + name));
+  }
+}
+
+class wrong_usage : public ::testing::Test {
+protected:
+  const local::reserved_port closed;
+  const std::string node = closed.address().to_string();
+  const local::temporary_directory directory;
+};
+
+TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
+  const std::string dir = directory.path();
+  const std::string port = std::to_string(closed.number());
+  const std::vector<std::pair<words, std::string>> mistakes = {
+      {{}, "subcommands cli"},
+      {{"cluster", "sideways"}, "subcommands up, down"},
+      {{"cli"}, "URL is required"},
+      {{"cli", node, "--jsno", "PING"}, "no flag --jsno"},
+      {{"cli", node + "?timout=1s", "PING"}, "timeout"},
+      {{"cli", node, "--node", "nowhere", "PING"}, "HOST:PORT"},
+      {{"route", node}, "KEY is required"},
+      {{"topology", node, "extra"}, "more arguments"},
+      {{"drill", node, "--for", "5"}, "with its unit"},
+      {{"drill", node, "--rate", "0"}, "--rate"},
+      {{"drill", node, "--shard", "-1"}, "--shard"},
+      {{"drill", node, "--objective", "nan"}, "--objective"},
+      {{"drill", node, "--fault", "flood"}, "freeze"},
+      {{"drill", node, "--delay", "1s"}, "--fault delay"},
+      {{"drill", node, "--scenario", "flood"}, "slow-shard"},
+      {{"cluster", "up", "--dir", dir}, "--port is required"},
+      {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 50 nodes"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "slotwise"}, "not available"}};
+  for (const auto& [arguments, cause] : mistakes) {
+    const auto refused = run_slotwise(arguments);
+    EXPECT_TRUE(exited_with(refused, 2));
+    EXPECT_TRUE(contains(refused.errors, cause));
+    EXPECT_EQ(refused.output, "");
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(directory.path()));
+}
+
+TEST_F(wrong_usage, never_repeats_a_password) {
+  const std::string url = "valkey://app:hunter2@" + node;
+  const std::vector<words> mistakes = {{url},
+                                       {"cluster", url},
+                                       {"topology", node, url},
+                                       {"topology", node, "--url=" + url},
+                                       {"topology", node, "-a", "hunter2"},
+                                       {"topology", node, "-ahunter2"},
+                                       {"topology", node, "--json=" + url},
+                                       {"topology", url + "?timeout=soon", "--json"},
+                                       {"topology", "valkey://:hunter2/x#1@" + node},
+                                       {"topology", node + ",password=hunter2"},
+                                       {"cli", node, "--node", url, "PING"},
+                                       {"drill", "--shard", url},
+                                       {"drill", node, "--shard", url},
+                                       {"drill", node, "--fault=" + url},
+                                       {"drill", node, "--for", url}};
+  for (const words& arguments : mistakes) {
+    const auto refused = run_slotwise(arguments);
+    EXPECT_TRUE(exited_with(refused, 2));
+    EXPECT_FALSE(contains(refused.output + refused.errors, "hunter2"));
+  }
+}
+
+}  // namespace
+}  // namespace slotwise::test
