@@ -129,7 +129,8 @@ time_point connection::tick_ready() {
   const options& settings = context_.settings;
   if (idle()) {
     set_silent_since(never);
-    if (now - last_heard_ < context_.stall_after) return last_heard_ + context_.stall_after;
+    const duration rest = std::min(context_.stall_after, settings.ping_every);
+    if (now < last_heard_ + rest) return last_heard_ + rest;
     owed_.shrink();
     replies_.shrink();
     if (now < last_heard_ + settings.ping_every) return last_heard_ + settings.ping_every;
@@ -144,7 +145,7 @@ time_point connection::tick_ready() {
   // A call may outwait any pause that is shorter than its own deadline.
   const time_point dead_at = silent_since_ + std::max(settings.dead_after, settings.timeout);
   if (now < dead_at) return std::min(dead_at, hedge_late_reads());
-  if (has_wanted_replies()) return now + context_.stall_after;
+  if (has_wanted_replies()) return now + std::min(context_.stall_after, settings.dead_after);
   fail(errc::connection_lost, "no byte came for " + format_duration(now - silent_since_));
   return redial_at_;
 }

@@ -62,8 +62,8 @@ void node::on_connection_lost(const error& cause) {
 }
 
 void node::on_owing() {
-  const duration soonest =
-      std::min(context_.stall_after, host_.hedge_after().value_or(duration::max()));
+  const duration soonest = std::min({context_.stall_after, context_.settings.dead_after,
+                                     host_.hedge_after().value_or(duration::max())});
   context_.advance_alarm(*this, context_.now() + soonest);
 }
 
