@@ -3,3 +3,13 @@ add_library(slotwise_test_support STATIC test_engine.cpp)
 slotwise_target(slotwise_test_support)
 target_include_directories(slotwise_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(slotwise_test_support PUBLIC slotwise_local GTest::gtest)
+
+# The fixtures, fakes and checks of the client's integration tests.
+add_library(slotwise_client_fixtures STATIC
+  checks.cpp
+  on_cluster.cpp
+  scripted_cluster.cpp
+  scripted_node.cpp
+  test_client.cpp)
+slotwise_target(slotwise_client_fixtures)
+target_link_libraries(slotwise_client_fixtures PUBLIC slotwise_test_support slotwise::client)

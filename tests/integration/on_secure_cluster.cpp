@@ -1,0 +1,47 @@
+// Starts the TLS cluster on first use, and undoes what the test before did to it.
+#include "on_secure_cluster.hpp"
+
+namespace slotwise::test {
+
+certificate_authority& on_secure_cluster::authority() {
+  static certificate_authority shared;
+  return shared;
+}
+
+local::cluster& on_secure_cluster::cluster() {
+  static const identity nodes = authority().issue("IP:127.0.0.1");
+  static local::cluster shared(
+      {.node = {.engine = test_engine(),
+                .password = "admin-secret",
+                .tls = local::server_tls{nodes.certificate, nodes.key, authority().file()}},
+       .node_timeout = 5min});
+  return shared;
+}
+
+void on_secure_cluster::SetUp() {
+  needs_engine::SetUp();
+  if (IsSkipped() || HasFatalFailure()) return;
+  serve_with(authority().issue("IP:127.0.0.1"));
+  on_every_node({"CONFIG", "SET", "tls-auth-clients", "no", "tls-ca-cert-file", authority().file(),
+                 "cluster-announce-hostname", ""});
+  on_every_node({"ACL", "SETUSER", "app", "reset", "on", ">first-secret", "~*", "+@all"});
+  on_every_node({"FLUSHALL"});
+  settings = patient_options(cluster().url());
+  settings.tls.ca = authority().file();
+  settings.auth = credentials("app", "first-secret");
+}
+
+void on_secure_cluster::on_every_node(const std::vector<std::string>& command) {
+  for (local::server* node : cluster().nodes()) node->call(command);
+}
+
+void on_secure_cluster::serve_with(const identity& certified) {
+  on_every_node(
+      {"CONFIG", "SET", "tls-cert-file", certified.certificate, "tls-key-file", certified.key});
+}
+
+verdict on_secure_cluster::reaches_every_node(test_client& db) {
+  return all_succeeded(db.exec(cmd::get_each(numbered_keys(30))));
+}
+
+}  // namespace slotwise::test
