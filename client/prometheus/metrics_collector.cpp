@@ -149,18 +149,18 @@ result<void> check_label_name(const std::string& name) {
 }  // namespace
 
 result<std::shared_ptr<metrics_collector>> metrics_collector::create(
-    stats_source source, const prometheus::Labels& labels) {
+    const stats_source& source, const prometheus::Labels& labels) {
   auto collector = std::make_shared<metrics_collector>();
-  if (const auto added = collector->add(std::move(source), labels); !added) return added.error();
+  if (const auto added = collector->add(source, labels); !added) return added.error();
   return collector;
 }
 
-result<void> metrics_collector::add(stats_source source, const prometheus::Labels& labels) {
+result<void> metrics_collector::add(const stats_source& source, const prometheus::Labels& labels) {
   for (const auto& label : labels) {
     if (auto checked = check_label_name(label.first); !checked) return checked;
   }
   const std::scoped_lock lock(mutex_);
-  if (clients_.try_emplace(as_published(labels), std::move(source)).second) return {};
+  if (clients_.try_emplace(as_published(labels), source).second) return {};
   return error(errc::invalid_options,
                "another client has these labels: tell them apart, as with cluster=\"sessions\"");
 }

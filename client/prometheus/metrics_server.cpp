@@ -19,13 +19,13 @@ bool is_host_and_port(std::string_view text) {
 
 }  // namespace
 
-result<metrics_server> metrics_server::start(std::string_view listen_on, stats_source source,
+result<metrics_server> metrics_server::start(std::string_view listen_on, const stats_source& source,
                                              const prometheus::Labels& labels) {
   const std::string failure = "cannot serve metrics on '" + proto::printable(listen_on) + "': ";
   if (!is_host_and_port(listen_on)) {
     return error(errc::invalid_options, failure + "write HOST:PORT, such as 0.0.0.0:9464");
   }
-  auto collector = metrics_collector::create(std::move(source), labels);
+  auto collector = metrics_collector::create(source, labels);
   if (!collector) return collector.error();
 
   try {

@@ -33,12 +33,12 @@ namespace slotwise {
 class metrics_collector final : public prometheus::Collectable {
 public:
   /// A collector with its first client. Fails as add() does.
-  static result<std::shared_ptr<metrics_collector>> create(stats_source source,
+  static result<std::shared_ptr<metrics_collector>> create(const stats_source& source,
                                                            const prometheus::Labels& labels = {});
 
   /// Adds a client, with `labels` on each of its series. Fails if another client has the same
   /// labels, or if one's name is malformed or is used by the metrics themselves.
-  result<void> add(stats_source source, const prometheus::Labels& labels = {});
+  result<void> add(const stats_source& source, const prometheus::Labels& labels = {});
 
   /// Drops the client that was added with `labels`, and says whether there was one.
   bool remove(const prometheus::Labels& labels);
@@ -56,7 +56,7 @@ class metrics_server {
 public:
   /// Listens on `host:port`. `0.0.0.0:9464` is every interface; port 0 picks a free one. An address
   /// that is busy or not this machine's gives `errc::unavailable`.
-  static result<metrics_server> start(std::string_view listen_on, stats_source source,
+  static result<metrics_server> start(std::string_view listen_on, const stats_source& source,
                                       const prometheus::Labels& labels = {});
 
   /// A server that was moved from may only be assigned to or destroyed.
