@@ -17,10 +17,18 @@ sw::redis::ConnectionOptions seed_of(const data_set& data) {
   return seed;
 }
 
+// Never destroyed, because its destructor can wait for ever.
+const sw::redis::EventLoopSPtr& lasting_loop() {
+  static const auto* const loop =
+      new sw::redis::EventLoopSPtr(std::make_shared<sw::redis::EventLoop>());
+  return *loop;
+}
+
 // Callbacks run on the client's own thread, while ours is still filling the window.
 class asynchronous final : public pipelining_client {
 public:
-  explicit asynchronous(const data_set& data) : data_(data), cluster_(seed_of(data)) {}
+  explicit asynchronous(const data_set& data)
+      : data_(data), cluster_(seed_of(data), {}, sw::redis::Role::MASTER, lasting_loop()) {}
 
   void pipeline(key_sequence& keys, std::size_t window, std::size_t total) override {
     std::vector<const std::string*> first(window);
