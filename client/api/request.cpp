@@ -72,13 +72,13 @@ void request::seal() {
 }
 
 void request::write_header() {
+  if (words_ < 10) {
+    resp::write_header(bytes_.data(), '*', words_);
+    return;
+  }
   std::array<char, resp::max_header_bytes> header{};
   const auto size =
       static_cast<std::size_t>(resp::write_header(header.data(), '*', words_) - header.data());
-  if (size == short_header_bytes) {
-    std::memcpy(bytes_.data(), header.data(), short_header_bytes);
-    return;
-  }
   const std::size_t body = bytes_.size() - short_header_bytes;
   bytes_.extend(size - short_header_bytes);
   std::memmove(bytes_.data() + size, bytes_.data() + short_header_bytes, body);

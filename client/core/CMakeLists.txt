@@ -29,3 +29,8 @@ slotwise_client_layer(core
   standalone_seeds.cpp
   timer_queue.cpp
   topology_query.cpp)
+
+# A call passes through many small functions in several files. As one unit, they can be inlined.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  set_target_properties(slotwise_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

@@ -169,7 +169,7 @@ void connection::on_link_bytes(std::string_view bytes) {
 }
 
 void connection::read_replies() {
-  std::optional<owed_reply> timed;
+  owed_reply timed{.sent = never};
   if (use_ == use::shared) owner_.on_bytes();
   while (replies_.next()) {
     const resp::view reply = replies_.reply();
@@ -184,7 +184,7 @@ void connection::read_replies() {
     }
     const owed_reply owed = settle();
     if (reply.is_error() && classify(reply.text()) == setback::node_busy) {
-      timed.reset();
+      timed.sent = never;
       owner_.on_refusal();
     } else if (replies_.arrived_whole()) {  // The time that a huge reply takes says nothing.
       timed = owed;
@@ -196,7 +196,7 @@ void connection::read_replies() {
     return;
   }
   heard();
-  if (timed && use_ == use::shared) owner_.on_reply_timed(timed->sent, timed->ahead);
+  if (timed.sent != never && use_ == use::shared) owner_.on_reply_timed(timed.sent, timed.ahead);
   owner_.on_replies_read(retiring_);
 }
 

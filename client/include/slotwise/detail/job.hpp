@@ -53,7 +53,7 @@ private:
 template <class T>
 class storing_call final : public call {
 public:
-  storing_call() = default;
+  storing_call() noexcept {}  // Not defaulted, or a vector would first fill it with zeros.
   ~storing_call() = default;
 
   void join(job& owner, result<T>& destination) noexcept {

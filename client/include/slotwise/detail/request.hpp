@@ -69,7 +69,7 @@ public:
   }
 
 private:
-  static constexpr std::size_t inline_bytes = 88;
+  static constexpr std::size_t inline_bytes = 72;
 
   void grow(std::size_t needed);
   void take(small_bytes& other) noexcept {

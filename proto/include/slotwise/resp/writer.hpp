@@ -17,7 +17,12 @@ inline constexpr std::size_t max_header_bytes = 23;
 /// Writes `marker`, `number` and CRLF at `out`, and returns the end of what it wrote.
 inline char* write_header(char* out, char marker, std::int64_t number) noexcept {
   *out++ = marker;
-  out = std::to_chars(out, out + max_header_bytes - 3, number).ptr;
+  if (number >= 0 && number < 100) {  // Nearly every count, name and key.
+    if (number >= 10) *out++ = static_cast<char>('0' + number / 10);
+    *out++ = static_cast<char>('0' + number % 10);
+  } else {
+    out = std::to_chars(out, out + max_header_bytes - 3, number).ptr;
+  }
   *out++ = '\r';
   *out++ = '\n';
   return out;
@@ -25,8 +30,8 @@ inline char* write_header(char* out, char marker, std::int64_t number) noexcept 
 
 /// How many bytes write_string takes for `size` bytes of text.
 constexpr std::size_t string_bytes(std::size_t size) noexcept {
-  std::size_t digits = 1;
-  for (std::size_t rest = size; rest >= 10; rest /= 10) ++digits;
+  std::size_t digits = size < 10 ? 1 : 2;
+  for (std::size_t rest = size; rest >= 100; rest /= 10) ++digits;
   return 1 + digits + 2 + size + 2;
 }
 
