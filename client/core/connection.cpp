@@ -145,7 +145,9 @@ time_point connection::tick_ready() {
   // A call may outwait any pause that is shorter than its own deadline.
   const time_point dead_at = silent_since_ + std::max(settings.dead_after, settings.timeout);
   if (now < dead_at) return std::min(dead_at, hedge_late_reads());
-  if (has_wanted_replies()) return now + std::min(context_.stall_after, settings.dead_after);
+  if (has_call_that_outwaits(now - silent_since_)) {
+    return now + std::min(context_.stall_after, settings.dead_after);
+  }
   fail(errc::connection_lost, "no byte came for " + format_duration(now - silent_since_));
   return redial_at_;
 }

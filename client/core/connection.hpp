@@ -93,7 +93,7 @@ private:
   void deliver(const owed_reply& owed, resp::view reply);
   void heard();
   void set_silent_since(time_point when);
-  bool has_wanted_replies();
+  bool has_call_that_outwaits(duration silence);
   time_point hedge_late_reads();
 
   void dial();

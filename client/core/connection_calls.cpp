@@ -139,10 +139,12 @@ void connection::list_calls(std::vector<detail::call*>& calls) {
   for (detail::call& call : waiting_) calls.push_back(&call);
 }
 
-bool connection::has_wanted_replies() {
+// Not just any call: while its siblings keep the node healthy, a dead connection gets new ones.
+bool connection::has_call_that_outwaits(duration silence) {
   for (std::uint32_t at = owed_.end_position(); at != owed_.first_position();) {
     const detail::call* call = owed_.at(--at).call;
-    if (call != nullptr && !call->progress.internal) return true;
+    if (call == nullptr || call->progress.internal) continue;
+    if (call->progress.deadline - call->progress.started > silence) return true;
   }
   return false;
 }
