@@ -43,6 +43,8 @@ void slot_gates::release(hash_slot slot, detail::call_list& passed) {
       passed.push_back(*waiting.pop_front());
     }
     held_.erase(found);
+    // New calls would go to the slot's owner, which may yet run them before these come back.
+    if (target != nullptr) return;
   }
   gate &= ~closed;
 }
