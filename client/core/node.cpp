@@ -142,6 +142,12 @@ std::vector<detail::call*> node::calls() {
   return all;
 }
 
+std::vector<detail::call*> node::all_calls() {
+  std::vector<detail::call*> all = calls();
+  for (const auto& each : exclusive_) each->list_calls(all);
+  return all;
+}
+
 void node::shut_down() {
   kept_ = false;
   shared_.clear();

@@ -70,6 +70,8 @@ public:
   void authenticate(const credentials& login);
   /// The calls on its shared connections, sent or not.
   std::vector<detail::call*> calls();
+  /// Those, and the ones that block.
+  std::vector<detail::call*> all_calls();
   /// Closes everything. Every call must have been withdrawn.
   void shut_down();
 

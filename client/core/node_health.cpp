@@ -118,8 +118,9 @@ time_point node::judge_silence() {
   health_.on_silence(now - since);
   announce_health();
 
-  // Its successor may be named long before a patient client opens the breaker.
-  if (overdue() && kept_) host_.on_trouble();
+  // Its successor may be named long before a patient client opens the breaker. If that has
+  // happened, it is a refresh that frees the calls which are still here.
+  if (overdue() && (kept_ || holders_ > 0)) host_.on_trouble();
   const time_point ask_again =
       overdue() ? now + context_.settings.refresh_min_interval / 2 : since + long_silence;
   const auto limit = health_.next_silence_limit();
