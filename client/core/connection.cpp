@@ -99,6 +99,7 @@ void connection::close_link() {
   link_.reset();
   handshake_.reset();
   replies_ = reply_stream(context_.settings.max_reply_bytes);
+  replies_.shrink();  // Assignment leaves a string its capacity.
   owed_.shrink();
   stage_ = stage::closed;
   set_silent_since(never);

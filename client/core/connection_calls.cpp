@@ -194,6 +194,9 @@ void connection::read_replies() {
     deliver(owed, reply);
   }
   if (!replies_.problem().empty()) {
+    // Sent again, the command would get the same reply, and end the next connection too.
+    detail::call* const culprit = owed_.empty() ? nullptr : owed_.at(owed_.first_position()).call;
+    if (culprit != nullptr) culprit->progress.pinned = true;
     fail(errc::protocol_error, std::string(replies_.problem()));
     return;
   }
