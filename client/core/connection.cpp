@@ -110,7 +110,7 @@ time_point connection::tick() {
   const time_point now = context_.now();
   if (stage_ == stage::closed) {
     if (!has_waiting()) set_silent_since(never);
-    if (!has_waiting() && (use_ == use::exclusive || !owner_.kept())) return never;
+    if (!has_waiting() && (use_ == use::exclusive || !owner_.wants_up(*this))) return never;
     if (now < redial_at_) return redial_at_;
     dial();
   }

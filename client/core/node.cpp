@@ -67,6 +67,12 @@ void node::open_connections() {
   }
 }
 
+// One connection is enough to find out when an unreachable node is back.
+bool node::wants_up(const connection& which) const noexcept {
+  return kept_ &&
+         (health_.condition() != health::ailment::unreachable || &which == shared_.front().get());
+}
+
 // A slot keeps to one connection, so that its commands keep their order.
 connection& node::connection_for(hash_slot slot) {
   if (shared_.size() == 1) return *shared_.front();
