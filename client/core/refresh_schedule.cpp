@@ -7,6 +7,7 @@ namespace slotwise::core {
 namespace {
 
 constexpr double nodes_per_step = 100;
+constexpr double min_spread = 0.2;  // A small cluster can have thousands of clients too.
 
 }  // namespace
 
@@ -27,7 +28,10 @@ void refresh_schedule::join() {
     return;
   }
   // Every client sees a failure at the same moment. The delay spreads their queries.
-  const double spread = std::min(scale(), static_cast<double>(node_count_) / (2 * nodes_per_step));
+  const double spread =
+      node_count_ == 0
+          ? 0
+          : std::max(min_spread, static_cast<double>(node_count_) / (2 * nodes_per_step));
   const duration delay = context_.jitter(context_.settings.refresh_min_interval, 0, spread);
   context_.advance_alarm(*this, std::max(not_before_, context_.now() + delay));
 }
