@@ -107,7 +107,7 @@ node& routing_table::enlist(const node_info& info, node_role role) {
 }
 
 void routing_table::adopt(std::shared_ptr<const topology> map) {
-  if (!patched_ && *map == *snapshot_) return;
+  if (!patched_ && (map == snapshot_ || *map == *snapshot_)) return;
   snapshot_ = std::move(map);
   patched_ = false;
   const auto old_shards = std::exchange(shards_, {});

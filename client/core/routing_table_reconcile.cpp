@@ -32,7 +32,13 @@ std::vector<shard> routing_table::with_zones(std::vector<shard> shards) const {
 }
 
 routing_table::reconciled routing_table::reconcile(const topology& offered) {
-  std::vector<shard> shards = offered.shards();
+  std::vector<shard> shards = with_zones(offered.shards());
+  const bool has_gaps = offered.covered_slots() < slot_count;
+  if (!patched_ && shards == snapshot_->shards() && offered.clustered() == snapshot_->clustered()) {
+    history_.confirm_all();
+    return {snapshot_, has_gaps};
+  }
+
   std::vector<const node*> primary_of;  // Of each of `shards`; null if it is new to us.
   primary_of.reserve(shards.size());
   for (const shard& each : shards) primary_of.push_back(find(each.primary.endpoint));
@@ -55,9 +61,9 @@ routing_table::reconciled routing_table::reconcile(const topology& offered) {
     keeper->second.slots.push_back({slot, slot});
   }
 
-  const bool doubtful = !kept.empty() || offered.covered_slots() < slot_count;
+  const bool doubtful = !kept.empty() || has_gaps;
   for (auto& [index, keeper] : kept) shards.push_back(std::move(keeper));
-  return {std::make_shared<topology>(with_zones(std::move(shards)), offered.clustered()), doubtful};
+  return {std::make_shared<topology>(std::move(shards), offered.clustered()), doubtful};
 }
 
 }  // namespace slotwise::core

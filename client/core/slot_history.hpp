@@ -25,6 +25,10 @@ public:
     if (!slots_.empty()) slots_[to_index(slot)].challenged = false;
   }
 
+  void confirm_all() noexcept {
+    for (change& each : slots_) each.challenged = false;
+  }
+
   /// A map names another owner. Returns whether to believe it.
   bool challenge(hash_slot slot, time_point now) noexcept {
     if (slots_.empty()) return true;
