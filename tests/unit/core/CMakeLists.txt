@@ -1,0 +1,8 @@
+slotwise_test(core_test
+  SOURCES
+    conversation_test.cpp
+    health_test.cpp
+    queues_test.cpp
+    retry_test.cpp
+  LIBRARIES slotwise_core slotwise_api
+  LABELS unit)
