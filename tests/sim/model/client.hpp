@@ -1,0 +1,79 @@
+// The real core, run by the virtual clock and connected to the model cluster.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include <slotwise/command.hpp>
+
+#include "core/engine.hpp"
+#include "sim/model/cluster.hpp"
+
+namespace slotwise::sim {
+
+/// Default options, with the model's seed.
+options seeded_options();
+
+/// Must not be destroyed while its world is still to run.
+class client final : private core::environment {
+public:
+  using handler = std::function<void(const result<reply>&)>;
+
+  struct caller {
+    const void* parked_thread = nullptr;
+    std::uint64_t ticket = 0;
+  };
+
+  client(cluster& servers, options settings);
+  ~client();  // NOLINT(*-virtual-class-destructor)
+
+  /// It is a violation if the core completes the call twice, or still holds it when it does.
+  void submit(command<reply> work, handler done, caller from);
+  void submit(command<reply> work, handler done) { submit(std::move(work), std::move(done), {}); }
+
+  /// Keeps its loop from running, as a slow handler or a busy machine would.
+  void stall(duration time);
+  bool stalled() const noexcept { return world_.now() < busy_until_; }
+  /// The sum of its stalls so far.
+  duration time_stalled() const noexcept {
+    return time_stalled_ - std::max(duration(), busy_until_ - world_.now());
+  }
+
+  const options& settings() const noexcept { return settings_; }
+  core::engine& engine() { return *engine_; }
+  stats read_stats() const { return counters_->read(); }
+  std::shared_ptr<const topology> map() { return counters_->engine(0).map(); }
+  /// Destroys the engine and its counters, and says how much memory that gave back.
+  std::size_t weigh_by_destroying();
+
+  std::size_t threads = 1;
+
+private:
+  class call;
+
+  time_point now() override { return world_.now(); }
+  std::unique_ptr<core::link> dial(const core::dial_request& request,
+                                   core::link_listener& listener) override;
+  void request_turn() override;
+  void request_turn_at(time_point when) override;
+  std::size_t calling_threads() override { return threads; }
+
+  void turn();
+  void bury(call& finished);
+
+  cluster& cluster_;
+  world& world_;
+  options settings_;
+  time_point busy_until_;
+  duration time_stalled_{};
+  std::uint64_t wake_ups_asked_ = 0;
+  time_point counting_since_;
+  std::size_t turns_counted_ = 0;
+  std::deque<std::unique_ptr<call>> buried_;
+  std::unique_ptr<core::stats_registry> counters_ = std::make_unique<core::stats_registry>(1);
+  std::unique_ptr<core::engine> engine_;
+};
+
+}  // namespace slotwise::sim
