@@ -96,5 +96,13 @@ TEST_P(bad_link, a_connection_that_makes_no_progress_is_replaced) {
   EXPECT_TRUE(eventually([&] { return db.get("k").has_value(); }));
 }
 
+TEST_P(bad_link, an_idle_connection_that_misses_a_ping_is_replaced) {
+  settings.timeout = settings.dead_after = settings.ping_every = 200ms;
+  const auto db = connect_through_relay();
+  const auto connections = path().connections_accepted();
+  path().set_black_hole(true);
+  EXPECT_TRUE(eventually([&] { return path().connections_accepted() > connections; }));
+}
+
 }  // namespace
 }  // namespace slotwise::test

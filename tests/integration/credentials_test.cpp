@@ -57,8 +57,13 @@ protected:
     return ask_every_node(db, cmd::call("ACL", "WHOAMI")) == std::vector(3, user);
   }
 
-  static void add_second_user() {
+  void expect_switch_to_second_user(test_client& db, bool on_request) {
     on_every_node({"ACL", "SETUSER", "second", "on", ">second-secret", "~*", "+@all"});
+    const auto ids = connection_ids(db);
+    secrets->put(credentials("second", "second-secret"));
+    if (on_request) db.reauthenticate();
+    EXPECT_TRUE(eventually([&] { return is_everywhere(db, "second"); }));
+    EXPECT_EQ(connection_ids(db), ids);
   }
 
   std::shared_ptr<vault> secrets = std::make_shared<vault>();
@@ -168,27 +173,18 @@ TEST_P(authentication, by_a_provider_that_blocks_holds_up_no_other_node) {
 }
 
 TEST_P(authentication, is_renewed_on_live_connections_when_asked) {
-  add_second_user();
   use_vault();
   auto db = connect(settings);
-  const auto ids = connection_ids(db);
-  secrets->put(credentials("second", "second-secret"));
-  db.reauthenticate();
-  EXPECT_TRUE(eventually([&] { return is_everywhere(db, "second"); }));
-  EXPECT_EQ(connection_ids(db), ids);
+  expect_switch_to_second_user(db, /*on_request=*/true);
 }
 
 TEST_P(authentication, is_renewed_on_live_connections_when_a_token_runs_out) {
-  add_second_user();
   use_vault();
   credentials token("app", "first-secret");
   token.renew_after = 100ms;
   secrets->put(token);
   auto db = connect(settings);
-  const auto ids = connection_ids(db);
-  secrets->put(credentials("second", "second-secret"));
-  EXPECT_TRUE(eventually([&] { return is_everywhere(db, "second"); }));
-  EXPECT_EQ(connection_ids(db), ids);
+  expect_switch_to_second_user(db, /*on_request=*/false);
 }
 
 TEST_P(authentication, that_cannot_be_renewed_is_logged_and_leaves_connections_as_they_were) {

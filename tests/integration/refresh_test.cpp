@@ -123,6 +123,8 @@ TEST_P(refresh, a_slot_without_an_owner_fails_only_its_keys_and_heals) {
       failed(db.exec(cmd::set(keys[0], "v").timeout(200ms)), errc::no_owner, delivery::not_sent));
   EXPECT_TRUE(failed(db.route(keys[0]), errc::no_owner));
   EXPECT_TRUE(succeeded(db.set(keys[1], "v")));
+  // The second opinion on the partial map must be over, or that would find the new owner.
+  ASSERT_TRUE(eventually([&] { return cluster_calls_of("cluster|slots") >= 2; }));
   primary(0).call({"CLUSTER", "ADDSLOTS", std::to_string(to_index(slot_of(keys[0])))});
   EXPECT_TRUE(eventually([&] { return db.set(keys[0], "v").has_value(); }));
 }
