@@ -27,15 +27,6 @@ std::vector<std::size_t> take_claims(std::vector<shard>& shards) {
   return claims;
 }
 
-void extend(std::vector<slot_range>& ranges, std::size_t index) {
-  const auto slot = static_cast<hash_slot>(index);
-  if (!ranges.empty() && to_index(ranges.back().last) + 1 == index) {
-    ranges.back().last = slot;
-  } else {
-    ranges.push_back({slot, slot});
-  }
-}
-
 }  // namespace
 
 topology::topology(std::vector<shard> shards, bool clustered)
@@ -43,17 +34,20 @@ topology::topology(std::vector<shard> shards, bool clustered)
   const auto claims = take_claims(shards);
   std::vector<std::uint16_t> new_index(shards.size(), unowned);
   shards_.reserve(std::min(shards.size(), slot_count));
-  for (std::size_t slot = 0; slot < slot_count; ++slot) {
-    if (claims[slot] == unclaimed) continue;
-    std::uint16_t& index = new_index[claims[slot]];
+  for (std::size_t first = 0, end = 0; first < slot_count; first = end) {
+    const std::size_t claimant = claims[first];
+    while (end < slot_count && claims[end] == claimant) ++end;
+    if (claimant == unclaimed) continue;
+    std::uint16_t& index = new_index[claimant];
     if (index == unowned) {
       index = static_cast<std::uint16_t>(shards_.size());
-      shards_.push_back(std::move(shards[claims[slot]]));
+      shards_.push_back(std::move(shards[claimant]));
       std::ranges::sort(shards_.back().replicas, {}, &node_info::endpoint);
     }
-    extend(shards_[index].slots, slot);
-    owners_[slot] = index;
-    ++covered_slots_;
+    shards_[index].slots.push_back(
+        {static_cast<hash_slot>(first), static_cast<hash_slot>(end - 1)});
+    std::fill_n(&owners_[first], end - first, index);
+    covered_slots_ += end - first;
   }
 }
 
