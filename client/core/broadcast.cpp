@@ -14,7 +14,7 @@ namespace {
 class gathering {
 public:
   gathering(detail::call& whole, std::size_t parts)
-      : whole_(whole), parts_(parts), missing_(parts) {}
+      : whole_(whole), parts_(parts), missing_(parts), some_ran_(whole.progress.may_have_run) {}
 
   // Its last part deletes it, perhaps before this returns.
   void start(std::span<node* const> targets, dispatcher& path) {
@@ -94,7 +94,7 @@ private:
   std::string body_;
   std::uint64_t count_ = 0;
   resp::type kind_ = resp::type::null;
-  bool some_ran_ = false;
+  bool some_ran_;  // Perhaps before it was split, while the map had one shard.
   bool abandoned_ = false;
 };
 

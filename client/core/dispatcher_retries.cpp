@@ -12,10 +12,6 @@ bool is_repeatable(const detail::call& call) {
   return call.command->is(proto::flag::readonly | proto::flag::harmless);
 }
 
-bool blocks(const detail::call& call) {
-  return call.command->rare() != nullptr && call.command->rare()->blocks_for;
-}
-
 errc code_of_refusal(setback cause, std::string_view text) {
   if (cause == setback::logged_out) return errc::auth_failed;
   return text.ends_with("Hash slot not served") ? errc::no_owner : errc::unavailable;
@@ -223,12 +219,9 @@ void dispatcher::leave_deposed(node& sick) {
     if (!progress.in_flight() || (given_up && is_repeatable(*call))) {
       take_from(*call, sick);
       if (!still_under_way(*call)) requeue(*call, {});
-    } else if (given_up && blocks(*call)) {
-      fail(*call, errc::connection_lost, "the node is silent, and its slot has moved elsewhere");
     } else if (given_up) {
-      // The slot's later calls stop waiting for this write, so it must never be sent after them.
-      gates_.leave(*call);
-      progress.pinned = true;
+      // The slot's later calls go ahead, so this write can no longer be vouched for.
+      fail(*call, errc::connection_lost, "the node is silent, and its slot has moved elsewhere");
     }
   }
 }

@@ -59,13 +59,11 @@ duration server::execute(session& client, words command, std::string& out) {
   for (const std::string_view word : command) call = call ? call : call_number(word);
 
   const std::string_view name = command.front();
-  const bool primary = view_->is_primary(index_);
   const arrival seen{.call = call.value_or(0),
                      .connection = client.id,
                      .server = index_,
                      .refusal = has_key(name) ? refusal(client, command) : "",
-                     .on_replica = !primary,
-                     .on_deposed = primary && !home_->truth().is_primary(index_)};
+                     .on_replica = !view_->is_primary(index_)};
   client.asking = false;
   if (call && home_->on_arrival) home_->on_arrival(seen);
   if (!seen.refusal.empty()) {

@@ -35,7 +35,6 @@ struct arrival {
   std::size_t server = 0;
   std::string refusal;  ///< The error that it got. Empty if it ran.
   bool on_replica = false;
-  bool on_deposed = false;  ///< On a primary that has not yet heard of its successor.
 };
 
 struct ailments {

@@ -88,8 +88,6 @@ void ledger::audit_order(const std::vector<const entry*>& calls) {
 }
 
 bool ledger::may_overtake(const entry& later, const entry& earlier) {
-  // What a deposed primary does is lost with it.
-  if (earlier.first_run->on_deposed) return true;
   return std::ranges::any_of(earlier.refusals, [&](const arrival& refused) {
     return refused.refusal.starts_with("TRYAGAIN") ||
            refused.connection == later.first_run->connection;
