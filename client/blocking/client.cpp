@@ -181,8 +181,14 @@ void client::reauthenticate() {
   for (blocking::lane& each : state_->lanes()) each.reauthenticate();
 }
 
+unsigned detail::fork_count() noexcept { return net::fork_mark::count(); }
+
 void detail::started_job::wait() {
   if (ready()) return;
+  if (forks_ != fork_count()) {  // The reply goes to the parent.
+    const error cause = net::fork_mark::explanation();
+    return fail_all({cause.kind(), cause.cause(), {}, delivery::unknown});
+  }
   std::unique_lock lock(mutex_);
   finished_.wait(lock, [this] { return ready(); });
 }

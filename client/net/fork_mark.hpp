@@ -15,7 +15,9 @@ public:
   fork_mark();
 
   /// Whether this is a child of the process that made the mark.
-  bool inherited() const noexcept { return forks.load(std::memory_order_relaxed) != seen_; }
+  bool inherited() const noexcept { return count() != seen_; }
+
+  static unsigned count() noexcept { return forks.load(std::memory_order_relaxed); }
 
   static error explanation();
 

@@ -189,6 +189,23 @@ TEST_F(blocking_client, refuses_a_forked_child_and_keeps_serving_the_parent) {
   EXPECT_EQ(db->stats().read().nodes.at(0).dials, dials);
 }
 
+TEST_F(blocking_client, does_not_let_a_forked_child_wait_for_a_call_of_its_parent) {
+  client db = connect();
+  auto unfinished = db.start(cmd::call("BLPOP", "jobs", 0));
+
+  const pid_t child = ::fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    ::alarm(30);
+    ::_exit(failed(unfinished.get(), errc::forked, delivery::unknown) ? 0 : 1);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  ASSERT_TRUE(succeeded(db.call("LPUSH", "jobs", "one")));
+  EXPECT_EQ(unfinished.get()->elements().at(1).text(), "one");
+}
+
 }  // namespace
 }  // namespace test
 }  // namespace slotwise

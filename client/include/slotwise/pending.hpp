@@ -15,6 +15,9 @@ class client;
 
 namespace detail {
 
+/// How many forks lie between the first process to use a client and this one.
+unsigned fork_count() noexcept;
+
 /// A job that no thread is parked on. It owns itself until it has finished.
 class started_job : public job {
 public:
@@ -28,7 +31,10 @@ protected:
   started_job() = default;
   ~started_job() = default;
 
+  virtual void fail_all(const error& failure) = 0;
+
 private:
+  const unsigned forks_ = fork_count();
   std::atomic<bool> ready_{false};
   std::mutex mutex_;
   std::condition_variable finished_;
@@ -37,6 +43,8 @@ private:
 template <class Work>
 struct started_work final : started_job {
   explicit started_work(Work&& what) : work(std::move(what)), slots(work, *this) {}
+
+  void fail_all(const error& failure) override { slots.fail_all(failure); }
 
   Work work;
   result_slots<Work> slots;

@@ -94,6 +94,8 @@ public:
     call_.join(owner, value);
   }
 
+  void fail_all(const error& failure) { value = failure; }
+
   result_type value;
 
 private:
@@ -110,6 +112,10 @@ public:
       calls_[i].prepare(access::requests_of(work)[i], access::overrides_of(work));
       calls_[i].join(owner, value[i]);
     }
+  }
+
+  void fail_all(const error& failure) {
+    for (result<T>& each : value) each = failure;
   }
 
   result_type value;
