@@ -25,8 +25,6 @@ constexpr std::string_view use_this_form =
     "options go after a '?', and a password before the host: write "
     "valkey://USER:PASSWORD@HOST:PORT,HOST:PORT?NAME=VALUE&NAME=VALUE";
 
-error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
-
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
 
 /// What `text` has before `://`, if that could be a scheme.

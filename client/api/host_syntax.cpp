@@ -11,12 +11,12 @@
 namespace slotwise::detail {
 namespace {
 
-constexpr std::size_t max_name_bytes = 254;  // DNS's limit, and a final dot.
+constexpr std::size_t max_host_bytes = 254;  // DNS's limit, and a final dot.
 constexpr auto npos = std::string_view::npos;
 
 // Underscores are against the DNS's rules, but common in the names of containers.
 bool is_name(std::string_view text) {
-  return !text.empty() && text.size() <= max_name_bytes && std::ranges::all_of(text, [](char c) {
+  return !text.empty() && text.size() <= max_host_bytes && std::ranges::all_of(text, [](char c) {
     const char lower = proto::to_lower(c);
     return (lower >= 'a' && lower <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '_' ||
            c == '.';
@@ -25,11 +25,9 @@ bool is_name(std::string_view text) {
 
 bool is_ipv6(std::string_view text) { return text.find(':') != npos && parse_ip(text); }
 
-error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
-
 /// Reads what follows the host: nothing, or `:port`.
-result<address> with_port(std::string host, std::string_view rest, std::uint16_t default_port) {
-  if (rest.empty()) return address(std::move(host), default_port);
+result<address> with_port(std::string host, std::string_view rest, std::uint16_t usual_port) {
+  if (rest.empty()) return address(std::move(host), usual_port);
   const auto digits = rest.substr(1);
   if (!rest.starts_with(':') || digits.empty() || digits.find_first_not_of("0123456789") != npos) {
     return invalid("the port is not a number: write HOST:PORT, or USER:PASSWORD@HOST:PORT");
@@ -55,14 +53,14 @@ std::optional<ip_bytes> parse_ip(std::string_view text) {
 
 bool is_host(std::string_view text) { return is_name(text) || is_ipv6(text); }
 
-result<address> parse_host_and_port(std::string_view text, std::uint16_t default_port) {
+result<address> parse_host_and_port(std::string_view text, std::uint16_t usual_port) {
   if (text.starts_with('[')) {
     const auto close = text.find(']');
     const auto inside = text.substr(1, close - 1);
     if (close == npos || !is_ipv6(inside)) {
       return invalid("brackets must enclose an IPv6 address, as in [::1]:7000");
     }
-    return with_port(std::string(inside), text.substr(close + 1), default_port);
+    return with_port(std::string(inside), text.substr(close + 1), usual_port);
   }
   if (is_ipv6(text) || is_ipv6(text.substr(0, text.rfind(':')))) {
     return invalid("put an IPv6 address in brackets, as in [::1]:7000");
@@ -74,7 +72,7 @@ result<address> parse_host_and_port(std::string_view text, std::uint16_t default
         "a host name has up to 253 letters, digits, '-', '_' and '.', and commas go between "
         "addresses");
   }
-  return with_port(proto::to_lower(host), text.substr(host.size()), default_port);
+  return with_port(proto::to_lower(host), text.substr(host.size()), usual_port);
 }
 
 }  // namespace slotwise::detail

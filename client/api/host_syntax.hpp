@@ -11,6 +11,9 @@
 
 namespace slotwise::detail {
 
+/// The error for any part of a connection string that is wrong.
+inline error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
+
 /// An IPv6 address, or an IPv4 one mapped into `::ffff:0:0/96`.
 using ip_bytes = std::array<std::uint8_t, 16>;
 
@@ -22,6 +25,6 @@ bool is_host(std::string_view text);
 
 /// Reads `host`, `host:port`, `[ipv6]` or `[ipv6]:port`, and puts a name in lower case. An error
 /// quotes nothing, for `app:secret` may be credentials that lost their host.
-result<address> parse_host_and_port(std::string_view text, std::uint16_t default_port);
+result<address> parse_host_and_port(std::string_view text, std::uint16_t usual_port);
 
 }  // namespace slotwise::detail

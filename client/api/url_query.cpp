@@ -26,8 +26,6 @@ constexpr std::array credential_names = {"auth"sv, "pass"sv, "passwd"sv,  "passw
                                          "pwd"sv,  "user"sv, "username"sv};
 constexpr std::size_t max_name_bytes = 40;
 
-error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
-
 template <class Number, class Wider>
 Number saturate(Wider value) {
   return static_cast<Number>(std::min<Wider>(value, std::numeric_limits<Number>::max()));

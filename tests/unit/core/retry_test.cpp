@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr time_point start(1h);
+constexpr time_point outset(1h);
 
 TEST(classify, matches_the_whole_first_word) {
   EXPECT_EQ(classify("MOVED 1 a:1"), setback::moved);
@@ -81,25 +81,25 @@ int spend_all(retry_budget& budget, time_point now) {
 
 TEST(retry_budget, allows_its_share_and_its_reserve_in_one_burst) {
   retry_budget budget(0.05, 3);
-  for (int call = 0; call < 1000; ++call) budget.count_call(start + call * 5ms);
-  EXPECT_EQ(spend_all(budget, start + 5s), 53);
+  for (int call = 0; call < 1000; ++call) budget.count_call(outset + call * 5ms);
+  EXPECT_EQ(spend_all(budget, outset + 5s), 53);
 }
 
 TEST(retry_budget, keeps_the_reserve_from_hedges) {
   retry_budget budget(0.05, 3);
-  for (int call = 0; call < 20; ++call) budget.count_call(start);
-  EXPECT_TRUE(budget.spend_on_hedge(start));
-  EXPECT_FALSE(budget.spend_on_hedge(start));
-  EXPECT_EQ(spend_all(budget, start), 3);
+  for (int call = 0; call < 20; ++call) budget.count_call(outset);
+  EXPECT_TRUE(budget.spend_on_hedge(outset));
+  EXPECT_FALSE(budget.spend_on_hedge(outset));
+  EXPECT_EQ(spend_all(budget, outset), 3);
 }
 
 TEST(retry_budget, forgets_calls_and_retries_after_ten_seconds) {
   retry_budget budget(0.5, 2);
-  for (int call = 0; call < 10; ++call) budget.count_call(start);
-  EXPECT_EQ(spend_all(budget, start), 7);
-  EXPECT_EQ(spend_all(budget, start + 9s), 0);
-  EXPECT_EQ(spend_all(budget, start + 10s), 2);
-  EXPECT_EQ(spend_all(budget, start + 24h), 2);
+  for (int call = 0; call < 10; ++call) budget.count_call(outset);
+  EXPECT_EQ(spend_all(budget, outset), 7);
+  EXPECT_EQ(spend_all(budget, outset + 9s), 0);
+  EXPECT_EQ(spend_all(budget, outset + 10s), 2);
+  EXPECT_EQ(spend_all(budget, outset + 24h), 2);
 }
 
 }  // namespace
