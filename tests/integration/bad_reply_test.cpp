@@ -16,7 +16,7 @@ std::string repeated(std::string_view piece, int times) {
   return all;
 }
 
-scripted_node::script trickle(std::string bytes, std::size_t step,
+scripted_node::script trickle(const std::string& bytes, std::size_t step,
                               std::chrono::microseconds pause) {
   return [=](const request& asked) {
     for (std::size_t at = 0; at < bytes.size(); at += step) {

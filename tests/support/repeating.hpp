@@ -11,7 +11,7 @@ namespace slotwise::test {
 class repeating {
 public:
   template <class Step>
-  repeating(std::size_t threads, Step step) {
+  repeating(std::size_t threads, const Step& step) {
     for (std::size_t number = 0; number < threads; ++number) {
       threads_.emplace_back([=](const std::stop_token& token) {
         while (!token.stop_requested()) step(number);

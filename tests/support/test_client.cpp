@@ -45,7 +45,7 @@ struct test_client::async_runner {
 result<test_client> test_client::connect(client_kind kind, options settings) {
   test_client made;
   if (kind == client_kind::blocking) {
-    auto connected = client::connect(std::move(settings));
+    auto connected = client::connect(settings);
     if (!connected) return connected.error();
     made.blocking_ = std::move(*connected);
     return made;
