@@ -2,41 +2,16 @@
 #include "terminal.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 
 #include <fmt/core.h>
 
+#include <slotwise/proto/utf8.hpp>
+
 namespace slotwise::program {
 namespace {
-
-struct character {
-  char32_t code = 0;
-  std::size_t size = 0;  ///< Zero if the bytes are not UTF-8.
-};
-
-character first_character(std::string_view bytes) noexcept {
-  const auto lead = static_cast<unsigned char>(bytes.front());
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size == 0) return {lead, 1};
-  if (size == 1 || size > 4 || size > bytes.size()) return {};
-
-  char32_t code = lead & (0x7FU >> size);
-  for (const char next : bytes.substr(1, size - 1)) {
-    const auto byte = static_cast<unsigned char>(next);
-    if (std::countl_one(byte) != 1) return {};
-    code = (code << 6U) | (byte & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> least_of_size = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < least_of_size.at(size) || code > 0x10FFFF || surrogate) return {};
-  return {code, size};
-}
-
-bool is_control(char32_t code) noexcept { return code < 0x20 || (code >= 0x7F && code <= 0x9F); }
 
 std::string escape_byte(char byte) {
   switch (byte) {
@@ -50,8 +25,8 @@ std::string escape_byte(char byte) {
 std::string escape(std::string_view bytes, std::string_view behind_backslash) {
   std::string text;
   while (!bytes.empty()) {
-    const character next = first_character(bytes);
-    if (next.size == 0 || is_control(next.code)) {
+    const proto::character next = proto::first_character(bytes);
+    if (!next.harmless()) {
       text += escape_byte(bytes.front());
       bytes.remove_prefix(1);
       continue;
@@ -67,7 +42,7 @@ std::string escape(std::string_view bytes, std::string_view behind_backslash) {
 
 bool is_utf8(std::string_view bytes) noexcept {
   while (!bytes.empty()) {
-    const std::size_t size = first_character(bytes).size;
+    const std::size_t size = proto::first_character(bytes).size;
     if (size == 0) return false;
     bytes.remove_prefix(size);
   }
