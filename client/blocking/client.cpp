@@ -5,6 +5,7 @@
 #include <future>
 
 #include "blocking/lane.hpp"
+#include "core/seat_ledger.hpp"
 
 namespace slotwise {
 namespace {
@@ -35,8 +36,12 @@ class client::implementation {
 public:
   explicit implementation(const options& settings) : timeout_(settings.timeout) {
     const auto stats = std::make_shared<core::stats_registry>(settings.io_threads);
+    const auto seats = settings.io_threads > 1 ? std::make_shared<core::seat_ledger>() : nullptr;
     for (std::size_t index = 0; index < settings.io_threads; ++index) {
-      net::membership place{.stats = stats, .index = index};
+      net::membership place{.stats = stats,
+                            .index = index,
+                            .calling_threads = [this] { return calling_threads(); },
+                            .seats = seats};
       if (index == 0) {
         place.share_refresh = [this](const core::refresh_report& report) { share(report); };
       } else {
@@ -88,6 +93,12 @@ public:
   }
 
 private:
+  std::size_t calling_threads() const noexcept {
+    std::size_t total = 0;
+    for (const blocking::lane& each : lanes_) total += each.most_callers();
+    return total;
+  }
+
   void share(const core::refresh_report& report) {
     for (std::size_t index = 1; index < lanes_.size(); ++index) {
       lanes_[index].with_engine([report](core::engine& engine) { engine.follow(report); });

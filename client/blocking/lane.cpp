@@ -46,7 +46,6 @@ private:
 };
 
 lane::lane(const void* owner, options settings, net::membership place) : owner_(owner) {
-  place.calling_threads = [this] { return most_callers_.load(std::memory_order_relaxed); };
   driver_ = net::driver::make(io_.get_executor(), std::move(settings), std::move(place));
   thread_ = net::quiet_thread([this] { background(); });
 }

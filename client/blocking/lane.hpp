@@ -38,6 +38,10 @@ public:
   /// Ends the lane's own thread. No call may be under way.
   void stop();
 
+  /// The most threads that have been inside run() at once.
+  std::size_t most_callers() const noexcept {
+    return most_callers_.load(std::memory_order_relaxed);
+  }
   net::driver& driver() noexcept { return *driver_; }
 
   /// The lane of `owner` that this thread is leading, if any: it is then inside a hook.
@@ -67,7 +71,7 @@ private:
 
   std::atomic<bool> led_{false};
   std::atomic<std::size_t> callers_{0};
-  std::atomic<std::size_t> most_callers_{1};
+  std::atomic<std::size_t> most_callers_{0};
   std::atomic<core::time_point> asleep_until_{};
 
   std::mutex mutex_;

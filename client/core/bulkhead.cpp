@@ -4,13 +4,15 @@
 #include <algorithm>
 #include <cassert>
 
+#include "core/seat_ledger.hpp"
+
 namespace slotwise::core {
 
 bool bulkhead::take_seat(detail::call& call, std::size_t limit) {
   if (call.progress.seated) return true;
   auto taken = std::ranges::find(seats_, call.parked_thread, &seat::thread);
   if (taken == seats_.end()) {
-    if (seats_.size() >= limit) return false;
+    if (ledger_ != nullptr ? !ledger_->take(*name_, limit) : seats_.size() >= limit) return false;
     taken = seats_.insert(seats_.end(), {call.parked_thread, 0});
   }
   ++taken->calls;
@@ -21,8 +23,10 @@ bool bulkhead::take_seat(detail::call& call, std::size_t limit) {
 void bulkhead::vacate(detail::call& call) noexcept {
   const auto taken = std::ranges::find(seats_, call.parked_thread, &seat::thread);
   assert(taken != seats_.end());
-  if (--taken->calls == 0) seats_.erase(taken);
   call.progress.seated = false;
+  if (--taken->calls > 0) return;
+  seats_.erase(taken);
+  if (ledger_ != nullptr) ledger_->give_back(*name_);
 }
 
 }  // namespace slotwise::core

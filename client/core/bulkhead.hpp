@@ -18,6 +18,12 @@ public:
   bulkhead(const options& limits, node_counters& gauges) noexcept
       : limits_(limits), gauges_(gauges) {}
 
+  /// Counts seats in `ledger`, if there is one, under `name`, which must outlive this.
+  void share_seats(seat_ledger* ledger, const std::string& name) noexcept {
+    ledger_ = ledger;
+    name_ = &name;
+  }
+
   // The queue: calls that are accepted but not on the wire, wherever they wait.
 
   /// An empty queue takes a call of any size, or the largest values could never be sent.
@@ -76,6 +82,8 @@ private:
   node_counters& gauges_;
   std::size_t in_flight_bytes_ = 0;
   std::vector<seat> seats_;
+  seat_ledger* ledger_ = nullptr;
+  const std::string* name_ = nullptr;
 };
 
 }  // namespace slotwise::core

@@ -13,6 +13,8 @@
 
 namespace slotwise::core {
 
+class seat_ledger;
+
 using time_point = std::chrono::steady_clock::time_point;
 using duration = std::chrono::nanoseconds;
 
@@ -77,8 +79,10 @@ public:
   /// Asks for engine::turn() at `when`, in place of the time asked for before.
   virtual void request_turn_at(time_point when) = 0;
 
-  /// The most threads that have been blocked in this engine's calls at once.
+  /// The most threads that have been blocked in the client's calls at once.
   virtual std::size_t calling_threads() { return 1; }
+  /// Where the engines of one client count those threads together. Null for a lone engine.
+  virtual seat_ledger* shared_seats() { return nullptr; }
 
   /// An engine that makes its own refreshes reports each here.
   virtual void on_refreshed(const refresh_report& /*report*/) {}

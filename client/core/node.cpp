@@ -14,7 +14,9 @@ node::node(context& shared, node_host& host, address endpoint, std::uint32_t rot
       health_(shared.stall_after, shared.settings.timeout),
       rotation_(rotation),
       info_{.endpoint = std::move(endpoint)},
-      name_(info_.endpoint.to_string()) {}
+      name_(info_.endpoint.to_string()) {
+  limits_.share_seats(shared.outside.shared_seats(), name_);
+}
 
 node::~node() { shut_down(); }
 

@@ -21,6 +21,7 @@ struct membership {
   std::shared_ptr<core::stats_registry> stats = std::make_shared<core::stats_registry>(1);
   std::size_t index = 0;
   std::function<std::size_t()> calling_threads;
+  std::shared_ptr<core::seat_ledger> seats;
   std::function<void(const core::refresh_report&)> share_refresh;
   std::function<void()> delegate_refresh;  ///< If set, this driver makes no refreshes itself.
 };
@@ -62,6 +63,7 @@ private:
   void request_turn() override;
   void request_turn_at(core::time_point when) override;
   std::size_t calling_threads() override;
+  core::seat_ledger* shared_seats() override { return place_.seats.get(); }
   void on_refreshed(const core::refresh_report& report) override;
   void delegate_refresh() override { place_.delegate_refresh(); }
 

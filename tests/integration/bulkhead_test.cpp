@@ -167,6 +167,13 @@ TEST_F(thread_share, of_a_frozen_node_leaves_most_threads_to_the_others) {
   expect_healthy_shards_stay_served([&] { primary(0).freeze(); });
 }
 
+TEST_F(thread_share, is_one_share_however_many_loops_there_are) {
+  settings.timeout = 5min;
+  settings.stall_after = 200ms;
+  settings.io_threads = 16;
+  expect_healthy_shards_stay_served([&] { primary(0).freeze(); });
+}
+
 TEST_F(thread_share, of_a_slow_node_leaves_most_threads_to_the_others) {
   local::relay path(primary(0).address());
   divert(settings, primary(0).address(), path);
