@@ -60,6 +60,7 @@ bool connection::greet(resp::view reply) {
   owner_.counters().connections.add();
   if (use_ == use::shared) owner_.on_connected(handshake_->learned(), recovered);
   handshake_.reset();
+  if (const auto login = std::move(renewed_login_)) authenticate(*login);
   host_.schedule_flush(owner_);
   owner_.look_again();
   return true;
@@ -98,6 +99,7 @@ void connection::close_link() {
   address_count_ = address_count();
   link_.reset();
   handshake_.reset();
+  renewed_login_.reset();
   replies_ = reply_stream(context_.settings.max_reply_bytes);
   replies_.shrink();  // Assignment leaves a string its capacity.
   owed_.shrink();

@@ -107,6 +107,7 @@ private:
   node& owner_;
   std::unique_ptr<link> link_;
   std::unique_ptr<handshake> handshake_;
+  std::unique_ptr<credentials> renewed_login_;
   reply_stream replies_;
   detail::call_list waiting_;
   ring<owed_reply> owed_;

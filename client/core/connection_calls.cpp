@@ -119,6 +119,8 @@ void connection::ping() {
 }
 
 void connection::authenticate(const credentials& login) {
+  // A dial that is under way may have fetched the credentials that these replace.
+  if (dialling()) renewed_login_ = std::make_unique<credentials>(login);
   if (!ready()) return;
   std::string out;
   append_auth(out, login);

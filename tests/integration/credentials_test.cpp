@@ -178,6 +178,28 @@ TEST_P(authentication, is_renewed_on_live_connections_when_asked) {
   expect_switch_to_second_user(db, /*on_request=*/true);
 }
 
+TEST_P(authentication, is_renewed_on_a_connection_that_was_still_being_made) {
+  local::relay path(cluster().primary(0).address());
+  divert(settings, cluster().primary(0).address(), path);
+  settings.seeds = {cluster().primary(1).address()};
+  settings.stall_after = 100ms;
+  path.set_black_hole(true);
+  use_vault();
+  auto db = connect(settings);
+  ASSERT_TRUE(eventually([&] { return path.connections_accepted() == 1; }));
+
+  on_every_node({"ACL", "SETUSER", "second", "on", ">second-secret", "~*", "+@all"});
+  secrets->put(credentials("second", "second-secret"));
+  db.reauthenticate();
+  ASSERT_TRUE(eventually([&] {
+    const auto who = cmd::call<std::string>("ACL", "WHOAMI").on(cluster().primary(1).address());
+    return bool(gave(db.exec(who), "second"));
+  }));
+  path.set_black_hole(false);
+  ASSERT_TRUE(recovers(db));
+  EXPECT_TRUE(is_everywhere(db, "second"));
+}
+
 TEST_P(authentication, is_renewed_on_live_connections_when_a_token_runs_out) {
   use_vault();
   credentials token("app", "first-secret");
