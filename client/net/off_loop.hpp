@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <functional>
 #include <map>
@@ -53,23 +55,31 @@ public:
     flight& shared = flights_[question];
     std::erase_if(shared.waiters, [](const auto& each) { return each.expired(); });
     // If all who asked have given up, the thread is stuck, and a new one may do better.
-    const bool needs_thread = shared.waiters.empty() && shared.threads < max_threads_per_question;
+    const bool needs_thread = shared.waiters.empty() && clock::now() >= shared.next_thread_at;
     shared.waiters.push_back(wanted);
     if (needs_thread) start(question, shared, find_answer);
     return wanted;
   }
 
 private:
-  static constexpr unsigned max_threads_per_question = 4;
+  using clock = std::chrono::steady_clock;
+
+  // Beyond these few, further threads for one question come ever more seldom, but never stop.
+  static constexpr unsigned prompt_threads = 4;
+  static constexpr unsigned max_doublings = 6;
   static constexpr unsigned max_threads = 256;
 
   struct flight {
     std::vector<std::weak_ptr<answer_handler>> waiters;
     unsigned threads = 0;
+    clock::time_point next_thread_at;
   };
 
   void start(const std::string& question, flight& shared, work find_answer) {
-    ++shared.threads;
+    if (++shared.threads >= prompt_threads) {
+      const unsigned doublings = std::min(shared.threads - prompt_threads, max_doublings);
+      shared.next_thread_at = clock::now() + std::chrono::seconds(1U << doublings);
+    }
     auto reply = [this, loop = loop_, question](result<T> answer) {
       loop->add([this, question, answer = std::move(answer)] { finish(question, answer); });
     };
@@ -92,6 +102,7 @@ private:
     --threads_;
     const auto found = flights_.find(question);
     const auto waiters = std::exchange(found->second.waiters, {});
+    found->second.next_thread_at = {};
     if (--found->second.threads == 0) flights_.erase(found);
     for (const auto& waiter : waiters) {
       if (const auto handler = waiter.lock()) (*handler)(answer);

@@ -172,6 +172,26 @@ TEST_P(authentication, by_a_provider_that_blocks_holds_up_no_other_node) {
   EXPECT_TRUE(succeeded(waiting.get()));
 }
 
+TEST_P(authentication, asks_the_provider_again_although_earlier_calls_never_returned) {
+  struct outage {
+    std::atomic<int> calls = 0;
+    std::atomic<bool> over = false;
+  };
+  const auto vault_down = std::make_shared<outage>();
+  settings.auth.reset();
+  settings.lazy_connect = true;
+  settings.connect_timeout = 500ms;
+  settings.refresh_min_interval = 10ms;
+  settings.credentials_provider = [vault_down] {
+    if (++vault_down->calls <= 4) vault_down->over.wait(false);
+    return credentials("app", "first-secret");
+  };
+  auto db = connect(settings);
+  EXPECT_TRUE(eventually([&] { return db.get("k").has_value(); }));
+  vault_down->over = true;
+  vault_down->over.notify_all();
+}
+
 TEST_P(authentication, is_renewed_on_live_connections_when_asked) {
   use_vault();
   auto db = connect(settings);
