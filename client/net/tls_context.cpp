@@ -42,6 +42,7 @@ std::string take_openssl_error() {
 tls_context::tls_context(tls_options settings)
     : settings_(std::move(settings)), stamps_(stamp_files()) {
   context_ = load();
+  if (!context_) retry_at_.emplace();
 }
 
 tls_context::file_stamps tls_context::stamp_files() const {
@@ -90,9 +91,12 @@ result<tls_context::context_pointer> tls_context::load() const {
 
 result<void> tls_context::reload_if_changed() {
   const file_stamps present = stamp_files();
-  if (present == stamps_) return {};
+  const auto now = std::chrono::steady_clock::now();
+  // A failure may have had nothing to do with the files, like a lack of descriptors.
+  if (present == stamps_ && (!retry_at_ || now < *retry_at_)) return {};
   stamps_ = present;
   auto fresh = load();
+  retry_at_ = fresh ? std::nullopt : std::optional(now + std::chrono::seconds(1));
   if (!fresh && context_) return fresh.error();
   context_ = std::move(fresh);
   sessions_.clear();  // A resumed session would go on under the old certificates.

@@ -4,9 +4,11 @@
 #include <openssl/ssl.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <slotwise/options.hpp>
@@ -47,6 +49,7 @@ private:
 
   tls_options settings_;
   file_stamps stamps_;
+  std::optional<std::chrono::steady_clock::time_point> retry_at_;  // After a failure to load.
   result<context_pointer> context_;
   std::map<std::string, session_pointer> sessions_;
 };

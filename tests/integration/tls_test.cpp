@@ -195,6 +195,20 @@ TEST_P(tls, reloads_its_files_when_they_change) {
   EXPECT_TRUE(recovers(db));
 }
 
+TEST_P(tls, tries_its_files_again_after_a_failure_although_they_have_not_changed) {
+  present(authority().issue("DNS:client.test"));
+  const auto attempts = std::make_shared<std::atomic<int>>(0);
+  settings.on_log = [attempts](const log_event& event) {
+    if (event.message.starts_with("keeping the earlier certificates")) ++*attempts;
+  };
+  auto db = connect(settings);
+  install(authority().issue("DNS:client.test").certificate, settings.tls.cert);
+  EXPECT_TRUE(eventually([&] {
+    drop_connections();
+    return recovers(db) && *attempts >= 2;
+  }));
+}
+
 TEST_P(tls, keeps_its_last_good_files_while_new_ones_are_half_written) {
   on_every_node({"CONFIG", "SET", "tls-auth-clients", "yes"});
   present(authority().issue("DNS:client.test"));
