@@ -62,6 +62,11 @@ result<bool> take_scheme(std::string_view& url) {
   if (!tls && scheme != "valkey" && scheme != "redis") {
     return invalid("unknown scheme: use valkey:// or redis://, or for TLS valkeys:// or rediss://");
   }
+  // Or `rediss:secret@host` would be a user called rediss, whose password is sent in clear.
+  const std::string start = proto::to_lower(url.substr(0, url.find(':')));
+  if (!given && contains(url, "@") && (start == "valkeys" || start == "rediss")) {
+    return invalid("the scheme lacks its slashes: write valkeys://USER:PASSWORD@HOST:PORT");
+  }
   if (given) url.remove_prefix(given->size() + scheme_mark.size());
   return tls;
 }

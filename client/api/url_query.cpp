@@ -158,6 +158,10 @@ std::string canonical_name(std::string_view given) {
 result<void> apply_option(const std::string& name, std::string_view encoded, options& target) {
   std::optional<result<void>> outcome;
   const auto value = percent_decode(trim(encoded));
+  // An unset shell variable must not widen what is trusted.
+  if ((name == "tls_ca" || name == "tls_server_name") && value && value->empty()) {
+    return invalid("option " + name + " is empty: give it a value, or leave it out");
+  }
   for_each_option(target, [&](std::string_view known, auto& field, auto kind) {
     if (known == name) outcome = value ? read(*value, field, kind) : value.error();
   });

@@ -86,6 +86,13 @@ TEST(connection_string, turns_on_tls_by_its_scheme_or_an_option) {
   EXPECT_FALSE(tls.verify);
 }
 
+TEST(connection_string, does_not_let_a_slip_weaken_tls) {
+  expect_complaints({{"rediss:secret@kv", "lacks its slashes"},
+                     {"VALKEYS:app:secret@kv", "lacks its slashes"},
+                     {"valkeys://kv?tls_ca=", "tls_ca is empty"},
+                     {"valkeys://kv?tls_server_name=", "tls_server_name is empty"}});
+}
+
 TEST(connection_string, gives_the_database_as_a_path_or_an_option) {
   EXPECT_EQ(parsed("valkey://kv/").database, 0U);
   for (const char* url : {"valkey://kv/5", "n1,n2/5", "kv?db=5", "kv/5?database=5"}) {
