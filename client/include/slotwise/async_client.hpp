@@ -80,7 +80,7 @@ public:
   }
 
   /// Refuses new calls, lets those under way finish for up to `timeout`, fails the rest with
-  /// `errc::closed`, closes the connections, and completes with `result<void>`.
+  /// `errc::closed`, closes the connections, and completes with `result<void>`. Not cancellable.
   template <class Token>
   auto async_close(Token&& token) {
     return async_await(&detail::await_closed, std::forward<Token>(token));

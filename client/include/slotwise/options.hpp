@@ -104,20 +104,22 @@ struct options {
   std::uint32_t eager_nodes = 64;  ///< Up to this size, a cluster is connected before first use.
   bool verify_node_id = true;      ///< Check that an address still belongs to the node in the map.
 
-  /// Loops of the blocking client, each with its own connections and limits.
+  /// Loops of the blocking client, each with its own connections and limits but `thread_share`.
   std::uint32_t io_threads = 1;
 
   // Hooks. These three run on the client's loop, so they must be quick and must not wait for the
-  // client; with several `io_threads`, two may run at once. What they throw is dropped.
+  // client; with several `io_threads`, two may run at once. What they throw is dropped. The
+  // blocking client runs its loop inside callers' calls, so they must take no lock that a caller
+  // may hold.
   std::function<void(const log_event&)> on_log;
   /// Called with the first topology, and with each that differs from the one before.
   std::function<void(const std::shared_ptr<const topology>&)> on_topology;
   /// Gives the address to dial for a seed or an announced one, for NAT or port forwarding.
   std::function<address(const address&)> remap;
 
-  // These two run on a short-lived thread of their own and may block. One that is still running
-  // when the client closes is left to finish, so it must own what it uses.
-  /// Asked at each dial, in place of `auth`. Dials at the same moment share one answer.
+  // These two run on short-lived threads of their own, perhaps several at once, and may block. One
+  // that is still running when the client closes is left to finish, so it must own what it uses.
+  /// Asked at each dial, in place of `auth`. One loop's dials at the same moment share an answer.
   std::function<result<credentials>()> credentials_provider;
   /// Gives the IP addresses of a host name, in place of the system's resolver.
   std::function<result<std::vector<std::string>>(const std::string& host)> resolver;
