@@ -97,6 +97,11 @@ void refresh_round::judge(topology_query& query) {
     judge_error(query.target(), query.asked(), *query.failure);
   } else if (query.map) {
     accept(std::move(*query.map), query.target());
+  } else if (query.target().mode() == server_mode::cluster) {
+    // The standalone seed is a stray, such as an old address that has been given to something else.
+    around_.shared.log(log_level::warning, {},
+                       "some seeds are standalone servers: using the cluster of the others");
+    ask(query.target(), question::slots);
   } else {
     reports_.push_back({query.target().info().endpoint, std::move(query.text)});
   }

@@ -53,6 +53,14 @@ TEST_P(standalone, seeds_that_are_unrelated_servers_are_an_error) {
   EXPECT_TRUE(mentions(outcome, other.address().to_string()));
 }
 
+TEST_P(standalone, seed_among_those_of_a_cluster_is_passed_over) {
+  const local::cluster real({.node = {.engine = test_engine()}, .shards = 1});
+  settings.seeds.push_back(real.primary(0).address());
+  for (int attempt = 0; attempt < 12; ++attempt) {  // Seeds are asked in random order.
+    EXPECT_TRUE(connect(settings).topology()->clustered());
+  }
+}
+
 TEST_P(standalone, seeds_that_are_two_names_of_one_server_are_accepted) {
   settings.seeds.emplace_back("localhost", server().port());
   EXPECT_TRUE(succeeded(connect(settings).set("k", "v")));
