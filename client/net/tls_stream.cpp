@@ -11,6 +11,16 @@
 #include "net/name_lookup.hpp"
 
 namespace slotwise::net {
+namespace {
+
+// The common name counts only in a certificate that lists no names at all.
+unsigned host_check_flags(const X509* certificate) {
+  const bool lists_names = X509_get_ext_by_NID(certificate, NID_subject_alt_name, -1) >= 0;
+  return X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS |
+         (lists_names ? X509_CHECK_FLAG_NEVER_CHECK_SUBJECT : 0U);
+}
+
+}  // namespace
 
 BIO_METHOD* tls_stream::transport() {
   static BIO_METHOD* const method = [] {
@@ -90,7 +100,7 @@ result<void> tls_stream::check_name() {
     const int verdict = is_ip_address(name)
                             ? X509_check_ip_asc(certificate, name.c_str(), 0)
                             : X509_check_host(certificate, name.data(), name.size(),
-                                              X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, nullptr);
+                                              host_check_flags(certificate), nullptr);
     // To OpenSSL, a leading dot would mean any name below it.
     if (verdict == 1 && !name.starts_with('.')) return {};
     wanted += (wanted.empty() ? "" : " or ") + name;

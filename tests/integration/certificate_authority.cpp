@@ -27,7 +27,7 @@ std::shared_ptr<X509> new_certificate(const std::string& subject, EVP_PKEY* key,
   ASN1_INTEGER_set(X509_get_serialNumber(made.get()), 1);
   X509_gmtime_adj(X509_getm_notBefore(made.get()), std::chrono::seconds(-48h).count());
   X509_gmtime_adj(X509_getm_notAfter(made.get()), lifetime.count());
-  X509_NAME_add_entry_by_txt(X509_get_subject_name(made.get()), "O", MBSTRING_ASC,
+  X509_NAME_add_entry_by_txt(X509_get_subject_name(made.get()), "CN", MBSTRING_ASC,
                              reinterpret_cast<const unsigned char*>(subject.c_str()), -1, -1, 0);
   require(X509_set_pubkey(made.get(), key) == 1);
   return made;
@@ -63,7 +63,7 @@ identity certificate_authority::issue(const std::string& names, std::chrono::sec
   const std::string subject = "holder-" + std::to_string(++issued_);
   identity files{directory_.path() / (subject + ".pem"), directory_.path() / (subject + ".key")};
   const auto key = new_key();
-  const auto certificate = new_certificate(subject, key.get(), lifetime);
+  const auto certificate = new_certificate("common-name.test", key.get(), lifetime);
   ASN1_INTEGER_set(X509_get_serialNumber(certificate.get()), 1 + issued_);
   extend(certificate.get(), NID_subject_alt_name, names);
   sign_and_save(certificate.get(), certificate_.get(), key_.get(), files.certificate);

@@ -95,6 +95,12 @@ TEST_P(tls, refuses_a_certificate_for_another_name_unless_that_name_is_configure
   EXPECT_TRUE(works());
 }
 
+TEST_P(tls, ignores_the_common_name_of_a_certificate_that_lists_its_names) {
+  serve_with(authority().issue("IP:127.0.0.2"));
+  settings.tls.server_name = "common-name.test";
+  EXPECT_TRUE(is_refused_for("common-name.test"));
+}
+
 TEST_P(tls, verifies_nodes_that_are_announced_by_ip_against_the_seeds_name) {
   serve_with(authority().issue("DNS:db.test"));
   seed_by_name("db.test");
