@@ -125,8 +125,9 @@ void dispatcher::send_unusual(detail::call& call) {
     return target != nullptr ? send_to(call, *target) : wait_for_map(call);
   }
   if (map.shards().size() > 1 && command.is(proto::flag::node_cursor)) {
-    return fail(call, errc::invalid_command,
-                "a cursor belongs to one node: name it with .on(address)");
+    return fail(
+        call, errc::invalid_command,
+        "a cursor belongs to one node: name it with .on(address), or --node in slotwise cli");
   }
   if (map.shards().size() > 1 && command.is(proto::flag::all_primaries)) {
     call.overrides.timeout = call.progress.deadline - context_.now();

@@ -65,6 +65,12 @@ void engine::publish() {
                "topology: " + std::to_string(map->shards().size()) + " shards, " +
                    std::to_string(map->node_count()) + " nodes, " +
                    std::to_string(map->covered_slots()) + " slots");
+  const auto elsewhere = [](const node* each) { return each->place() == locality::cross_zone; };
+  if (context_.settings.read == read_policy::zone &&
+      std::ranges::all_of(table_.members(), elsewhere)) {
+    context_.log(log_level::warning, {},
+                 "no node is in zone " + context_.settings.zone + ", so every read crosses zones");
+  }
   call_hook(context_.settings.on_topology, map);
 }
 

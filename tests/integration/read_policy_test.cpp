@@ -32,6 +32,16 @@ TEST_P(read_policies, primary_reads_only_the_primary_even_when_it_is_frozen) {
   EXPECT_EQ(cluster_calls_of("get"), 0);
 }
 
+TEST_P(read_policies, zone_that_no_node_is_in_gets_a_warning) {
+  const auto warned = std::make_shared<std::atomic<bool>>(false);
+  settings.on_log = [warned](const log_event& event) {
+    if (event.message.starts_with("no node is in zone az-typo")) *warned = true;
+  };
+  read_from_zone("az-typo");
+  auto db = connect(settings);
+  EXPECT_TRUE(eventually([&] { return warned->load(); }));
+}
+
 TEST_P(read_policies, replica_spreads_reads_over_the_replicas_and_leaves_writes_to_the_primary) {
   settings.read = read_policy::replica;
   auto db = connect_to_every_node();
