@@ -18,6 +18,8 @@ function(slotwise_target target)
     -Wno-sign-conversion -Wno-missing-field-initializers
     # GCC 12 reports overlaps in std::string's own operator+ that cannot happen (GCC bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # When optimising, GCC 12 mistakes the allocator of Asio's coroutine frames for a mismatch.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-Wno-mismatched-new-delete>
     # In a unity build, GCC takes every source file for a header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     $<$<BOOL:${SLOTWISE_WERROR}>:-Werror>)

@@ -70,11 +70,11 @@ public:
   }
 
   void close() {
-    const bool may_wait = inside_hook() == nullptr;
-    std::vector<awaited_milestone> closed(may_wait ? lanes_.size() : 0);
-    for (std::size_t index = 0; index < lanes_.size(); ++index) {
-      lanes_[index].with_engine([waiter = may_wait ? &closed[index] : nullptr, grace = timeout_](
-                                    core::engine& engine) { engine.close(grace, waiter); });
+    std::deque<awaited_milestone> closed;
+    for (blocking::lane& each : lanes_) {
+      detail::milestone* const waiter = inside_hook() == nullptr ? &closed.emplace_back() : nullptr;
+      each.with_engine(
+          [waiter, grace = timeout_](core::engine& engine) { engine.close(grace, waiter); });
     }
     for (awaited_milestone& each : closed) each.wait();
   }

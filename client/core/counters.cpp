@@ -95,7 +95,7 @@ stats stats_registry::read() const {
   for (const engine_counters& each : engines_) each.add_to(total);
 
   auto per_engine = std::exchange(total.nodes, {});
-  std::ranges::stable_sort(per_engine, {}, &node_stats::node);
+  std::ranges::sort(per_engine, {}, &node_stats::node);
   for (node_stats& each : per_engine) {
     if (!total.nodes.empty() && total.nodes.back().node == each.node) {
       merge(total.nodes.back(), each);

@@ -108,12 +108,10 @@ void engine::apply_cancellations() {
   }
   dispatcher_.cancel(tickets);
 
-  const auto given_up =
-      std::ranges::stable_partition(connecting_, [&](const detail::milestone* waiter) {
-        return !std::ranges::binary_search(tickets, waiter->ticket);
-      });
-  std::vector waiters(given_up.begin(), given_up.end());
-  connecting_.erase(given_up.begin(), given_up.end());
+  std::vector<detail::milestone*> waiters;
+  for (detail::milestone* waiter : std::exchange(connecting_, {})) {
+    (std::ranges::binary_search(tickets, waiter->ticket) ? waiters : connecting_).push_back(waiter);
+  }
   tell_all(waiters, error(errc::cancelled, "the wait was cancelled"));
 }
 

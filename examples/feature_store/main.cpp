@@ -94,7 +94,7 @@ int run(std::span<char*> arguments) {
   auto settings = slotwise::options::parse(arguments[1]).value();
   // A node that is silent for a quarter of this is suspect, which leaves time to ask another copy.
   settings.timeout = feature_store::fetch_timeout;
-  auto db = slotwise::client::connect(std::move(settings)).value();
+  auto db = slotwise::client::connect(settings).value();
   std::cout << "Serving " << 1s / between_requests << " predictions a second for "
             << slotwise::format_duration(*length) << ".\n"
             << std::flush;
