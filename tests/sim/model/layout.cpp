@@ -35,8 +35,8 @@ layout::layout(cluster_shape shape) : copies(shape.copies), owners(slot_count) {
   const auto start_of = [&](std::size_t shard) {
     return owners.begin() + static_cast<std::ptrdiff_t>(shard * slot_count / shape.shards);
   };
-  for (std::uint16_t shard = 0; shard < shape.shards; ++shard) {
-    std::fill(start_of(shard), start_of(shard + 1U), shard);
+  for (std::size_t shard = 0; shard < shape.shards; ++shard) {
+    std::fill(start_of(shard), start_of(shard + 1), static_cast<std::uint16_t>(shard));
   }
 }
 

@@ -32,7 +32,7 @@ public:
   /// `stalled` is the client's time_stalled(), which no deadline can be blamed for.
   void begin(promise terms, duration stalled);
   void arrive(const arrival& seen);
-  void end(std::uint64_t call, const result<reply>& outcome, duration stalled);
+  void end(std::uint64_t number, const result<reply>& outcome, duration stalled);
 
   std::size_t unfinished() const noexcept { return unfinished_; }
 
