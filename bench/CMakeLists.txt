@@ -18,6 +18,9 @@ slotwise_target(slotwise-bench)
 target_link_libraries(slotwise-bench PRIVATE slotwise::client slotwise_local CLI11::CLI11 fmt::fmt
   nlohmann_json::nlohmann_json PkgConfig::hiredis PkgConfig::libevent)
 
+set_source_files_properties(with_libvalkey.cpp with_redis_plus_plus.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Other clients are measured if they are installed. CMAKE_PREFIX_PATH says where to look.
 pkg_check_modules(libvalkey QUIET IMPORTED_TARGET valkey)
 if(libvalkey_FOUND)
