@@ -2,6 +2,7 @@
 #include "core/node.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace slotwise::core {
 
@@ -18,7 +19,10 @@ node::node(context& shared, node_host& host, address endpoint, std::uint32_t rot
   limits_.share_seats(shared.outside.shared_seats(), name_);
 }
 
-node::~node() { shut_down(); }
+node::~node() {
+  assert(holders_ == 0);
+  shut_down();
+}
 
 void node::describe(const node_info& announced, node_role role) {
   role_ = role;

@@ -157,7 +157,8 @@ void refresh_round::on_standalone(const node& source) {
 void refresh_round::survey_seeds() {
   surveying_ = true;
   queries_.clear();
-  seed_nodes_.clear();
+  // Closed but not destroyed: the query that is being judged still holds its node.
+  for (node& asked : seed_nodes_) asked.shut_down();
   for (const address& seed : seeds_) {
     ask(seed_nodes_.emplace_back(around_.shared, around_.host, seed), question::replication);
   }
