@@ -1,5 +1,4 @@
 // slotwise, with default options, through its public headers.
-#include <ranges>
 #include <utility>
 
 #include <asio/co_spawn.hpp>
@@ -55,8 +54,8 @@ public:
       : on_own_loop(data), data_(data), blocking_(client::connect(data.url()).value()) {}
 
   void fan_out(key_sequence& keys, std::size_t count) override {
-    const auto draw = [&keys](std::size_t) -> const std::string& { return keys.next(); };
-    const auto wanted = std::views::iota(std::size_t{0}, count) | std::views::transform(draw);
+    std::vector<std::string_view> wanted(count);
+    for (auto& key : wanted) key = keys.next();
     for (const value& got : blocking_.mget(wanted)) data_.check(size_of(got));
   }
 

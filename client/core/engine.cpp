@@ -89,12 +89,47 @@ void engine::start_calls() {
     context_.read_clock();  // Handlers may have run, and their time must not shorten deadlines.
     dispatcher_.spin();
     calls.splice(submitted_);
+    if (is_plain_fan_out(calls)) give_head_start(calls);
     while (detail::call* call = calls.pop_front()) dispatcher_.start(*call);
   }
   calls.splice(turned_away_);
   while (detail::call* call = calls.pop_front()) {
     call->on_error(invalid_.value_or(error(errc::closed, closed_text)));
   }
+}
+
+// Whether there are many calls, and each goes by its key to a primary.
+bool engine::is_plain_fan_out(detail::call_list& calls) const {
+  constexpr std::size_t many = 32;
+  std::size_t count = 0;
+  for (const detail::call& call : calls) {
+    const detail::request& command = *call.command;
+    if (!command.has_key() || command.rare() != nullptr) return false;
+    if (call.overrides.read.value_or(context_.settings.read) != read_policy::primary) return false;
+    // Random slots miss the cache. Asked for together, the misses overlap instead of adding up.
+    gates_.prefetch(command.slot());
+    table_.prefetch(command.slot());
+    ++count;
+  }
+  return count >= many && cancelled_.empty();
+}
+
+// Sends one node all of its calls first, so that it works while we start the rest.
+void engine::give_head_start(detail::call_list& calls) {
+  const auto primary_of = [this](const detail::call& call) {
+    const copy_list copies = table_.copies(call.command->slot());
+    return copies.empty() ? nullptr : copies.front();
+  };
+  node* const first = primary_of(calls.front());
+  if (first == nullptr) return;
+  detail::call_list rest;
+  while (detail::call* call = calls.pop_front()) {
+    primary_of(*call) == first ? dispatcher_.start(*call) : rest.push_back(*call);
+  }
+  calls.splice(rest);
+  if (calls.empty()) return;
+  context_.read_clock();
+  first->flush();
 }
 
 void engine::apply_cancellations() {

@@ -73,6 +73,8 @@ private:
   void on_busy(bool busy) override;
 
   void start_calls();
+  bool is_plain_fan_out(detail::call_list& calls) const;
+  void give_head_start(detail::call_list& calls);
   void apply_cancellations();
   void begin_refresh();
   void end_refresh(result<refresh_round::answer> outcome);

@@ -25,6 +25,8 @@ public:
     return index == unowned ? copy_list() : copy_list(shards_[index]);
   }
 
+  void prefetch(hash_slot slot) const noexcept { __builtin_prefetch(&owners_[to_index(slot)]); }
+
   bool empty() const noexcept { return shards_.empty(); }
   const std::shared_ptr<const topology>& snapshot() const noexcept { return snapshot_; }
   /// The nodes of the snapshot.

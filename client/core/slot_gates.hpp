@@ -16,6 +16,8 @@ namespace slotwise::core {
 /// in their original order, and go on when the last one under way has been answered.
 class slot_gates {
 public:
+  void prefetch(hash_slot slot) const noexcept { __builtin_prefetch(&gates_[to_index(slot)]); }
+
   /// Lets the call through if its gate is open.
   bool try_pass(detail::call& call) noexcept {
     std::uint32_t& gate = gates_[to_index(call.command->slot())];
