@@ -22,6 +22,7 @@ add_subdirectory(client)
 
 if(NOT SLOTWISE_CLIENT_ONLY)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_subdirectory(server)
   add_subdirectory(tools)
   add_subdirectory(examples)
   if(SLOTWISE_BENCH)

@@ -1,0 +1,31 @@
+// Commands on the keys of one slot. Their arity and key positions are in proto's command table.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "server/commands/reply_writer.hpp"
+#include "server/storage/transaction.hpp"
+
+namespace slotwise::commands {
+
+/// Arity, key sizes and the slot have been checked. A handler may run several times for one
+/// command (see `storage::transaction`), so it changes nothing but `data` and `reply`.
+struct data_call {
+  std::span<const std::string_view> words;  ///< The command's name comes first.
+  storage::transaction& data;
+  reply_writer& reply;
+};
+
+struct data_command {
+  std::string_view name;  ///< In lower case.
+  void (*run)(data_call&);
+  bool reads_values;  ///< As a rule; so its keys are worth prefetching in a pipeline.
+};
+
+std::span<const data_command> string_commands() noexcept;
+std::span<const data_command> key_commands() noexcept;
+std::span<const data_command> expiry_commands() noexcept;
+std::span<const data_command> hash_commands() noexcept;
+
+}  // namespace slotwise::commands

@@ -1,0 +1,80 @@
+// One worker's share of a store: the keys of its slots, its log, its cache and its cleaner.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include <slotwise/slot.hpp>
+
+#include "server/disk/queue.hpp"
+#include "server/storage/key_info.hpp"
+#include "server/storage/stats.hpp"
+#include "server/storage/transaction.hpp"
+#include "server/storage/working_set.hpp"
+
+namespace slotwise::storage {
+
+class store;
+struct partition_parts;
+
+/// Counts a partition's frames since it was loaded.
+enum class frame_number : std::uint64_t {};
+
+/// Belongs to one thread. Has no clock and never blocks. Destroy its queue first, or else wait
+/// until it has `stopped`, since the queue may be using its memory.
+class partition {
+public:
+  static constexpr std::chrono::milliseconds tick_interval{10};
+
+  /// Starts loading the index. `wake` is called from any thread, also while a lock is held, to ask
+  /// for a `poll` soon.
+  partition(store& whole, std::size_t worker, disk::queue& io, std::function<void()> wake);
+  ~partition();
+
+  /// Call it at the end of each turn of the loop, and when the queue's descriptor is readable.
+  /// Polls the queue, resumes waiters, and does a short slice of background work. True if it should
+  /// be called again without sleeping.
+  bool poll();
+
+  /// Call it every `tick_interval`, and then `poll`.
+  void tick(std::chrono::steady_clock::time_point now, unix_ms wall_clock);
+
+  /// Starts loading a key's record for a command whose turn has not come, if memory allows. The
+  /// waiter is not resumed for it.
+  void prefetch(working_set& loaded, hash_slot slot, std::string_view key);
+
+  /// Deletes every key at once; memory and space come back in the background. Needs room like any
+  /// write, and so may have to be called `again`.
+  [[nodiscard]] outcome flush(working_set& loaded);
+
+  /// The last frame that changed `slot`: what a reply about it waits for, if it must be durable.
+  frame_number last_change(hash_slot slot) const noexcept;
+  frame_number last_frame() const noexcept;
+
+  /// `done` if the frame is durable, `read_only` if it never will be, and otherwise `again`: a sync
+  /// is then asked for, and the waiter is resumed when there is another answer.
+  [[nodiscard]] outcome make_durable(frame_number frame, working_set& loaded);
+
+  /// While held, expired keys stay absent but are not deleted.
+  void hold_expiry(bool held) noexcept;
+  void set_cache_bytes(std::uint64_t bytes);  ///< This partition's share.
+
+  /// Refuses further writes, and makes all earlier ones durable. Go on polling until `stopped`, and
+  /// then look at `store::failure`. May be called during loading.
+  void stop();
+  bool stopped() const noexcept;
+
+  slot_usage usage(hash_slot slot) const noexcept;
+  partition_stats stats() const noexcept;
+
+  partition_parts& parts() noexcept { return *parts_; }  ///< For the engine.
+
+private:
+  std::unique_ptr<partition_parts> parts_;
+};
+
+}  // namespace slotwise::storage

@@ -1,0 +1,5 @@
+add_subdirectory(storage)
+add_subdirectory(commands)
+add_subdirectory(net)
+add_subdirectory(node)
+add_subdirectory(clients)
