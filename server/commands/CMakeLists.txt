@@ -1,0 +1,3 @@
+slotwise_server_layer(commands
+  registry.cpp
+)
