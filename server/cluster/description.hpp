@@ -1,0 +1,66 @@
+// The one model of a cluster, and its JSON form.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <slotwise/topology.hpp>
+
+namespace slotwise::server {
+
+/// Why a description cannot be used. The text names the place, the cause and the cure.
+class topology_error : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Rises with every change to a cluster.
+enum class cluster_epoch : std::uint64_t {};
+
+struct node_description : node_info {
+  node_role role = node_role::primary;
+
+  bool operator==(const node_description&) const = default;
+};
+
+struct shard_description {
+  std::string id;
+  std::vector<slot_range> slots;
+  std::vector<node_description> nodes;
+
+  /// A valid shard has exactly one.
+  const node_description& primary() const noexcept;
+
+  bool operator==(const shard_description&) const = default;
+};
+
+struct cluster_description {
+  static constexpr int format_version = 1;
+
+  cluster_epoch epoch{1};
+  std::vector<shard_description> shards;
+
+  bool operator==(const cluster_description&) const = default;
+};
+
+/// Whether `text` can be a node's or a shard's id: 40 hexadecimal digits in lower case.
+bool is_id(std::string_view text) noexcept;
+
+/// The id of what was given none: the same wherever it is derived from the same `name`.
+std::string derived_id(std::string_view name);
+
+/// Whether `text` can be a zone's name: up to 255 bytes of UTF-8, with no space, comma or control
+/// character, which would break the lines of INFO and CLUSTER NODES.
+bool is_zone(std::string_view text) noexcept;
+
+/// Gives a description that is valid as a whole, with every id filled in and each shard's slots
+/// sorted and joined. Throws `topology_error`.
+cluster_description parse_description(std::string_view json);
+
+/// Leaves out empty ids, host names and zones.
+std::string to_json(const cluster_description& cluster);
+
+}  // namespace slotwise::server
