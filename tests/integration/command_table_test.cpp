@@ -28,7 +28,7 @@ bool has_flag(const admin_reply& command, std::string_view flag) {
   return std::ranges::count(command[2].elements, flag, &admin_reply::text) != 0;
 }
 
-bool is_the_tables_source() { return test_engine().valkey && test_engine().at_least(9, 1); }
+bool is_the_tables_source() { return test_engine().is_valkey(9, 1); }
 
 void expect_same_keys(const proto::command_info& row, const admin_reply& command) {
   EXPECT_EQ(row.first_key, command[3].integer);

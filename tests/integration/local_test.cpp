@@ -1,4 +1,5 @@
 // The local servers, clusters and relays that the tools and the other tests stand on.
+#include "support/raw_client.hpp"
 #include "support/test_engine.hpp"
 
 #include <slotwise/local/cluster.hpp>
@@ -52,6 +53,28 @@ TEST_F(local_servers, that_cannot_start_show_their_log) {
   } catch (const local::failure& error) {
     EXPECT_NE(std::string(error.what()).find("no-such-setting"), std::string::npos) << error.what();
   }
+}
+
+TEST_F(local_servers, restart_with_other_flags_and_give_their_exit_status) {
+  local::server node({.engine = test_engine(), .flags = {"--maxclients", "77"}});
+  EXPECT_EQ(node.info("maxclients"), "77");
+  node.restart({"--maxclients", "88"});
+  EXPECT_EQ(node.info("maxclients"), "88");
+  EXPECT_EQ(node.stop(), 0);
+}
+
+TEST_F(local_servers, show_their_very_bytes_to_a_raw_client) {
+  const local::server node({.engine = test_engine()});
+  raw_client client(node.address());
+  EXPECT_EQ(client.call_parsed({"HELLO", "3"}).at("proto").integer, 3);
+  EXPECT_EQ(client.try_read(1ms), std::nullopt);
+  const std::string large(1 << 20, 'x');
+  const auto echoes = client.pipeline(std::vector<command_words>(20, {"ECHO", large}));
+  EXPECT_TRUE(parse_reply(echoes.at(19)).text == large);
+  client.send_bytes("GET k\r\nQUIT\r\n");
+  EXPECT_EQ(client.read(), "_\r\n");
+  EXPECT_EQ(client.read_until_closed(), "+OK\r\n");
+  EXPECT_THROW(client.read(), local::failure);
 }
 
 TEST_F(local_servers, once_released_are_found_and_stopped_by_their_directory) {

@@ -21,12 +21,21 @@ const local::engine& test_engine() {
   return chosen;
 }
 
+const local::engine& our_engine() {
+  static const local::engine built = local::require_engine("slotwise");
+  return built;
+}
+
+void go_without(const std::string& reason) {
+  if (variable("CI") == "true") FAIL() << reason;
+  GTEST_SKIP() << reason;
+}
+
 void needs_engine::SetUp() {
   try {
     RecordProperty("engine", test_engine().name());
   } catch (const local::failure& missing) {
-    if (variable("CI") == "true") FAIL() << missing.what();
-    GTEST_SKIP() << missing.what();
+    go_without(missing.what());
   }
 }
 

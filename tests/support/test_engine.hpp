@@ -11,6 +11,12 @@ namespace slotwise::test {
 /// else Redis. Throws if it is not installed.
 const local::engine& test_engine();
 
+/// This build's slotwise-server. The test program links `slotwise_with_server`.
+const local::engine& our_engine();
+
+/// Skips the test with `reason`, or fails it if `CI` is `true`. The caller then returns.
+void go_without(const std::string& reason);
+
 /// The fixture of a test that starts servers. Without the engine the test is skipped, or fails if
 /// `CI` is `true`.
 class needs_engine : public ::testing::Test {

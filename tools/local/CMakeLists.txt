@@ -1,5 +1,6 @@
 # Real servers, clusters and faulty links on this machine, for the tools, benchmarks and tests.
 
+find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET GLOBAL hiredis)
@@ -8,14 +9,16 @@ add_library(slotwise_local STATIC
   admin.cpp
   cluster.cpp
   cluster_changes.cpp
+  dialect.cpp
   engine.cpp
   files.cpp
   port.cpp
   process.cpp
   relay.cpp
-  server.cpp)
+  server.cpp
+  stream.cpp)
 slotwise_target(slotwise_local)
 target_include_directories(slotwise_local PUBLIC include)
 target_link_libraries(slotwise_local
   PUBLIC slotwise::proto Threads::Threads
-  PRIVATE PkgConfig::hiredis)
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis)

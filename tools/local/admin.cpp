@@ -1,11 +1,9 @@
-// Sends administrative commands through hiredis.
+// Sends administrative commands, and reads the replies with hiredis.
 #include <slotwise/local/admin.hpp>
 
 #include <slotwise/local/failure.hpp>
-#include <slotwise/local/port.hpp>
 
 #include <hiredis/hiredis.h>
-#include <poll.h>
 
 namespace slotwise::local {
 namespace {
@@ -32,10 +30,10 @@ std::string encode(const std::vector<std::string>& command) {
   return bytes;
 }
 
-// Between calls a node has nothing to say, so any event on the socket is its end.
-bool was_closed(const redisContext& context) {
-  pollfd socket{.fd = context.fd, .events = POLLIN};
-  return ::poll(&socket, 1, 0) != 0;
+// Between calls a node has nothing to say, so anything but silence is its end.
+bool was_closed(stream& connection) {
+  std::string unasked;
+  return connection.receive(unasked, {}) != stream::outcome::timed_out;
 }
 
 }  // namespace
@@ -48,10 +46,14 @@ std::string admin_reply::field(std::string_view name) const {
   return text.substr(value, text.find_first_of("\r\n", value) - value);
 }
 
-void admin::closer::operator()(redisContext* context) const noexcept { redisFree(context); }
+void admin::closer::operator()(redisReader* reader) const noexcept { redisReaderFree(reader); }
 
-admin::admin(address node, std::string password, std::chrono::milliseconds timeout)
-    : node_(std::move(node)), password_(std::move(password)), timeout_(timeout) {}
+admin::admin(address node, std::string password, std::chrono::milliseconds timeout,
+             std::optional<stream_tls> tls)
+    : node_(std::move(node)),
+      password_(std::move(password)),
+      timeout_(timeout),
+      tls_(std::move(tls)) {}
 
 admin_reply admin::call(const std::vector<std::string>& command) {
   admin_reply reply = try_call(command);
@@ -62,7 +64,7 @@ admin_reply admin::call(const std::vector<std::string>& command) {
 }
 
 admin_reply admin::try_call(const std::vector<std::string>& command) {
-  if (!context_ || was_closed(*context_)) {
+  if (!stream_ || was_closed(*stream_)) {
     if (admin_reply greeting = connect(); greeting.type == kind::error) {
       return drop_connection(greeting.text);
     }
@@ -71,28 +73,35 @@ admin_reply admin::try_call(const std::vector<std::string>& command) {
 }
 
 admin_reply admin::connect() {
-  const timeval limit{.tv_sec = timeout_.count() / 1000, .tv_usec = timeout_.count() % 1000 * 1000};
-  context_.reset(redisConnectWithTimeout(node_.host.c_str(), node_.port, limit));
-  if (!context_) throw std::bad_alloc();
-  if (context_->err != 0 || redisSetTimeout(context_.get(), limit) != REDIS_OK) {
-    return drop_connection(context_->errstr);
+  try {
+    stream_.emplace(node_, timeout_, tls_);
+  } catch (const failure& unreachable) {
+    return drop_connection(unreachable.what());
   }
+  reader_.reset(redisReaderCreate());
+  if (!reader_) throw std::bad_alloc();
   return password_.empty() ? admin_reply{} : exchange({"AUTH", password_});
 }
 
 admin_reply admin::exchange(const std::vector<std::string>& command) {
-  // hiredis would raise SIGPIPE when writing to a node that has just died.
-  if (!send_all(context_->fd, encode(command))) return drop_connection("the connection was lost");
+  stream::outcome last = stream_->send(encode(command), timeout_);
   void* raw = nullptr;
-  if (redisGetReply(context_.get(), &raw) != REDIS_OK) {
-    return drop_connection(errno == EAGAIN ? "no reply in time" : context_->errstr);
+  while (last == stream::outcome::done && raw == nullptr) {
+    std::string bytes;
+    last = stream_->receive(bytes, timeout_);
+    if (redisReaderFeed(reader_.get(), bytes.data(), bytes.size()) != REDIS_OK ||
+        redisReaderGetReply(reader_.get(), &raw) != REDIS_OK) {
+      return drop_connection(reader_->errstr);
+    }
   }
+  if (last == stream::outcome::closed) return drop_connection("the connection was lost");
+  if (last == stream::outcome::timed_out) return drop_connection("no reply in time");
   const std::unique_ptr<void, void (*)(void*)> owner(raw, freeReplyObject);
   return copy_of(*static_cast<redisReply*>(raw));
 }
 
 admin_reply admin::drop_connection(std::string cause) {
-  context_.reset();
+  stream_.reset();
   return {.type = kind::error, .text = std::move(cause)};
 }
 

@@ -1,13 +1,13 @@
 // Configures, starts and stops one server process.
 #include <slotwise/local/server.hpp>
 
+#include "dialect.hpp"
+
 #include <slotwise/local/failure.hpp>
 #include <slotwise/local/wait.hpp>
 
 #include <csignal>
 #include <fstream>
-#include <iomanip>
-#include <sstream>
 
 namespace slotwise::local {
 namespace {
@@ -15,30 +15,24 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr const char* config_file = "server.conf";
 constexpr const char* log_file = "server.log";
 constexpr const char* pid_file = "server.pid";
-
-// Hexadecimal escapes keep any text one word of one line in a config file.
-std::string config_word(const std::string& text) {
-  std::ostringstream word;
-  word << '"' << std::hex << std::setfill('0');
-  for (const unsigned char c : text) {
-    if (c < ' ' || c == '"' || c == '\\') {
-      word << "\\x" << std::setw(2) << int{c};
-    } else {
-      word << c;
-    }
-  }
-  return word.str() + '"';
-}
 
 std::optional<reserved_port> reserve_if(bool needed, std::uint16_t number) {
   return needed ? std::optional<reserved_port>(number) : std::nullopt;
 }
 
-std::string end_of_log(const fs::path& directory) {
-  const std::string log = read_file(directory / log_file);
+std::uint16_t number_of(const std::optional<reserved_port>& port) {
+  return port ? port->number() : 0;
+}
+
+// The server's own certificate serves as the client's, as it does between nodes.
+std::optional<stream_tls> client_side_of(const std::optional<server_tls>& tls) {
+  if (!tls) return std::nullopt;
+  return stream_tls{.certificate = tls->certificate, .key = tls->key};
+}
+
+std::string end_of(const std::string& log) {
   constexpr std::size_t shown_bytes = 600;
   return log.size() <= shown_bytes ? log : log.substr(log.find('\n', log.size() - shown_bytes) + 1);
 }
@@ -60,58 +54,68 @@ bool has_ended(pid_t pid) {
 server::server(server_options options)
     : options_(std::move(options)),
       port_(options_.port),
-      bus_port_(reserve_if(options_.clustered, options_.bus_port)),
-      plain_port_(reserve_if(options_.tls.has_value(), 0)),
-      admin_((plain_port_ ? *plain_port_ : port_).address(), options_.password) {
+      bus_port_(reserve_if(options_.clustered && dialect_of(options_.engine.family).has_bus,
+                           options_.bus_port)),
+      plain_port_(reserve_if(options_.tls && dialect_of(options_.engine.family).has_plain_port, 0)),
+      metrics_port_(
+          reserve_if(dialect_of(options_.engine.family).has_metrics, options_.metrics_port)),
+      admin_((plain_port_ ? *plain_port_ : port_).address(), options_.password, 20s,
+             plain_port_ ? std::nullopt : client_side_of(options_.tls)) {
   if (options_.directory.empty()) options_.directory = scratch_.emplace().path();
   options_.directory = fs::absolute(options_.directory);
+  options_.port = port();
   fs::create_directories(options_.directory);
-  write_file(options_.directory / config_file, config_text());
   restart();
   if (options_.clustered) id_ = call({"CLUSTER", "MYID"}).text;
 }
 
-std::string server::config_text() const {
-  std::ostringstream out;
-  out << "bind 127.0.0.1\n"
-      << "port " << (plain_port_ ? *plain_port_ : port_).number() << '\n'
-      << "save \"\"\n"
-      << "enable-debug-command local\n"
-      << "repl-diskless-sync-delay 0\n";
-  if (bus_port_) out << "cluster-enabled yes\ncluster-port " << bus_port_->number() << '\n';
-  if (!options_.zone.empty() && options_.engine.announces_zones()) {
-    out << "availability-zone " << config_word(options_.zone) << '\n';
-  }
-  if (!options_.password.empty()) {
-    out << "requirepass " << config_word(options_.password) << '\n'
-        << "masterauth " << config_word(options_.password) << '\n';
-  }
-  if (const auto& tls = options_.tls) {
-    out << "tls-port " << port() << '\n'
-        << "tls-cert-file " << config_word(fs::absolute(tls->certificate)) << '\n'
-        << "tls-key-file " << config_word(fs::absolute(tls->key)) << '\n'
-        << "tls-ca-cert-file " << config_word(fs::absolute(tls->authority)) << '\n'
-        << "tls-auth-clients " << (tls->require_client_certificate ? "yes" : "no") << '\n'
-        << "tls-cluster yes\ntls-replication yes\n";
-  }
-  for (const std::string& line : options_.config) out << line << '\n';
-  return out.str();
-}
+std::string server::log() const { return read_file(directory() / log_file); }
 
 void server::restart() {
+  launch();
+  wait_until_serving();
+}
+
+void server::restart(std::vector<std::string> flags) {
+  launch(std::move(flags));
+  wait_until_serving();
+}
+
+void server::launch(std::vector<std::string> flags) {
+  options_.flags = std::move(flags);
+  launch();
+}
+
+void server::launch() {
   kill();
   frozen_ = false;
-  process_ = process({.arguments = {options_.engine.program, directory() / config_file},
+  const side_ports ports{number_of(bus_port_), number_of(plain_port_), number_of(metrics_port_)};
+  const auto ours = dialect_of(options_.engine.family).prepare(options_, ports);
+  std::vector<std::string> arguments = options_.launcher;
+  arguments.push_back(options_.engine.program);
+  arguments.insert(arguments.end(), ours.begin(), ours.end());
+  arguments.insert(arguments.end(), options_.flags.begin(), options_.flags.end());
+  process_ = process({.arguments = std::move(arguments),
+                      .environment = options_.environment,
                       .directory = directory(),
                       .output = directory() / log_file,
                       .cpus = options_.cpus,
                       .detached = options_.detached});
   write_file(directory() / pid_file, std::to_string(pid()) + '\n');
-  const bool settled = eventually(
-      [&] { return !process_.running() || try_call({"PING"}).type != admin_reply::kind::error; });
-  if (!settled || !process_.running()) {
+}
+
+void server::wait_until_serving() {
+  admin_reply last;
+  const auto settled = [&] {
+    if (!process_.running()) return true;
+    last = try_call({"PING"});
+    // A password that came by `flags` or `config` is unknown here.
+    return last.type != admin_reply::kind::error || last.text.starts_with("NOAUTH");
+  };
+  if (!eventually(settled, 2min) || !process_.running()) {
     throw failure(options_.engine.name() + " did not start on " + address().to_string() +
-                  "; its log ends:\n" + end_of_log(directory()));
+                  (process_.running() ? " (" + last.text + ')' : "") + "; its log ends:\n" +
+                  end_of(log()));
   }
 }
 
@@ -125,10 +129,12 @@ void server::thaw() noexcept {
   frozen_ = false;
 }
 
-void server::stop() {
+int server::stop() {
   process_.signal(SIGTERM);
   thaw();
-  if (!process_.wait(30s)) throw failure(address().to_string() + " did not shut down");
+  const auto status = wait();
+  if (!status) throw failure(address().to_string() + " did not shut down");
+  return *status;
 }
 
 std::vector<pid_t> running_servers(const fs::path& directory) {

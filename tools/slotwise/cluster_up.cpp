@@ -73,7 +73,7 @@ exit_status run(const cluster_up_arguments& arguments) {
   check(arguments);
   interruption stop;
   const local::engine engine = local::require_engine();
-  if (!engine.valkey) {
+  if (!engine.is_valkey()) {
     print_notice(fmt::format(
         "found no Valkey, so {} stands in; it announces no zones, so the URL lists them",
         engine.name()));

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <slotwise/address.hpp>
+#include <slotwise/local/stream.hpp>
 
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-struct redisContext;  // NOLINT(readability-identifier-naming): hiredis's name
+struct redisReader;  // NOLINT(readability-identifier-naming): hiredis's name
 
 namespace slotwise::local {
 
@@ -33,7 +35,8 @@ struct admin_reply {
 class admin {
 public:
   explicit admin(address node, std::string password = {},
-                 std::chrono::milliseconds timeout = std::chrono::seconds(20));
+                 std::chrono::milliseconds timeout = std::chrono::seconds(20),
+                 std::optional<stream_tls> tls = {});
 
   /// Throws if the node cannot be reached, or answers with an error.
   admin_reply call(const std::vector<std::string>& command);
@@ -47,13 +50,15 @@ private:
   admin_reply drop_connection(std::string cause);
 
   struct closer {
-    void operator()(redisContext* context) const noexcept;
+    void operator()(redisReader* reader) const noexcept;
   };
 
   address node_;
   std::string password_;
   std::chrono::milliseconds timeout_;
-  std::unique_ptr<redisContext, closer> context_;
+  std::optional<stream_tls> tls_;
+  std::optional<stream> stream_;
+  std::unique_ptr<redisReader, closer> reader_;
 };
 
 }  // namespace slotwise::local

@@ -1,6 +1,7 @@
-// Finding the Valkey and Redis server programs that this machine has.
+// Finding the server programs that this machine has.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,10 +10,12 @@
 
 namespace slotwise::local {
 
+enum class engine_family : std::uint8_t { valkey, redis, slotwise, kvrocks };
+
 /// A server program, and what it says it is.
 struct engine {
   std::filesystem::path program;
-  bool valkey = false;  ///< Otherwise Redis.
+  engine_family family = engine_family::valkey;
   int major = 0;
   int minor = 0;
 
@@ -22,15 +25,24 @@ struct engine {
   bool at_least(int major_version, int minor_version) const noexcept {
     return std::pair(major, minor) >= std::pair(major_version, minor_version);
   }
-  bool announces_zones() const noexcept { return valkey && at_least(8, 0); }
-  bool lists_zones() const noexcept { return valkey && at_least(9, 1); }  ///< In CLUSTER SLOTS.
-  bool migrates_atomically() const noexcept { return valkey && at_least(9, 0); }
+  bool is_valkey(int since_major = 0, int since_minor = 0) const noexcept {
+    return family == engine_family::valkey && at_least(since_major, since_minor);
+  }
+  bool is_slotwise() const noexcept { return family == engine_family::slotwise; }
+
+  bool announces_zones() const noexcept { return is_slotwise() || is_valkey(8, 0); }
+  /// In CLUSTER SLOTS.
+  bool lists_zones() const noexcept { return is_slotwise() || is_valkey(9, 1); }
+  bool migrates_atomically() const noexcept { return is_valkey(9, 0); }
 };
 
-/// Finds `valkey`, `redis`, `redis7` or `redis8`; an empty name means Valkey, or else Redis.
-/// Looks in `valkey-9.1/bin` and `redis-8/bin` under `$SLOTWISE_CACHE` (by default `slotwise` in
-/// the user's cache folder), then on PATH. Versions before 7 are passed over. Throws on any other
-/// name.
+/// `$SLOTWISE_CACHE`, by default `slotwise` in the user's cache folder: where tools/dev installs.
+std::filesystem::path cache_directory();
+
+/// Finds `slotwise`, `valkey`, `redis`, `redis7`, `redis8` or `kvrocks`; an empty name means
+/// Valkey, or else Redis. Looks for slotwise-server beside the running program (for a test, in its
+/// build's `bin`) and for the others in `cache_directory()`, then on PATH. Valkey and Redis before
+/// version 7 are passed over. Throws on any other name.
 std::optional<engine> find_engine(std::string_view name = {});
 
 /// As `find_engine`, but throws an error that says how to get the missing server.
