@@ -2,6 +2,8 @@ slotwise_library(proto
   address.cpp
   command_keys.cpp
   command_table.cpp
+  host.cpp
+  quantity.cpp
   resp_parser.cpp
   slot.cpp
   text.cpp

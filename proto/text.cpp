@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <slotwise/proto/utf8.hpp>
+
 namespace slotwise::proto {
 
 std::string to_lower(std::string_view text) {
@@ -38,6 +40,17 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
     }
   }
   if (text.size() > max_bytes) safe += "...";
+  return safe;
+}
+
+std::string readable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const character next = first_character(text);
+    const auto bytes = text.substr(0, next.harmless() ? next.size : 1);
+    safe += next.harmless() ? std::string(bytes) : printable(bytes);
+    text.remove_prefix(bytes.size());
+  }
   return safe;
 }
 

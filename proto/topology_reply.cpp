@@ -17,7 +17,7 @@ constexpr std::size_t max_replicas = 255;
 parsed_topology refuse(std::string_view problem) { return {std::nullopt, problem}; }
 
 // Hosts reach resolvers, logs and metric labels, so odd bytes are refused here, once.
-bool is_host(std::string_view host) {
+bool is_plausible_host(std::string_view host) {
   return !host.empty() && host.size() <= max_name_bytes && host != "?" &&
          std::ranges::all_of(host, [](char c) { return c > ' ' && c <= '~'; });
 }
@@ -39,13 +39,14 @@ std::optional<node_info> make_node(std::string_view id, std::string_view endpoin
   };
   if (endpoint.empty()) endpoint = answering_host;
   if (endpoint == "?") endpoint = detail("ip");
-  if (!is_host(endpoint) || port <= 0 || port > std::numeric_limits<std::uint16_t>::max()) {
+  if (!is_plausible_host(endpoint) || port <= 0 ||
+      port > std::numeric_limits<std::uint16_t>::max()) {
     return std::nullopt;
   }
   const auto host_name = detail("hostname");
   return node_info{.id = {std::string(id.substr(0, max_name_bytes))},
                    .endpoint = {std::string(endpoint), static_cast<std::uint16_t>(port)},
-                   .host_name = std::string(is_host(host_name) ? host_name : ""),
+                   .host_name = std::string(is_plausible_host(host_name) ? host_name : ""),
                    .zone = std::string(detail("availability-zone"))};
 }
 
@@ -156,7 +157,7 @@ std::optional<redirect> parse_redirect(std::string_view text, std::string_view a
   auto target = address::parse(text.substr(space + 1));
   if (!slot || *slot >= slot_count || !target) return std::nullopt;
   if (target->host.empty()) target->host = answering_host;
-  if (!is_host(target->host)) target.reset();
+  if (!is_plausible_host(target->host)) target.reset();
   return redirect{static_cast<hash_slot>(*slot), std::move(target), ask};
 }
 

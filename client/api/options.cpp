@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include <slotwise/proto/host.hpp>
+#include <slotwise/proto/quantity.hpp>
+
 #include "api/host_syntax.hpp"
 #include "api/option_table.hpp"
-#include "api/units.hpp"
 #include "api/zone_rules.hpp"
 
 namespace slotwise {
@@ -27,15 +29,15 @@ complaint check_range(Value value, Range range, Format format) {
 }
 
 complaint check(std::uint32_t count, count_range range) {
-  return check_range(count, range, format_decimal);
+  return check_range(count, range, proto::format_decimal);
 }
 
 complaint check(double number, decimal_range range) {
-  return check_range(number, range, format_decimal);
+  return check_range(number, range, proto::format_decimal);
 }
 
 complaint check(std::size_t bytes, size_range range) {
-  return check_range(bytes, range, format_size);
+  return check_range(bytes, range, proto::format_size);
 }
 
 complaint check(std::optional<options::duration> time, time_range range) {
@@ -60,7 +62,7 @@ complaint check(const std::string& text, word /*kind*/) {
 complaint check(const std::vector<address>& seeds, by_type /*kind*/) {
   if (seeds.empty()) return "has no address: give at least one node of the cluster";
   const bool sound = std::ranges::all_of(
-      seeds, [](const address& seed) { return is_host(seed.host) && seed.port != 0; });
+      seeds, [](const address& seed) { return proto::is_host(seed.host) && seed.port != 0; });
   return sound ? "" : "must each have a host name or a bare IP address, and a port from 1 to 65535";
 }
 
@@ -95,7 +97,7 @@ complaint check_tls(const tls_options& tls) {
   if (!tls.key.empty() && tls.cert.empty()) {
     return "tls_key needs its certificate: add tls_cert=FILE";
   }
-  if (!tls.server_name.empty() && !is_host(tls.server_name)) {
+  if (!tls.server_name.empty() && !proto::is_host(tls.server_name)) {
     return "tls_server_name must be a host name or an IP address, without a port";
   }
   return {};

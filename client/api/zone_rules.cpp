@@ -5,12 +5,16 @@
 #include <optional>
 #include <string>
 
+#include <slotwise/proto/host.hpp>
 #include <slotwise/proto/text.hpp>
 
 #include "api/host_syntax.hpp"
 
 namespace slotwise::detail {
 namespace {
+
+using proto::ip_bytes;
+using proto::parse_ip;
 
 constexpr unsigned ipv6_bits = 128;
 constexpr unsigned ipv4_bits = 32;

@@ -5,7 +5,6 @@ if(NOT TARGET prometheus-cpp::pull)
 endif()
 
 slotwise_library(prometheus
-  label_text.cpp
   metrics_collector.cpp
   metrics_mirror.cpp
   metrics_server.cpp)

@@ -8,8 +8,6 @@
 #include <slotwise/prometheus.hpp>
 #include <slotwise/proto/text.hpp>
 
-#include "label_text.hpp"
-
 namespace slotwise {
 namespace {
 
@@ -21,8 +19,9 @@ using label_list = std::vector<ClientMetric::Label>;
 constexpr std::array<std::string_view, 8> own_labels = {"kind",    "le",   "locality", "node",
                                                         "outcome", "role", "state",    "zone"};
 
+/// One byte that is not UTF-8, in a zone's name, would make Prometheus refuse the whole page.
 label_list with(label_list labels, std::string_view name, std::string_view value) {
-  labels.push_back({std::string(name), detail::label_text(value)});
+  labels.push_back({std::string(name), proto::readable(value)});
   return labels;
 }
 
@@ -129,7 +128,7 @@ void write_traffic(page& out, const label_list& client, const stats& all) {
 prometheus::Labels as_published(const prometheus::Labels& labels) {
   prometheus::Labels published;
   for (const auto& [name, value] : labels) {
-    if (!value.empty()) published.emplace(name, detail::label_text(value));
+    if (!value.empty()) published.emplace(name, proto::readable(value));
   }
   return published;
 }

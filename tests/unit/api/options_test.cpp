@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include <slotwise/options.hpp>
+#include <slotwise/proto/quantity.hpp>
 
 #include "api/option_table.hpp"
-#include "api/units.hpp"
 #include "api/zone_rules.hpp"
 
 namespace slotwise {
@@ -108,7 +108,7 @@ TEST(options, are_all_in_the_reference_with_their_defaults) {
   detail::for_each_option(defaults, [&]<class Field>(const char* name, const Field& field, auto) {
     std::string row = "| `" + std::string(name) + "` | ";
     if constexpr (std::is_same_v<Field, options::duration>) row += format_duration(field) + " |";
-    if constexpr (std::is_same_v<Field, std::size_t>) row += detail::format_size(field) + " |";
+    if constexpr (std::is_same_v<Field, std::size_t>) row += proto::format_size(field) + " |";
     if constexpr (std::is_same_v<Field, std::uint32_t>) row += std::to_string(field) + " |";
     if constexpr (std::is_same_v<Field, bool>) row += field ? "true |" : "false |";
     EXPECT_NE(page.find(row), std::string::npos) << "no row starts with " << row;

@@ -34,4 +34,7 @@ std::string_view info_field(std::string_view info, std::string_view name) noexce
 /// beyond `max_bytes` becomes `...`.
 std::string printable(std::string_view text, std::size_t max_bytes = 256);
 
+/// `text` with `\xNN` for each control character and each byte that is not part of valid UTF-8.
+std::string readable(std::string_view text);
+
 }  // namespace slotwise::proto
