@@ -12,18 +12,16 @@
 
 namespace slotwise::server {
 
-/// What a node's settings say of it. Any text may be empty.
-struct node_identity {
-  node_id id;
-  address endpoint;  ///< With no host if it listens on all addresses and announces none.
-  std::string host_name;
-  std::string zone;
+/// What a node's settings say of it. Any text may be empty, even the endpoint's host: the node then
+/// listens on all addresses and announces none.
+struct node_identity : node_info {
+  std::vector<std::string> other_hosts;  ///< By which a topology file may know it.
 };
 
 /// Immutable.
 class cluster_view {
 public:
-  /// Finds `self` in `cluster`, as `parse_description` gave it. Throws `topology_error` if it is not
+  /// Finds `self` in `cluster`, which is `completed`. Throws `topology_error` if it is not
   /// there, or if this server cannot play its part.
   cluster_view(cluster_description cluster, const node_identity& self);
 

@@ -1,6 +1,7 @@
 // The one model of a cluster, and its JSON form.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,10 @@ public:
 /// Rises with every change to a cluster.
 enum class cluster_epoch : std::uint64_t {};
 
+constexpr std::uint64_t to_number(cluster_epoch epoch) noexcept {
+  return static_cast<std::uint64_t>(epoch);
+}
+
 struct node_description : node_info {
   node_role role = node_role::primary;
 
@@ -33,6 +38,7 @@ struct shard_description {
 
   /// A valid shard has exactly one.
   const node_description& primary() const noexcept;
+  std::size_t slot_total() const noexcept;
 
   bool operator==(const shard_description&) const = default;
 };
@@ -46,19 +52,26 @@ struct cluster_description {
   bool operator==(const cluster_description&) const = default;
 };
 
-/// Whether `text` can be a node's or a shard's id: 40 hexadecimal digits in lower case.
 bool is_id(std::string_view text) noexcept;
+bool is_zone(std::string_view text);
+
+// What to say of a name that does not pass. Its limits keep the lines of INFO and CLUSTER NODES
+// whole.
+inline constexpr std::string_view id_rule = "must be 40 hexadecimal digits, in lower case";
+inline constexpr std::string_view zone_rule =
+    "must be up to 255 bytes of UTF-8, with no space, comma or control character";
+inline constexpr std::string_view host_name_rule =
+    "must be a host name: up to 253 letters, digits, '-', '_' and '.'";
 
 /// The id of what was given none: the same wherever it is derived from the same `name`.
 std::string derived_id(std::string_view name);
 
-/// Whether `text` can be a zone's name: up to 255 bytes of UTF-8, with no space, comma or control
-/// character, which would break the lines of INFO and CLUSTER NODES.
-bool is_zone(std::string_view text) noexcept;
+/// `cluster` with every id filled in, and each shard's slots sorted and joined. Throws
+/// `topology_error` if its parts contradict each other.
+cluster_description completed(cluster_description cluster);
 
-/// Gives a description that is valid as a whole, with every id filled in and each shard's slots
-/// sorted and joined. Throws `topology_error`.
-cluster_description parse_description(std::string_view json);
+/// Gives a `completed` description, or throws `topology_error`.
+cluster_description parse_description(std::string_view text);
 
 /// Leaves out empty ids, host names and zones.
 std::string to_json(const cluster_description& cluster);

@@ -40,7 +40,7 @@ public:
   /// A lone node that was given no id takes its store's, which outlives a change of address.
   void adopt_store_id(const std::string& id);
 
-  /// Reads the file again. Throws `topology_error`, and then keeps the view that it has.
+  /// Reads the file again; one call at a time. Throws `topology_error`, and then keeps its view.
   void reload();
   reload_history reloads() const;
 

@@ -1,0 +1,22 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+
+slotwise_server_layer(node
+  faults.cpp
+  loading_log.cpp
+  log.cpp
+  node_state.cpp
+  password.cpp
+  read_settings.cpp
+  setting_flags.cpp
+  setting_sources.cpp
+  setting_table.cpp
+  slow_log.cpp
+  worker_counters.cpp)
+target_compile_definitions(slotwise_server_node PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(slotwise_server_node
+  PUBLIC slotwise_server_cluster slotwise_server_storage
+  PRIVATE CLI11::CLI11 fmt::fmt spdlog::spdlog)
+# Slow to compile, and seldom changed.
+set_source_files_properties(setting_flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

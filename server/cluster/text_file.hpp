@@ -1,0 +1,19 @@
+// Reads a small file that a person wrote.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace slotwise::server {
+
+/// The cause, without the file's name or any of its contents.
+class unreadable_file : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Drops a byte order mark, and makes every line end with `\n` alone. Throws `unreadable_file`.
+std::string read_text_file(const std::string& path, std::size_t max_bytes);
+
+}  // namespace slotwise::server
