@@ -1,0 +1,14 @@
+pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
+
+slotwise_server_layer(values
+  any_value.cpp
+  blob.cpp
+  hash_value.cpp
+  page_pool.cpp
+  page_tree.cpp
+  paged_hash.cpp
+  string_value.cpp
+  tree_node.cpp)
+target_link_libraries(slotwise_server_values
+  PUBLIC slotwise_server_storage
+  PRIVATE PkgConfig::libsodium)
