@@ -151,6 +151,7 @@ struct node_command {
 };
 
 // The families. Each also has a line in registry.cpp.
+std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> connection_commands() noexcept;
 std::span<const node_command> client_commands() noexcept;
 

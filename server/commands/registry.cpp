@@ -8,18 +8,25 @@
 
 #include <slotwise/proto/text.hpp>
 
+#include "server/commands/arguments.hpp"
+
 namespace slotwise::commands {
 namespace {
 
 std::vector<std::span<const data_command>> data_families() {
   return {
       // One family on each line.
+      string_commands(),
+      key_commands(),
+      expiry_commands(),
+      hash_commands(),
   };
 }
 
 std::vector<std::span<const node_command>> node_families() {
   return {
       // One family on each line.
+      keyspace_commands(),
   };
 }
 
@@ -117,9 +124,8 @@ const command* subcommand_of(const command& container, std::string_view name) no
   return nullptr;
 }
 
-/// As much of a client's word as Valkey quotes: it stops at a NUL.
 std::string quoted_word(std::string_view word, std::size_t max_bytes = 128) {
-  return "'" + std::string(word.substr(0, std::min(word.find('\0'), max_bytes))) + "'";
+  return "'" + std::string(quotable(word, max_bytes)) + "'";
 }
 
 }  // namespace

@@ -27,6 +27,15 @@ public:
 
   void integer(std::int64_t number) { resp::append_header(*out_, ':', number); }
   void string(std::string_view bytes) { resp::append_string(*out_, bytes); }
+
+  /// A string of `size` bytes, which `append(std::string&)` gives without a copy in between.
+  void string(std::size_t size, const auto& append) {
+    header('$', size);
+    out_->reserve(out_->size() + size + 2);
+    append(*out_);
+    out_->append("\r\n");
+  }
+
   void null() { out_->append(resp3() ? "_\r\n" : "$-1\r\n"); }
   void null_array() { out_->append(resp3() ? "_\r\n" : "*-1\r\n"); }
 
