@@ -1,11 +1,17 @@
+find_package(Asio REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog REQUIRED)
 
 slotwise_server_layer(node
   faults.cpp
+  http_server.cpp
   loading_log.cpp
   log.cpp
+  metrics_endpoint.cpp
+  metrics_page.cpp
+  node_report.cpp
   node_state.cpp
   password.cpp
   read_settings.cpp
@@ -17,6 +23,7 @@ slotwise_server_layer(node
 target_compile_definitions(slotwise_server_node PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise_server_node
   PUBLIC slotwise_server_cluster slotwise_server_storage
-  PRIVATE CLI11::CLI11 fmt::fmt spdlog::spdlog)
+  PRIVATE Asio::Asio CLI11::CLI11 fmt::fmt prometheus-cpp::core spdlog::spdlog)
 # Slow to compile, and seldom changed.
-set_source_files_properties(setting_flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(http_server.cpp setting_flags.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

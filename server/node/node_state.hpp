@@ -1,6 +1,7 @@
 // What all workers of a server share.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -42,6 +43,8 @@ struct io_description {
 };
 
 enum class node_phase : std::uint8_t { loading, serving, failed, stopping };
+inline constexpr std::array<std::string_view, 4> phase_names = {"loading", "serving", "failed",
+                                                                "stopping"};
 
 /// Safe to use from any thread.
 class node_state {

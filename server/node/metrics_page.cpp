@@ -1,0 +1,171 @@
+// Turns a node's counters into metric families. The engine's own are listed in node_report.cpp.
+#include "server/node/metrics_page.hpp"
+
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+namespace slotwise::server {
+namespace {
+
+using prometheus::ClientMetric;
+using prometheus::MetricType;
+using labels = std::vector<ClientMetric::Label>;
+
+double in_seconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+/// A name that ends with `_total` is a counter's.
+class exposition {
+public:
+  /// Starts a family, for the series that follow.
+  void family(std::string_view name, std::string_view help) {
+    families_.push_back({"slotwise_server_" + std::string(name), std::string(help),
+                         name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
+  }
+
+  void series(labels tags, auto value) {
+    ClientMetric& metric = families_.back().metric.emplace_back();
+    metric.label = std::move(tags);
+    metric.counter.value = metric.gauge.value = static_cast<double>(value);
+  }
+
+  void single(std::string_view name, std::string_view help, auto value) {
+    family(name, help);
+    series({}, value);
+  }
+
+  void histogram(std::string_view name, std::string_view help, const latency_histogram& times) {
+    family(name, help);
+    families_.back().type = MetricType::Histogram;
+    ClientMetric::Histogram& out = families_.back().metric.emplace_back().histogram;
+    out.sample_sum = in_seconds(times.sum());
+    for (std::size_t i = 0; i < times.counts().size(); ++i) {
+      out.sample_count += times.counts()[i];
+      const double bound = i < latency_histogram::bounds_us.size()
+                               ? static_cast<double>(latency_histogram::bounds_us[i]) / 1e6
+                               : std::numeric_limits<double>::infinity();
+      out.bucket.push_back({out.sample_count, bound});
+    }
+  }
+
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
+
+private:
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void add_commands(exposition& page, const traffic_counters& traffic,
+                  std::span<const std::string> names) {
+  // Only those that were used: most of the names never are.
+  const auto for_each_command = [&](const auto& add) {
+    for (std::size_t i = 0; i < traffic.commands.size(); ++i) {
+      const command_counters& counted = traffic.commands[i];
+      if (counted.calls + counted.rejected > 0)
+        add(ClientMetric::Label{"command", names[i]}, counted);
+    }
+  };
+  page.family("commands_total", "Commands, by how they ended.");
+  for_each_command([&](const ClientMetric::Label& name, const command_counters& counted) {
+    page.series({name, {"outcome", "ok"}}, counted.calls - counted.failed);
+    page.series({name, {"outcome", "failed"}}, counted.failed);
+    page.series({name, {"outcome", "rejected"}}, counted.rejected);
+  });
+  page.family("command_seconds_total", "Time spent on commands.");
+  for_each_command([&](const ClientMetric::Label& name, const command_counters& counted) {
+    page.series({name}, in_seconds(counted.time));
+  });
+  page.histogram("command_duration_seconds", "Time until a command's reply was ready.",
+                 traffic.latency);
+  page.family("errors_total", "Error replies, by their first word.");
+  for (const auto& [code, count] : traffic.errors) page.series({{"code", code}}, count);
+}
+
+void add_clients(exposition& page, const node_state& node, const traffic_counters& traffic) {
+  page.single("clients", "Open connections.", node.clients.load());
+  page.single("max_clients", "The most connections allowed.", node.live.max_clients.load());
+  page.single("client_memory_bytes", "Memory that clients' buffers take.",
+              node.client_memory_bytes.load());
+  page.single("connections_total", "Connections accepted.", traffic.accepted_connections);
+  page.single("rejected_connections_total", "Connections refused, as there were too many.",
+              traffic.rejected_connections);
+  page.single("evicted_connections_total", "Connections closed for the memory that they held.",
+              traffic.evicted_connections);
+  page.single("auth_failures_total", "Wrong passwords.", traffic.auth_failures);
+  page.single("network_received_bytes_total", "Bytes from clients.", traffic.network_in_bytes);
+  page.single("network_sent_bytes_total", "Bytes to clients.", traffic.network_out_bytes);
+}
+
+void add_storage(exposition& page, const node_state& node, const node_report& report) {
+  for (const auto& figure : partition_figures()) {
+    page.single(figure.metric, figure.help, report.data.*figure.value);
+  }
+  const storage::space_stats space = space_of(node);
+  for (const auto& figure : space_figures()) {
+    page.single(figure.metric, figure.help, space.*figure.value);
+  }
+  page.single("cache_limit_bytes", "Memory that the cache may take.", node.live.cache_bytes.load());
+  page.single("write_amplification", "Device bytes written per byte of payload, since the start.",
+              report.write_amplification());
+  page.single("loading_progress_ratio", "The share of the index that is loaded.",
+              loaded_share(node));
+}
+
+void add_topology(exposition& page, const node_state& node, const node_report& report) {
+  const auto view = node.cluster.view();
+  const reload_history reloads = node.cluster.reloads();
+  page.single("topology_epoch", "The epoch in use.", to_number(view->description().epoch));
+  page.single("owned_slots", "Slots that this node serves.", view->my_shard().slot_total());
+  page.single("unowned_keys", "Keys kept in slots that it does not serve.", report.unowned_keys);
+  page.family("topology_reloads_total", "Reloads of the topology file.");
+  page.series({{"outcome", "accepted"}}, reloads.accepted);
+  page.series({{"outcome", "refused"}}, reloads.refused);
+  page.single("topology_file_refused", "1 if the last reload was refused.", reloads.last_refused);
+}
+
+void add_process(exposition& page, node_state& node) {
+  const auto now = std::chrono::steady_clock::now();
+  const auto view = node.cluster.view();
+  page.family("info", "Always 1. Its labels describe the node.");
+  page.series({{"version", std::string(server_version())},
+               {"id", view->myself().id.text},
+               {"zone", view->myself().zone},
+               {"io", node.store() != nullptr ? node.io().back_end : ""}},
+              1);
+
+  page.family("state", "1 for the state that the node is in.");
+  const auto phase = static_cast<std::size_t>(node.phase());
+  for (std::size_t i = 0; i < phase_names.size(); ++i) {
+    page.series({{"state", std::string(phase_names[i])}}, i == phase);
+  }
+  page.family("fault_active", "1 while an injected fault is in force.");
+  const active_faults faults = node.faults.active(now);
+  for (std::size_t i = 0; i < fault_names.size(); ++i) {
+    page.series({{"fault", std::string(fault_names[i])}}, faults.by_kind[i].amount != 0);
+  }
+
+  const process_usage used = process_usage::now();
+  page.single("uptime_seconds", "Time since the start.", in_seconds(now - node.started));
+  page.single("resident_memory_bytes", "The process's resident memory.", used.resident_bytes);
+  page.single("cpu_seconds_total", "User and system time.",
+              used.user_seconds + used.system_seconds);
+}
+
+}  // namespace
+
+std::string metrics_page(node_state& node, const node_report& report,
+                         std::span<const std::string> command_names) {
+  exposition page;
+  add_process(page, node);
+  add_commands(page, report.traffic, command_names);
+  add_clients(page, node, report.traffic);
+  add_storage(page, node, report);
+  add_topology(page, node, report);
+  return page.text();
+}
+
+}  // namespace slotwise::server

@@ -1,0 +1,54 @@
+// The workers' counters added up, for INFO and the metrics.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "server/node/node_state.hpp"
+#include "server/node/worker_counters.hpp"
+#include "server/node/worker_view.hpp"
+#include "server/storage/stats.hpp"
+
+namespace slotwise::server {
+
+struct node_report {
+  traffic_counters traffic;
+  storage::partition_stats data;
+  std::uint64_t unowned_keys = 0;  ///< In slots that the topology gives to another node, or none.
+
+  /// On that worker's thread.
+  void add(const node_state& node, const worker_view& worker);
+
+  /// Bytes written to the devices for each byte of keys and values, or 0 before the first.
+  double write_amplification() const noexcept;
+};
+
+/// One of the engine's numbers, as INFO and the metrics both publish it.
+template <class Stats>
+struct storage_figure {
+  std::string_view field;   ///< In INFO.
+  std::string_view metric;  ///< After `slotwise_server_`. A counter's ends with `_total`.
+  std::uint64_t Stats::* value;
+  std::string_view help;
+};
+
+std::span<const storage_figure<storage::partition_stats>> partition_figures() noexcept;
+std::span<const storage_figure<storage::space_stats>> space_figures() noexcept;
+
+/// All zero until the store is open.
+storage::space_stats space_of(const node_state& node);
+
+/// From 0 to 1.
+double loaded_share(const node_state& node) noexcept;
+
+struct process_usage {
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t peak_resident_bytes = 0;
+  double user_seconds = 0;
+  double system_seconds = 0;
+
+  static process_usage now();
+};
+
+}  // namespace slotwise::server
