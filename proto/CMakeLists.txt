@@ -4,6 +4,8 @@ slotwise_library(proto
   command_table.cpp
   host.cpp
   quantity.cpp
+  line_words.cpp
+  request_parser.cpp
   resp_parser.cpp
   slot.cpp
   text.cpp

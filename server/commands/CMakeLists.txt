@@ -1,5 +1,10 @@
+find_package(fmt REQUIRED)
+
 slotwise_server_layer(commands
   arguments.cpp
+  client.cpp
+  client_filter.cpp
+  connection.cpp
   expiry.cpp
   glob.cpp
   hashes.cpp
@@ -13,4 +18,5 @@ slotwise_server_layer(commands
   string_options.cpp
   strings.cpp
 )
-target_link_libraries(slotwise_server_commands PUBLIC slotwise_server_values)
+target_link_libraries(slotwise_server_commands PUBLIC slotwise_server_values slotwise_server_node
+  PRIVATE fmt::fmt)

@@ -129,8 +129,6 @@ inline constexpr node_flags while_loading = 1U << 0U;
 inline constexpr node_flags before_auth = 1U << 1U;
 /// No injected fault and no CLIENT PAUSE touches it, so that it can end them.
 inline constexpr node_flags despite_faults = 1U << 2U;
-/// Its arguments may hold a password, and stay out of the slow log.
-inline constexpr node_flags with_secrets = 1U << 3U;
 }  // namespace runs
 
 /// Such as `{"config|get", -3, config_get, runs::while_loading}`. A subcommand's row makes its

@@ -26,6 +26,8 @@ std::vector<std::span<const data_command>> data_families() {
 std::vector<std::span<const node_command>> node_families() {
   return {
       // One family on each line.
+      connection_commands(),
+      client_commands(),
       keyspace_commands(),
   };
 }

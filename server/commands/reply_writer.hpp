@@ -18,6 +18,7 @@ public:
   reply_writer(std::string& out, protocol version) noexcept : out_(&out), version_(version) {}
 
   bool resp3() const noexcept { return version_ == protocol::resp3; }
+  void switch_to(protocol version) noexcept { version_ = version; }
 
   void ok() { out_->append("+OK\r\n"); }
   void status(std::string_view text) { line('+', text); }

@@ -1,0 +1,23 @@
+find_package(OpenSSL 3 REQUIRED)
+
+slotwise_server_layer(net
+  client_eviction.cpp
+  connection.cpp
+  connection_commands.cpp
+  executor.cpp
+  input_buffer.cpp
+  job.cpp
+  mailbox.cpp
+  node_run.cpp
+  output_buffer.cpp
+  request.cpp
+  round.cpp
+  worker.cpp
+  lifecycle.cpp
+  listener.cpp
+  tls_acceptor.cpp
+  transport.cpp
+  worker_pool.cpp)
+target_link_libraries(slotwise_server_net
+  PUBLIC slotwise_server_commands slotwise_server_node
+  PRIVATE slotwise_server_disk OpenSSL::SSL Threads::Threads)

@@ -16,14 +16,12 @@ struct client_state;
 namespace slotwise::server {
 
 struct worker_counters;
-class slow_log;
 
 /// What one worker owns. Valid only on its thread, during the call that it was given to.
 struct worker_view {
   std::size_t index;
   storage::partition* data;  ///< Null until the store has been opened, which is before it loads.
   worker_counters& counters;
-  slow_log& slow;
   std::span<commands::client_state* const> clients;
 };
 

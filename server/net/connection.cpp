@@ -1,0 +1,193 @@
+// A connection's socket: when it is read and written, and how it ends.
+#include "server/net/connection.hpp"
+
+#include <algorithm>
+
+#include "server/net/worker.hpp"
+
+namespace slotwise::server {
+
+connection::connection(worker& home, arrival client)
+    : home_(home),
+      link_(std::move(client.link)),
+      node_seat_(std::move(client.in_node)),
+      worker_seat_(std::move(client.in_worker)),
+      input_(home.input_blocks),
+      output_(home.output_strings),
+      account_{home.node().client_memory_bytes} {
+  id = client.id;
+  descriptor = link_.descriptor();
+  peer = std::move(client.peer);
+  local = std::move(client.local);
+  tls = link_.secure();
+  connected_at = active_at = home.runner().read_clock();
+  authenticated = !home.node().password.required();
+  deadline_ = connected_at + limits::greeting_time;
+  home.events().add(descriptor, watched_events_, this);
+  if (client.refused) close_with(too_many_clients_error);
+  touch();
+}
+
+bool connection::trusted() const noexcept {
+  return authenticated || !home_.node().password.required();
+}
+
+commands::client_memory connection::memory() const noexcept {
+  const std::size_t own = input_.held_bytes() + output_.held_bytes();
+  return {.input_bytes = input_.unread_bytes(),
+          .output_bytes = output_.unsent_bytes(),
+          .total_bytes = sizeof(connection) + own % memory_charge::unit_bytes + account_.bytes};
+}
+
+void connection::on_ready(std::uint32_t events) {
+  if (!connected()) return;
+  if ((events & EPOLLOUT) != 0) socket_full_ = false;
+  if (((events & EPOLLIN) != 0 || link_.receive_needs_room()) && wants_input()) receive();
+  advance();
+  if ((events & (EPOLLERR | EPOLLHUP)) != 0) disconnect();
+}
+
+void connection::schedule() {
+  if (!std::exchange(scheduled_, true)) home_.send(home_.index(), *this);
+}
+
+void connection::arrive(worker&) {
+  scheduled_ = false;
+  if (link_.has_input() && wants_input()) receive();
+  advance();
+}
+
+void connection::touch() {
+  if (!std::exchange(touched_, true)) home_.settle_later(*this);
+}
+
+bool connection::wants_input() const noexcept {
+  if (input_ended_) return false;
+  if (phase_ != phase::open || input_.unread_bytes() < limits::read_ahead_bytes) return true;
+  // A client that does not read may be blocked in a write, and would wait for us for ever.
+  return (starving_ && !round_) || (socket_full_ && backlogged());
+}
+
+void connection::receive() {
+  const transfer got = link_.receive(input_.room(input_is_pinned()));
+  received_bytes += got.bytes;
+  home_.counters().network_in_bytes += got.bytes;
+  if (phase_ == phase::open) {
+    input_.received(got.bytes);
+  } else if (got.bytes > 0) {
+    must_linger_ = true;
+  }
+  if (got.status == link_status::broken) return disconnect();
+  if (got.status == link_status::ended) input_ended_ = true;
+  if (got.status == link_status::refused) {
+    log::refusal("tls", "TLS failed with client " + peer.to_string() + ": " + link_.tls_failure());
+    must_linger_ = true;  // For the alert's sake.
+    return finish();
+  }
+  if (input_.unread_bytes() > bounds().input_bytes && backlogged()) {
+    log::refusal("input", "closing client " + peer.to_string() +
+                              ": it reads no replies, and has sent over " +
+                              std::to_string(bounds().input_bytes) + " more bytes");
+    ++home_.counters().evicted_connections;
+    disconnect();
+  }
+}
+
+void connection::send() {
+  if (output_.delayed_since()) {
+    home_.runner().refresh();
+    output_.release(home_.runner().now() - home_.runner().faults().latency());
+    if (home_.node().stopping()) output_.release(time_point::max());
+  }
+  const std::string_view bytes = output_.sendable();
+  if (socket_full_ || !link_.established()) return;
+  const transfer put = bytes.empty() ? transfer() : link_.send(bytes);
+  if (put.status != link_status::fine) return disconnect();
+  sent_bytes += put.bytes;
+  home_.counters().network_out_bytes += put.bytes;
+  socket_full_ = put.bytes < bytes.size();
+  output_.sent(put.bytes);
+  if (!backlogged() && std::exchange(awaits_room_, false)) schedule();
+}
+
+void connection::close_with(std::string_view error) {
+  commands::reply_writer(output_.text(), version).error(error);
+  home_.counters().count_error(error);
+  must_linger_ = true;
+  phase_ = phase::closing;
+}
+
+void connection::finish() {
+  link_.finish();
+  if (input_ended_ || !must_linger_) return disconnect();
+  phase_ = phase::lingering;
+  deadline_ = home_.runner().read_clock() + limits::linger_time;
+  output_.discard();
+  socket_full_ = false;
+  touch();
+}
+
+void connection::disconnect() {
+  if (!connected()) return;
+  phase_ = phase::closed;
+  node_seat_.reset();  // First, so that a client which sees the end finds the seat free.
+  worker_seat_.reset();
+  link_ = {};
+  if (round_) round_->abandon();
+  touch();
+}
+
+void connection::on_alarm() {
+  alarm_.reset();
+  schedule();
+  if (!deadline_ || home_.runner().now() < *deadline_) return;
+  deadline_.reset();
+  if (phase_ == phase::lingering) return disconnect();
+  log::refusal("greeting", "closing client " + peer.to_string() + ": it has not finished " +
+                               (link_.established() ? "AUTH" : "the TLS handshake") + " after " +
+                               std::to_string(limits::greeting_time.count()) + " s");
+  disconnect();
+}
+
+bool connection::settle() {
+  if (phase_ == phase::open || phase_ == phase::closing) send();
+  if (phase_ == phase::closing && output_.unsent_bytes() == 0) finish();
+  if (phase_ == phase::lingering && input_ended_) disconnect();
+  if (phase_ == phase::open && link_.established() && trusted()) deadline_.reset();
+
+  if (phase_ != phase::open) drop_work();
+  if (!connected()) output_.discard();
+  if (!input_is_pinned()) {
+    phase_ == phase::open ? input_.tidy() : input_.discard();
+    clear_and_trim(words_, limits::kib);
+  }
+  charge_.set(account_, input_.held_bytes() + output_.held_bytes());
+  if (connected()) watch();
+  set_alarm();
+  touched_ = false;
+  return connected() || scheduled_ || input_is_pinned();
+}
+
+void connection::watch() {
+  const bool reading = wants_input();
+  const bool writing = socket_full_ || link_.receive_needs_room();
+  const std::uint32_t events = (reading ? EPOLLIN : 0U) | (writing ? EPOLLOUT : 0U);
+  if (std::exchange(watched_events_, events) != events) {
+    home_.events().change(descriptor, events, this);
+  }
+  if (reading && link_.has_input()) schedule();
+}
+
+// A pause or a fault may end early, so whatever waits for one looks again after every tick.
+void connection::set_alarm() {
+  std::optional<time_point> wanted = deadline_;
+  if (const auto since = output_.delayed_since(); since || held_) {
+    const executor& runner = home_.runner();
+    wanted = runner.now() + storage::partition::tick_interval;
+    if (since) wanted = std::min(*wanted, *since + runner.faults().latency());
+  }
+  if (!connected()) wanted.reset();
+  if (wanted != alarm_) home_.set_alarm(*this, std::exchange(alarm_, wanted), wanted);
+}
+
+}  // namespace slotwise::server

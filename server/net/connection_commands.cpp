@@ -1,0 +1,199 @@
+// A connection's request path: parsing, starting commands in order, and counting their replies.
+#include "server/net/connection.hpp"
+#include "server/net/worker.hpp"
+
+namespace slotwise::server {
+
+void connection::advance() {
+  touch();
+  if (phase_ != phase::open) return;
+  home_.runner().refresh();
+  if (!finish_earlier_work()) return;
+  const bool may_have_more = start_commands();
+  if (round_) return round_->dispatch();
+  if (phase_ != phase::open || next_) return;
+
+  if (may_have_more) {
+    if (!wait_for_room()) schedule();
+  } else if (malformed_) {
+    log::refusal("protocol",
+                 "closing client " + peer.to_string() + ": protocol error: " + parser_.problem());
+    close_with("ERR Protocol error: " + parser_.problem());
+  } else if (close_after_reply || input_ended_ || home_.node().stopping()) {
+    must_linger_ = input_.unread_bytes() > 0;
+    phase_ = phase::closing;
+  }
+}
+
+// False if some is still under way.
+bool connection::finish_earlier_work() {
+  if (alone_) {
+    if (!alone_->done()) return false;
+    end_alone();
+  }
+  if (!round_) return true;
+  if (round_->jobs_are_out()) return false;
+  for (;;) {
+    const std::size_t start = output_.text().size();
+    const request* const answered = round_->collect(output_);
+    if (answered == nullptr) break;
+    note_reply(*answered, start);
+  }
+  if (!round_->finished()) {
+    if (!wait_for_room()) round_->dispatch();
+    return false;
+  }
+  home_.give_back(round_);
+  return true;
+}
+
+// True if it stopped for the backlog or to let others have a turn, rather than for lack of input.
+bool connection::start_commands() {
+  for (std::size_t started = 0; started < limits::round_commands; ++started) {
+    if (!next_ && (close_after_reply || home_.node().stopping())) return false;
+    if (wait_for_room()) return true;
+    if (!next_ && !parse_next()) return false;
+    if (next_->words.empty()) {
+      next_.reset();
+    } else if (next_->on_slot() && refusal_.empty()) {
+      start_on_slot();
+      if (round_ && round_->full()) return true;
+    } else if (round_ || !start_alone()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool connection::parse_next() {
+  using status = resp::request_parser::status;
+  if (malformed_) return false;
+  if (input_.spilled() && !round_) input_.tidy();
+  const status found = parser_.parse(input_.unread(), bounds().request, words_);
+  starving_ = found == status::incomplete;
+  malformed_ = found == status::malformed;
+  if (found != status::complete) return false;
+
+  input_.consume(parser_.size());
+  request& asked = next_.emplace();
+  if (words_.empty()) return true;
+  asked.words = words_;
+  asked.what = commands::command_for(words_);
+  asked.received_bytes = parser_.size();
+  asked.version = version;
+  refusal_ = check_request(asked, trusted());
+  active_at = home_.runner().now();
+  if (asked.what != nullptr) last_command = asked.what->info.name;
+  return true;
+}
+
+void connection::start_on_slot() {
+  request& asked = *next_;
+  asked.silent = take_silence();
+  if (!asked.has_keys) asked.slot = static_cast<hash_slot>(home_.index());
+  asked.worker = storage::worker_of(asked.slot, home_.worker_count());
+
+  executor& runner = home_.runner();
+  if (!round_ && asked.worker == home_.index() && !runner.replies_must_be_durable()) {
+    const std::size_t start = output_.text().size();
+    if (runner.attempt(asked, output_.text()) == attempt_result::answered) {
+      note_reply(asked, start);
+      return next_.reset();
+    }
+  }
+  if (!round_) round_ = home_.take_round(*this);
+  round_->add(std::move(asked));
+  next_.reset();
+}
+
+// False if the command has not been answered yet.
+bool connection::start_alone() {
+  request& asked = *next_;
+  if (looks_like_http(asked)) {
+    log::refusal("http", "closing client " + peer.to_string() +
+                             ": it sent HTTP, perhaps for a web page that attacks this server");
+    disconnect();
+    return false;
+  }
+  executor& runner = home_.runner();
+  held_ = runner.holds(asked);
+  if (held_ && !home_.node().stopping()) return false;
+  if (std::exchange(held_, false)) refusal_ = stopping_error;
+  if (refusal_.empty() && !asked.what->runs(commands::runs::while_loading) && !runner.loaded()) {
+    refusal_ = runner.loading_error();
+  }
+  if (refusal_.empty()) {
+    asked.began = runner.now();
+    if (!alone_.emplace(home_, *this, asked).done()) return false;
+  }
+  end_alone();
+  return connected();
+}
+
+void connection::end_alone() {
+  request& asked = *next_;
+  const std::size_t start = output_.text().size();
+  if (alone_) {
+    output_.take(alone_->reply());
+    alone_.reset();
+    home_.runner().refresh();  // It may have begun or ended a fault or a pause.
+    asked.ran = true;
+    asked.took = home_.runner().now() - asked.began;
+  } else {
+    commands::reply_writer(output_.text(), version).error(refusal_);
+  }
+  asked.silent = take_silence();
+  note_reply(asked, start);
+  next_.reset();
+}
+
+bool connection::take_silence() noexcept {
+  using enum commands::reply_mode;
+  const bool silent = replies != on;
+  if (replies == skip) replies = on;
+  if (replies == skip_next) replies = skip;
+  return silent;
+}
+
+// Its reply is the output from `start` on.
+void connection::note_reply(const request& asked, std::size_t start) {
+  worker_counters& counters = home_.counters();
+  const std::string_view reply = std::string_view(output_.text()).substr(start);
+  const bool failed = reply.starts_with('-');
+  if (failed) counters.count_error(reply);
+  if (reply.starts_with("-WRONGPASS")) ++counters.auth_failures;
+  if (asked.ran) {
+    ++commands;
+    command_counters& of_command = counters.commands[asked.what->index];
+    ++of_command.calls;
+    of_command.failed += failed ? 1 : 0;
+    of_command.time += asked.took;
+    counters.latency.record(asked.took);
+    if (slow_log& slow = home_.node().slow_commands; slow.is_slow(asked.took)) {
+      slow.record(asked.words, asked.took, peer.to_string(), name);
+    }
+  } else if (asked.what != nullptr) {
+    ++counters.commands[asked.what->index].rejected;
+  }
+
+  if (asked.silent) {
+    output_.text().resize(start);
+  } else if (home_.runner().faults().latency().count() > 0 &&
+             (asked.what == nullptr || !asked.what->runs(commands::runs::despite_faults))) {
+    output_.delay(start, home_.runner().now());
+  }
+  if (reply.size() >= memory_charge::unit_bytes) {
+    charge_.set(account_, input_.held_bytes() + output_.held_bytes());
+  }
+}
+
+// Work that is out on other workers still refers to the input, and is dropped when it is back.
+void connection::drop_work() {
+  held_ = false;
+  if (round_) round_->abandon();
+  if (round_ && !round_->jobs_are_out()) home_.give_back(round_);
+  if (alone_ && alone_->done()) alone_.reset();
+  if (!alone_) next_.reset();
+}
+
+}  // namespace slotwise::server

@@ -1,0 +1,130 @@
+// One attempt at a command, and what may stand in its way.
+#include "server/net/executor.hpp"
+
+namespace slotwise::server {
+
+void executor::refresh() {
+  const auto wall = std::chrono::system_clock::now();
+  wall_offset_ = wall.time_since_epoch() - read_clock().time_since_epoch();
+  faults_ = node_.faults.any() ? node_.faults.active(now_) : active_faults();
+  pause_ = node_.pause.active(now_).mode;
+  if (data_ != nullptr && expiry_held_ != (pause_ != pause_mode::none)) {
+    expiry_held_ = !expiry_held_;
+    data_->hold_expiry(expiry_held_);
+  }
+}
+
+storage::unix_ms executor::wall_clock() const noexcept {
+  return std::chrono::floor<std::chrono::milliseconds>(now_.time_since_epoch() + wall_offset_)
+      .count();
+}
+
+bool executor::holds(const request& asked) const noexcept {
+  if (asked.what == nullptr) return faults_.stalled();
+  if (asked.what->runs(commands::runs::despite_faults)) return false;
+  if (faults_.stalled() || pause_ == pause_mode::all) return true;
+  if (pause_ == pause_mode::writes && asked.what->info.has(proto::flag::write)) return true;
+  // Until the largest clients have been closed, every further reply could make it worse.
+  return asked.on_slot() && node_.client_memory_bytes.load(std::memory_order_relaxed) >
+                                node_.config.client_memory_bytes;
+}
+
+bool executor::loaded() noexcept {
+  if (!loaded_) loaded_ = data_ != nullptr && node_.store()->loaded();
+  return loaded_;
+}
+
+std::string executor::loading_error() const {
+  const storage::store* const store = node_.store();
+  const auto [done, total] = store != nullptr ? store->progress() : storage::loading_progress();
+  return "LOADING slotwise-server is loading its index: " +
+         std::to_string(total == 0 ? 0 : 100 * done / total) + "% done";
+}
+
+attempt_result executor::attempt(request& asked, std::string& out) {
+  asked.waiting = false;
+  if (asked.has_keys && !node_.cluster.owns(asked.slot)) {
+    if (!faults_.stalled()) return refuse(asked, out, node_.cluster.redirection(asked.slot));
+  } else if (!loaded() && !faults_.stalled()) {
+    return refuse(asked, out, loading_error());
+  }
+  if (holds(asked)) {
+    if (node_.stopping()) return refuse(asked, out, stopping_error);
+    give_back(asked.space);
+    asked.began = {};
+    return attempt_result::held;
+  }
+  if (asked.began == clock::time_point()) {
+    asked.began = now_;
+    const std::int64_t percent = faults_.error_percent();
+    if (percent > 0 && static_cast<std::int64_t>(dice_() % 100) < percent) {
+      return refuse(asked, out, fault_board::error_reply);
+    }
+  }
+  return run(asked, out);
+}
+
+attempt_result executor::run(request& asked, std::string& out) {
+  if (!asked.space) asked.space = take_workspace();
+  active_ = true;
+  const std::size_t start = out.size();
+  commands::reply_writer reply(out, asked.version);
+  storage::outcome result{};
+  {
+    storage::transaction data(*data_, asked.slot, asked.space->loaded, wall_clock());
+    commands::data_call call{asked.words, data, reply};
+    asked.what->data->run(call);
+    result = data.commit();
+  }
+  slot_counters& of_slot = counters_.of(asked.slot);
+  const clock::time_point before = now_;
+  of_slot.cpu += read_clock() - before;
+
+  if (result != storage::outcome::done) {
+    out.resize(start);
+    asked.waiting = result == storage::outcome::again;
+    if (asked.waiting) return attempt_result::waiting;
+    reply.error(commands::error_for(result));
+  }
+  give_back(asked.space);
+  asked.ran = true;
+  asked.took = now_ - asked.began;
+  asked.reply_bytes = out.size() - start;
+  if (result == storage::outcome::done) asked.frame = data_->last_change(asked.slot);
+  of_slot.network_in_bytes += asked.received_bytes;
+  of_slot.network_out_bytes += asked.reply_bytes;
+  return attempt_result::answered;
+}
+
+attempt_result executor::refuse(request& asked, std::string& out, std::string_view error) {
+  give_back(asked.space);
+  const std::size_t start = out.size();
+  commands::reply_writer(out, asked.version).error(error);
+  asked.reply_bytes = out.size() - start;
+  return attempt_result::answered;
+}
+
+void executor::prefetch(request& asked) {
+  if (!asked.what->data->reads_values || !node_.cluster.owns(asked.slot)) return;
+  if (!asked.space) asked.space = take_workspace();
+  std::size_t keys_left = 64;  // A command with more overlaps its own reads.
+  for_each_key(asked, [&](std::string_view key) {
+    data_->prefetch(asked.space->loaded, asked.slot, key);
+    return --keys_left > 0;
+  });
+}
+
+std::unique_ptr<workspace> executor::take_workspace() {
+  active_ = true;
+  auto space = workspaces_.take();
+  return space ? std::move(space) : std::make_unique<workspace>(*data_);
+}
+
+void executor::give_back(std::unique_ptr<workspace>& space) {
+  if (!space) return;
+  space->loaded.clear();
+  space->owner = nullptr;
+  workspaces_.give(std::move(space));
+}
+
+}  // namespace slotwise::server

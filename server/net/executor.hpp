@@ -1,0 +1,87 @@
+// Runs commands on one worker's partition, as far as the node's state allows.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <random>
+#include <string>
+
+#include "server/net/request.hpp"
+#include "server/net/spares.hpp"
+#include "server/node/node_state.hpp"
+#include "server/node/worker_counters.hpp"
+
+namespace slotwise::server {
+
+enum class attempt_result : std::uint8_t {
+  answered,
+  waiting,  ///< Try again when the request's workspace is resumed.
+  held,     ///< By a pause, a stall or a lack of memory. Try again on the next tick.
+};
+
+/// Belongs to the worker's thread. Ownership of a slot and pauses are checked here, at each
+/// attempt, so that no command that was queued or reading the disk slips past a change in them.
+class executor {
+public:
+  using clock = std::chrono::steady_clock;
+
+  executor(node_state& node, worker_counters& counters) : node_(node), counters_(counters) {}
+
+  /// `data` outlives the executor.
+  void attach(storage::partition& data) noexcept { data_ = &data; }
+  storage::partition* data() const noexcept { return data_; }
+
+  /// Reads the clocks, the faults and the pause. Call it before each batch of commands.
+  void refresh();
+
+  /// As of the last `refresh`, or the end of the last command.
+  clock::time_point now() const noexcept { return now_; }
+  storage::unix_ms wall_clock() const noexcept;
+  clock::time_point read_clock() noexcept { return now_ = clock::now(); }
+  const active_faults& faults() const noexcept { return faults_; }
+
+  /// Whether a command of any kind must wait before it starts.
+  bool holds(const request& asked) const noexcept;
+
+  bool loaded() noexcept;
+  std::string loading_error() const;
+
+  bool replies_must_be_durable() const noexcept {
+    return node_.live.fsync.load(std::memory_order_relaxed) == fsync_policy::always;
+  }
+
+  /// Appends to `out` only if the command is `answered`.
+  attempt_result attempt(request& asked, std::string& out);
+
+  /// Starts loading what a later `attempt` will read.
+  void prefetch(request& asked);
+
+  std::unique_ptr<workspace> take_workspace();
+  void give_back(std::unique_ptr<workspace>& space);
+
+  /// Whether the partition has been used since the last call, and so needs a poll.
+  bool take_activity() noexcept { return std::exchange(active_, false); }
+
+private:
+  attempt_result run(request& asked, std::string& out);
+  attempt_result refuse(request& asked, std::string& out, std::string_view error);
+
+  node_state& node_;
+  worker_counters& counters_;
+  storage::partition* data_ = nullptr;
+  spares<std::unique_ptr<workspace>> workspaces_;
+  clock::time_point now_;
+  std::chrono::nanoseconds wall_offset_{};
+  active_faults faults_;
+  pause_mode pause_ = pause_mode::none;
+  std::minstd_rand dice_{std::random_device()()};
+  bool expiry_held_ = false;
+  bool loaded_ = false;
+  bool active_ = false;
+};
+
+/// For a command that was held when the server was told to stop. Clients retry after this code.
+inline constexpr std::string_view stopping_error = "CLUSTERDOWN The server is shutting down";
+
+}  // namespace slotwise::server

@@ -1,0 +1,67 @@
+// An epoll set. Sockets in it are level-triggered, so that a request costs one read and no change
+// to the set.
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "server/disk/unique_fd.hpp"
+
+namespace slotwise::server {
+
+class watcher {
+public:
+  virtual void on_ready(std::uint32_t events) = 0;
+
+protected:
+  ~watcher() = default;
+};
+
+/// Throws `std::system_error`. Closing a descriptor removes it.
+class poller {
+public:
+  poller() : set_(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1") {}
+
+  /// With no `target`, an event only ends the wait.
+  void add(int descriptor, std::uint32_t events, watcher* target) {
+    control(EPOLL_CTL_ADD, descriptor, events, target);
+  }
+  void change(int descriptor, std::uint32_t events, watcher* target) {
+    control(EPOLL_CTL_MOD, descriptor, events, target);
+  }
+
+  /// Waits for at most `timeout_ms`, or without a limit for -1.
+  void wait(int timeout_ms) {
+    const int count = ::epoll_wait(set_.get(), events_.data(), max_events, timeout_ms);
+    if (count < 0 && errno != EINTR) fail("epoll_wait");
+    ready_ = std::span(events_).first(count < 0 ? 0 : static_cast<std::size_t>(count));
+  }
+
+  /// Tells the watchers what the last wait found.
+  void dispatch() const {
+    for (const epoll_event& event : ready_) {
+      if (auto* target = static_cast<watcher*>(event.data.ptr)) target->on_ready(event.events);
+    }
+  }
+
+private:
+  static constexpr int max_events = 128;
+
+  [[noreturn]] static void fail(const char* call) {
+    throw std::system_error(errno, std::generic_category(), call);
+  }
+
+  void control(int what, int descriptor, std::uint32_t events, watcher* target) {
+    epoll_event wanted{.events = events, .data = {.ptr = target}};
+    if (::epoll_ctl(set_.get(), what, descriptor, &wanted) != 0) fail("epoll_ctl");
+  }
+
+  disk::unique_fd set_;
+  std::array<epoll_event, max_events> events_{};
+  std::span<const epoll_event> ready_;
+};
+
+}  // namespace slotwise::server
