@@ -20,6 +20,15 @@ slotwise_test(program_test
 
 slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
 
+slotwise_test(server_tools_test
+  SOURCES our_server_test.cpp
+  LIBRARIES slotwise_test_programs slotwise_with_server
+  LABELS server tools)
+if(TARGET slotwise-bench)
+  target_compile_definitions(server_tools_test PRIVATE SLOTWISE_WITH_BENCH)
+  add_dependencies(server_tools_test slotwise-bench)
+endif()
+
 if(TARGET slotwise_demo)
   slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
   target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")

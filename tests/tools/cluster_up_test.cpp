@@ -1,10 +1,6 @@
 // `slotwise cluster up` and `slotwise cluster down`.
 #include <csignal>
-#include <iostream>
-#include <random>
 #include <set>
-
-#include <slotwise/local/failure.hpp>
 
 #include "programs.hpp"
 
@@ -13,37 +9,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The first of 100 free ports, below those that the kernel hands out by itself.
-std::uint16_t free_port_range() {
-  std::random_device random;
-  while (true) {
-    const auto first = static_cast<std::uint16_t>(10000 + (random() % 100 * 100));
-    try {
-      for (std::uint16_t port = first; port < first + 100; ++port) local::reserved_port{port};
-      return first;
-    } catch (const local::failure& taken) {
-      std::cout << taken.what() << "; trying other ports\n";
-    }
-  }
-}
-
-class cluster_up : public needs_engine {
+class cluster_up : public with_cluster_directory<needs_engine> {
 protected:
-  void TearDown() override { local::stop_servers(directory); }
-
-  words up_command(const words& flags) const {
-    words command{"cluster", "up", "--dir", directory, "--port", std::to_string(port)};
-    command.insert(command.end(), flags.begin(), flags.end());
-    return command;
-  }
   local::finished_process up(const words& flags = {"--replicas", "0"}) const {
     return run_slotwise(up_command(flags));
-  }
-  local::finished_process down() const {
-    return run_slotwise({"cluster", "down", "--dir", directory, "--json"});
-  }
-  local::admin node(int number) const {
-    return local::admin({"127.0.0.1", static_cast<std::uint16_t>(port + number)});
   }
   bool answers(int number) const { return node(number).try_call({"PING"}).text == "PONG"; }
 
@@ -54,10 +23,6 @@ protected:
     fs::permissions(program, fs::perms::owner_all);
     return {"PATH=" + scratch.path().string(), "SLOTWISE_CACHE=" + scratch.path().string()};
   }
-
-  const local::temporary_directory scratch;
-  const fs::path directory = scratch.path() / "a cluster's $HOME";
-  const std::uint16_t port = free_port_range();
 };
 
 TEST_F(cluster_up, returns_with_every_replica_in_sync_and_listed_everywhere) {

@@ -151,6 +151,13 @@ TEST_F(drill, a_fault_that_the_server_forbids_is_refused_up_front) {
   EXPECT_EQ(report["contenders"][1]["met_objective"], true) << "the shared pool must log in too";
 }
 
+TEST_F(drill, a_fault_that_only_slotwise_server_has_is_refused_up_front) {
+  const auto refused = run_slotwise({"drill", url(), "--fault", "stall"});
+  EXPECT_TRUE(exited_with(refused, 1));
+  EXPECT_TRUE(contains(refused.errors, "needs slotwise-server, which"));
+  EXPECT_EQ(key_count(), 0);
+}
+
 TEST_F(drill, needs_the_shard_and_another_one) {
   const auto no_such_shard = run_slotwise({"drill", url(), "--shard", "3"});
   EXPECT_TRUE(exited_with(no_such_shard, 2));

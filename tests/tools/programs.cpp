@@ -1,9 +1,12 @@
 // Running the project's programs as a user would, and the clusters to run them against.
 #include "programs.hpp"
 
+#include <iostream>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 
+#include <slotwise/local/failure.hpp>
 #include <slotwise/local/wait.hpp>
 
 namespace slotwise::test {
@@ -64,6 +67,19 @@ std::vector<json> json_lines(const std::string& output) {
 char process_state(pid_t process) {
   const std::string stat = local::read_file("/proc/" + std::to_string(process) + "/stat");
   return stat.empty() ? 'X' : stat.at(stat.rfind(')') + 2);
+}
+
+std::uint16_t free_port_range() {
+  std::random_device random;
+  while (true) {
+    const auto first = static_cast<std::uint16_t>(10000 + (random() % 100 * 100));
+    try {
+      for (std::uint16_t port = first; port < first + 100; ++port) local::reserved_port{port};
+      return first;
+    } catch (const local::failure& taken) {
+      std::cout << taken.what() << "; trying other ports\n";
+    }
+  }
 }
 
 local::cluster& on_cluster::cluster() {

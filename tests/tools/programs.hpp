@@ -53,6 +53,32 @@ std::vector<json> json_lines(const std::string& output);
 /// The state letter that `ps` would show.
 char process_state(pid_t process);
 
+/// The first of 100 free ports, below those that the kernel hands out by itself.
+std::uint16_t free_port_range();
+
+/// A directory and ports for `slotwise cluster up`. What runs there is stopped after the test.
+template <class Fixture>
+class with_cluster_directory : public Fixture {
+protected:
+  void TearDown() override { local::stop_servers(directory); }
+
+  words up_command(const words& flags) const {
+    words command{"cluster", "up", "--dir", directory, "--port", std::to_string(port)};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return command;
+  }
+  local::finished_process down() const {
+    return run_slotwise({"cluster", "down", "--dir", directory, "--json"});
+  }
+  local::admin node(int number) const {
+    return local::admin({"127.0.0.1", static_cast<std::uint16_t>(port + number)});
+  }
+
+  const local::temporary_directory scratch;
+  const std::filesystem::path directory = scratch.path() / "a cluster's $HOME";
+  std::uint16_t port = free_port_range();
+};
+
 /// Three shards with a replica each, shared by the tests of one suite. They leave its shape be.
 class on_cluster : public needs_engine {
 protected:

@@ -47,11 +47,13 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"drill", node, "--objective", "nan"}, "--objective"},
       {{"drill", node, "--fault", "flood"}, "freeze"},
       {{"drill", node, "--delay", "1s"}, "--fault delay"},
+      {{"drill", node, "--errors", "5"}, "--fault errors"},
       {{"drill", node, "--scenario", "flood"}, "slow-shard"},
       {{"cluster", "up", "--dir", dir}, "--port is required"},
       {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 50 nodes"},
-      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "slotwise"}, "not available"}};
+      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "slotwise"}, "--replicas 0"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "other"}, "valkey or slotwise"}};
   for (const auto& [arguments, cause] : mistakes) {
     const auto refused = run_slotwise(arguments);
     EXPECT_TRUE(exited_with(refused, 2));

@@ -9,6 +9,7 @@ add_library(slotwise_local STATIC
   admin.cpp
   cluster.cpp
   cluster_changes.cpp
+  cluster_topology_file.cpp
   dialect.cpp
   engine.cpp
   files.cpp
@@ -21,4 +22,4 @@ slotwise_target(slotwise_local)
 target_include_directories(slotwise_local PUBLIC include)
 target_link_libraries(slotwise_local
   PUBLIC slotwise::proto Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::hiredis)
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis slotwise_server_description)

@@ -13,8 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using std::to_string;
 
-constexpr std::array zones = {"az-a", "az-b", "az-c"};
-
 void check(const cluster_options& options) {
   if (options.shards == 0 || options.shards > max_cluster_nodes ||
       options.replicas >= max_cluster_nodes ||
@@ -57,12 +55,51 @@ bool is_unsynced_replica(server& node) {
 cluster::cluster(cluster_options options) : options_(std::move(options)) {
   check(options_);
   shards_.resize(options_.shards);
+  if (options_.node.engine.is_slotwise()) {
+    form_from_file();
+  } else {
+    form_by_gossip();
+  }
+  wait_until_ready();
+}
+
+std::string cluster::zone_of(std::size_t shard, std::size_t copy) {
+  constexpr std::array zones = {"az-a", "az-b", "az-c"};
+  return zones[(shard + copy) % zones.size()];
+}
+
+slot_range cluster::equal_share(std::size_t shard) const {
+  return {static_cast<hash_slot>(shard * slot_count / shard_count()),
+          static_cast<hash_slot>((shard + 1) * slot_count / shard_count() - 1)};
+}
+
+server_options cluster::next_node(std::size_t shard) {
+  const std::size_t number = nodes_started_++;
+  server_options node = options_.node;
+  node.clustered = true;
+  node.zone = zone_of(shard, shards_[shard].size());
+  if (node.port != 0) {
+    if (number >= max_cluster_nodes) throw failure("the cluster has used up its ports");
+    node.port = static_cast<std::uint16_t>(node.port + number);
+    node.bus_port = node.metrics_port = static_cast<std::uint16_t>(node.port + max_cluster_nodes);
+  }
+  if (!node.directory.empty()) node.directory /= "node-" + to_string(number);
+  return node;
+}
+
+void cluster::start_node(std::size_t shard, server_options node) {
+  nodes_.push_back(std::make_unique<server>(std::move(node)));
+  shards_[shard].push_back(nodes_.back().get());
+}
+
+void cluster::form_by_gossip() {
   for (std::size_t copy = 0; copy <= options_.replicas; ++copy) {
-    for (std::size_t shard = 0; shard < shard_count(); ++shard) start_node(shard);
+    for (std::size_t shard = 0; shard < shard_count(); ++shard) start_gossiping_node(shard);
   }
   for (std::size_t shard = 0; shard < shard_count(); ++shard) {
-    primary(shard).call({"CLUSTER", "ADDSLOTSRANGE", to_string(shard * slot_count / shard_count()),
-                         to_string((shard + 1) * slot_count / shard_count() - 1)});
+    const slot_range share = equal_share(shard);
+    primary(shard).call({"CLUSTER", "ADDSLOTSRANGE", to_string(to_index(share.first)),
+                         to_string(to_index(share.last))});
   }
   // Distinct epochs spare the nodes from settling collisions one by one.
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
@@ -70,35 +107,23 @@ cluster::cluster(cluster_options options) : options_(std::move(options)) {
   }
   introduce_nodes();
   for (std::size_t shard = 0; shard < shard_count(); ++shard) attach_replicas(shard);
-  wait_until_ready();
 }
 
-void cluster::start_node(std::size_t shard) {
-  const std::size_t number = nodes_started_++;
-  server_options node = options_.node;
-  node.clustered = true;
-  node.zone = zones[(shard + shards_[shard].size()) % zones.size()];
-  if (node.port != 0) {
-    if (number >= max_cluster_nodes) throw failure("the cluster has used up its ports");
-    node.port = static_cast<std::uint16_t>(node.port + number);
-    node.bus_port = static_cast<std::uint16_t>(node.port + max_cluster_nodes);
-  }
-  if (!node.directory.empty()) {
-    node.directory /= "node-" + to_string(number);
-    if (std::filesystem::exists(node.directory / "nodes.conf")) {
-      throw failure(options_.node.directory.string() +
-                    " holds the files of another cluster: remove them, or use another directory");
-    }
+void cluster::start_gossiping_node(std::size_t shard) {
+  server_options node = next_node(shard);
+  if (!node.directory.empty() && std::filesystem::exists(node.directory / "nodes.conf")) {
+    throw failure(options_.node.directory.string() +
+                  " holds the files of another cluster: remove them, or use another directory");
   }
   node.config.insert(node.config.begin(),
                      {"cluster-node-timeout " + to_string(options_.node_timeout.count()),
                       "cluster-require-full-coverage no", "cluster-allow-replica-migration no",
                       "cluster-replica-validity-factor 0", "repl-ping-replica-period 1"});
-  nodes_.push_back(std::make_unique<server>(std::move(node)));
-  shards_[shard].push_back(nodes_.back().get());
+  start_node(shard, std::move(node));
 }
 
 void cluster::introduce_nodes() {
+  if (options_.node.engine.is_slotwise()) return;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       if (nodes_[i]->awake() && nodes_[j]->awake()) meet(*nodes_[i], *nodes_[j]);

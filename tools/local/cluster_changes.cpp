@@ -95,7 +95,7 @@ void cluster::migrate_atomically(slot_range slots, std::size_t to) {
 std::size_t cluster::add_shard() {
   const std::size_t shard = shard_count();
   shards_.emplace_back();
-  for (std::size_t copy = 0; copy <= options_.replicas; ++copy) start_node(shard);
+  for (std::size_t copy = 0; copy <= options_.replicas; ++copy) start_gossiping_node(shard);
   introduce_nodes();
   attach_replicas(shard);
   wait_until_ready();

@@ -148,7 +148,7 @@ std::vector<pid_t> running_servers(const fs::path& directory) {
   return found;
 }
 
-std::size_t stop_servers(const fs::path& directory) {
+std::size_t stop_servers(const fs::path& directory, std::chrono::milliseconds patience) {
   const std::vector<pid_t> pids = running_servers(directory);
   const auto all_ended = [&] { return std::ranges::all_of(pids, has_ended); };
   for (const int signal : {SIGTERM, SIGKILL}) {
@@ -158,7 +158,7 @@ std::size_t stop_servers(const fs::path& directory) {
       }
       ::kill(pid, SIGCONT);
     }
-    if (eventually(all_ended, 3s)) return pids.size();
+    if (eventually(all_ended, patience)) return pids.size();
   }
   throw failure("some servers in " + directory.string() + " did not end");
 }

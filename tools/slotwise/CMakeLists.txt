@@ -19,6 +19,7 @@ add_library(slotwise_subcommands STATIC
   drill/delay_fault.cpp
   drill/fault.cpp
   drill/freeze_fault.cpp
+  drill/injected_faults.cpp
   drill/json_report.cpp
   drill/precautions.cpp
   drill/runner.cpp

@@ -8,8 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <slotwise/local/cluster.hpp>
 #include <slotwise/local/failure.hpp>
-#include <slotwise/local/server.hpp>
 #include <slotwise/proto/text.hpp>
 
 namespace slotwise::program {
@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 /// Also the sign that the nodes' directories beside it are ours to remove.
 constexpr std::string_view url_file = "slotwise.url";
 
-std::vector<fs::path> node_directories(const fs::path& parent) {
+std::vector<fs::path> cluster_files(const fs::path& parent) {
   constexpr std::string_view prefix = "node-";
   std::vector<fs::path> found;
   for (const auto& entry : fs::directory_iterator(parent)) {
@@ -29,6 +29,8 @@ std::vector<fs::path> node_directories(const fs::path& parent) {
       found.push_back(entry.path());
     }
   }
+  if (const fs::path file = local::topology_file_in(parent); fs::exists(file))
+    found.push_back(file);
   return found;
 }
 
@@ -43,18 +45,28 @@ cluster_directory::cluster_directory(fs::path path)
   }
 }
 
-void cluster_directory::claim() const {
+bool cluster_directory::holds_data() const { return fs::exists(local::topology_file_in(path_)); }
+
+bool cluster_directory::claim(const local::engine& engine) const {
   if (!local::running_servers(path_).empty()) {
     throw local::failure(fmt::format(
         "a cluster is running in {}: stop it with `slotwise cluster down`, or choose another --dir",
         path_.string()));
   }
-  if (const auto nodes = node_directories(path_); !nodes.empty() && !fs::exists(path_ / url_file)) {
+  if (const auto files = cluster_files(path_); !files.empty() && !fs::exists(path_ / url_file)) {
     throw local::failure(fmt::format("{} is in the way: remove it, or choose another --dir",
-                                     nodes.front().string()));
+                                     files.front().string()));
+  }
+  if (holds_data()) {
+    if (engine.is_slotwise()) return true;
+    throw local::failure(fmt::format(
+        "{} holds the data of a cluster of slotwise-servers: add --engine slotwise --replicas 0, "
+        "or choose another --dir",
+        path_.string()));
   }
   clear();
   local::write_file(path_ / url_file, "");
+  return false;
 }
 
 void cluster_directory::record_url(std::string_view url) const {
@@ -62,7 +74,7 @@ void cluster_directory::record_url(std::string_view url) const {
 }
 
 void cluster_directory::clear() const {
-  for (const fs::path& node : node_directories(path_)) fs::remove_all(node);
+  for (const fs::path& file : cluster_files(path_)) fs::remove_all(file);
   fs::remove(path_ / url_file);
 }
 

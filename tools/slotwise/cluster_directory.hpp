@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <slotwise/local/descriptor.hpp>
+#include <slotwise/local/engine.hpp>
 
 namespace slotwise::program {
 
@@ -14,9 +15,13 @@ public:
   /// Throws if `path` is not a directory, or another of those commands is at work there.
   explicit cluster_directory(std::filesystem::path path);
 
-  /// Makes it ready for a new cluster, discarding the files of a stopped one. Throws if a cluster
-  /// runs there, or if somebody else's files are in the way.
-  void claim() const;
+  /// Makes it ready for a cluster of `engine`. True if it holds the data of a stopped cluster of
+  /// slotwise-servers, which then stays; the files of any other stopped cluster go. Throws if a
+  /// cluster runs there, or if somebody else's files or another engine's data are in the way.
+  bool claim(const local::engine& engine) const;
+
+  /// Whether the nodes have data to write out when they stop.
+  bool holds_data() const;
 
   /// Leaves the cluster's connection string where scripts can read it.
   void record_url(std::string_view url) const;

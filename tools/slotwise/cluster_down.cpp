@@ -13,7 +13,8 @@ namespace slotwise::program {
 
 exit_status run(const cluster_down_arguments& arguments) {
   const cluster_directory locked(arguments.directory);
-  const std::size_t stopped = local::stop_servers(arguments.directory);
+  const std::chrono::seconds patience(locked.holds_data() ? 120 : 3);
+  const std::size_t stopped = local::stop_servers(arguments.directory, patience);
   if (arguments.json) {
     print_json({{"stopped", stopped}});
   } else if (stopped == 0) {

@@ -16,10 +16,13 @@ namespace slotwise::program {
 namespace {
 
 void check(const cluster_up_arguments& arguments) {
-  if (arguments.engine == "slotwise") {
-    throw usage_error("--engine slotwise is not available in this version: use --engine valkey");
+  if (arguments.engine != "valkey" && arguments.engine != "slotwise") {
+    throw usage_error("--engine takes valkey or slotwise");
   }
-  if (arguments.engine != "valkey") throw usage_error("--engine takes valkey");
+  if (arguments.engine == "slotwise" && arguments.replicas != 0) {
+    throw usage_error(
+        "slotwise-server has no replication yet: add --replicas 0, or use --engine valkey");
+  }
   if (arguments.directory.empty()) throw usage_error("--dir takes the name of a directory");
   if (arguments.shards * (arguments.replicas + 1) > local::max_cluster_nodes) {
     throw usage_error(
@@ -34,7 +37,7 @@ void require_free_ports(const cluster_up_arguments& arguments) {
   try {
     for (std::size_t port = arguments.port; port < arguments.port + nodes; ++port) {
       const local::reserved_port for_clients(static_cast<std::uint16_t>(port));
-      const local::reserved_port for_bus(
+      const local::reserved_port for_bus_or_metrics(
           static_cast<std::uint16_t>(port + local::max_cluster_nodes));
     }
   } catch (const local::failure& taken) {
@@ -44,10 +47,13 @@ void require_free_ports(const cluster_up_arguments& arguments) {
 
 void start(const cluster_up_arguments& arguments, const local::engine& engine,
            const cluster_directory& directory, interruption& stop) {
+  std::vector<std::string> flags;
+  if (engine.is_slotwise()) flags = {"--enable-faults"};
   local::cluster cluster(
       {.node = {.engine = engine,
                 .directory = arguments.directory,
                 .port = arguments.port,
+                .flags = flags,
                 .detached = true},
        .shards = arguments.shards,
        .replicas = arguments.replicas,
@@ -72,8 +78,9 @@ void start(const cluster_up_arguments& arguments, const local::engine& engine,
 exit_status run(const cluster_up_arguments& arguments) {
   check(arguments);
   interruption stop;
-  const local::engine engine = local::require_engine();
-  if (!engine.is_valkey()) {
+  const local::engine engine =
+      local::require_engine(arguments.engine == "slotwise" ? "slotwise" : "");
+  if (engine.family == local::engine_family::redis) {
     print_notice(fmt::format(
         "found no Valkey, so {} stands in; it announces no zones, so the URL lists them",
         engine.name()));
@@ -83,12 +90,12 @@ exit_status run(const cluster_up_arguments& arguments) {
   std::filesystem::create_directories(arguments.directory, unusable);
   if (unusable) throw local::failure("cannot make " + arguments.directory, unusable.value());
   const cluster_directory directory(arguments.directory);
-  directory.claim();
+  const bool resumed = directory.claim(engine);
   try {
     require_free_ports(arguments);
     start(arguments, engine, directory, stop);
   } catch (...) {
-    directory.clear();
+    if (!resumed) directory.clear();
     throw;
   }
   return exit_status::done;

@@ -117,9 +117,10 @@ void define_cluster(CLI::App& parent, invocation& chosen) {
   cluster.require_subcommand(1);
   cluster.footer("Examples:\n  slotwise cluster up --dir /tmp/cluster --port 7000");
 
-  subcommand<cluster_up_arguments> up(cluster, chosen, "up",
-                                      "Start a cluster in three zones, and wait until it serves",
-                                      "  slotwise cluster up --dir /tmp/cluster --port 7000");
+  subcommand<cluster_up_arguments> up(
+      cluster, chosen, "up", "Start a cluster in three zones, and wait until it serves",
+      "  slotwise cluster up --dir /tmp/cluster --port 7000\n"
+      "  slotwise cluster up --dir /tmp/ssd --port 7100 --engine slotwise --replicas 0");
   up.add("--dir", up->directory, "Where the nodes keep their files")->required();
   up.add_number("--port", up->port, 1, 65435,
                 "The first node's; others of the next 99 are used too")
@@ -127,7 +128,8 @@ void define_cluster(CLI::App& parent, invocation& chosen) {
       ->default_str("");
   up.add_number("--shards", up->shards, 1, local::max_cluster_nodes, "Primaries");
   up.add_number("--replicas", up->replicas, 0, local::max_cluster_nodes - 1, "For each shard");
-  up.add("--engine", up->engine, "The server to run; Redis stands in where Valkey is absent");
+  up.add("--engine", up->engine,
+         "valkey, for which Redis stands in where it is absent, or slotwise");
   up.add_duration("--node-timeout", up->node_timeout, 100ms, 1h, "Silence that starts a failover");
 
   subcommand<cluster_down_arguments> down(cluster, chosen, "down",
@@ -147,11 +149,23 @@ void define_drill(CLI::App& parent, invocation& chosen) {
       ->check(CLI::IsMember({settings.scenario}));
   drill.add_number("--shard", settings.shard, 0, slot_count - 1, "The one to slow, counted from 0");
   drill.add_duration("--for", settings.length, 100ms, 1h, "How long the fault lasts");
-  drill.add("--fault", settings.fault, "How to slow the shard")
+  drill
+      .add("--fault", settings.fault,
+           "How to slow the shard; auto is stall where the server offers it, or else pause")
       ->check(CLI::IsMember(drill::fault_names()));
-  drill.add_duration("--delay", settings.delay, 1ms, 1min, "What --fault delay adds")
+  drill
+      .add_duration("--delay", settings.delay, 1ms, 1min,
+                    "What --fault delay, latency or disk-latency adds")
       ->each([&settings](const std::string& /*text*/) {
-        if (settings.fault != "delay") throw usage_error("--delay needs --fault delay");
+        if (settings.fault != "delay" && !settings.fault.ends_with("latency")) {
+          throw usage_error("--delay needs --fault delay, latency or disk-latency");
+        }
+      });
+  drill
+      .add_number("--errors", settings.error_percent, 1, 100,
+                  "Percent of its commands that --fault errors fails")
+      ->each([&settings](const std::string& /*text*/) {
+        if (settings.fault != "errors") throw usage_error("--errors needs --fault errors");
       });
   drill.add_number("--rate", settings.rate, 1, 1'000'000, "GETs a second");
   drill.add_number("--threads", settings.threads, 0, 1024,

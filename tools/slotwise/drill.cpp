@@ -52,6 +52,8 @@ options patient(const options& load) {
   control.verify_node_id = load.verify_node_id;
   control.timeout = 5s;
   control.dead_after = 10s;
+  // A refresh that waited at a stalled node would hold up the command that renews the stall.
+  control.refresh_every = 2h;
   control.thread_share = 1;
   return control;
 }
@@ -88,8 +90,9 @@ std::optional<std::vector<drill::failover>> failovers_since(const topology& befo
 
 drill::report run_slow_shard(const drill_arguments& arguments, const options& connection,
                              client& control, const topology& map, interruption& stop) {
-  const drill::settings& wanted = arguments.settings;
+  drill::settings wanted = arguments.settings;
   const address& target = map.shards()[wanted.shard].primary.endpoint;
+  if (wanted.fault == "auto") wanted.fault = drill::usual_fault(control, target);
   auto fault = drill::make_fault({control, target, wanted});
   if (fault->risks_failover()) {
     print_notice(drill::failover_warning(wanted, node_timeout_of(control, target)));

@@ -4,60 +4,17 @@
 // So both are made of short slices, and are undone by sending no more.
 #include <algorithm>
 #include <deque>
-#include <exception>
 #include <functional>
-#include <thread>
-
-#include <fmt/core.h>
 
 #include <slotwise/client.hpp>
 
 #include "drill/fault.hpp"
+#include "drill/sliced_fault.hpp"
 
 namespace slotwise::program::drill {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// A fault that lasts while a thread keeps it up.
-class sliced_fault final : public fault {
-public:
-  using routine = std::function<void(const std::stop_token& stop, clock::time_point until)>;
-
-  sliced_fault(std::string effect, bool risks_failover, routine keep_up)
-      : effect_(std::move(effect)), risks_failover_(risks_failover), keep_up_(std::move(keep_up)) {}
-
-  std::string effect() const override { return effect_; }
-  bool risks_failover() const noexcept override { return risks_failover_; }
-
-  void begin(clock::time_point until) override {
-    thread_ = std::jthread([this, until](const std::stop_token& stop) {
-      try {
-        keep_up_(stop, until);
-      } catch (...) {
-        failure_ = std::current_exception();
-      }
-    });
-  }
-
-  void end() override {
-    thread_ = {};
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
-private:
-  std::string effect_;
-  bool risks_failover_;
-  routine keep_up_;
-  std::exception_ptr failure_;
-  std::jthread thread_;
-};
-
-void require(const result<void>& sent, std::string_view command) {
-  if (sent) return;
-  throw std::runtime_error(
-      fmt::format("{} failed, so choose another --fault: {}", command, sent.error().message()));
-}
 
 result<void> ask_for_pause(client& control, const address& node) {
   return control.exec(cmd::call<void>("CLIENT", "PAUSE", 0, "ALL").on(node));
@@ -74,7 +31,7 @@ void keep_paused(client& control, const address& node, const std::stop_token& st
   std::deque<pending<result<void>>> sent;
   do {
     while (sent.size() < slices_ahead) sent.push_back(control.start(pause));
-    require(sent.front().get(), "CLIENT PAUSE");
+    require_done(sent.front().get(), "CLIENT PAUSE");
     sent.pop_front();
   } while (!stop.stop_requested() && clock::now() + (slices_ahead * slice) < until);
   // This waits behind the last slice.
@@ -84,10 +41,10 @@ void keep_paused(client& control, const address& node, const std::stop_token& st
 /// Runs a script that counts to `rounds`, and tells how long that took.
 duration spin(client& control, const address& node, double rounds) {
   const auto start = clock::now();
-  require(control.exec(cmd::call<void>("EVAL", "for i = 1, tonumber(ARGV[1]) do end", 0,
-                                       static_cast<std::int64_t>(rounds))
-                           .on(node)),
-          "EVAL");
+  require_done(control.exec(cmd::call<void>("EVAL", "for i = 1, tonumber(ARGV[1]) do end", 0,
+                                            static_cast<std::int64_t>(rounds))
+                                .on(node)),
+               "EVAL");
   return clock::now() - start;
 }
 
@@ -107,7 +64,7 @@ void keep_busy(client& control, const address& node, const std::stop_token& stop
 }  // namespace
 
 std::unique_ptr<fault> make_pause_fault(const fault_target& target) {
-  require(ask_for_pause(target.control, target.node), "CLIENT PAUSE");
+  require_done(ask_for_pause(target.control, target.node), "CLIENT PAUSE");
   // A paused node still answers its peers.
   return std::make_unique<sliced_fault>(
       "paused", /*risks_failover=*/false,

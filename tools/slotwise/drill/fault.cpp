@@ -26,7 +26,11 @@ struct fault_kind {
   std::unique_ptr<fault> (*make)(const fault_target&);
 };
 
-constexpr std::array<fault_kind, 5> kinds{{{"pause", &make_pause_fault},
+constexpr std::array<fault_kind, 9> kinds{{{"stall", &make_stall_fault},
+                                           {"latency", &make_latency_fault},
+                                           {"disk-latency", &make_disk_latency_fault},
+                                           {"errors", &make_errors_fault},
+                                           {"pause", &make_pause_fault},
                                            {"busy", &make_busy_fault},
                                            {"freeze", &make_freeze_fault},
                                            {"delay", &make_delay_fault},
@@ -35,10 +39,13 @@ constexpr std::array<fault_kind, 5> kinds{{{"pause", &make_pause_fault},
 }  // namespace
 
 std::vector<std::string> fault_names() {
-  std::vector<std::string> names;
-  names.reserve(kinds.size());
+  std::vector<std::string> names{"auto"};
   for (const fault_kind& kind : kinds) names.emplace_back(kind.name);
   return names;
+}
+
+std::string usual_fault(client& control, const address& node) {
+  return injects_faults(control, node) ? "stall" : "pause";
 }
 
 std::unique_ptr<fault> make_fault(const fault_target& target) {

@@ -48,9 +48,19 @@ struct fault_target {
 
 std::vector<std::string> fault_names();
 
-/// The fault that `target.wanted` names, which is one of fault_names().
+/// The name of the fault that `auto` stands for.
+std::string usual_fault(client& control, const address& node);
+
+/// Whether `node` is a slotwise-server that takes FAULT.
+bool injects_faults(client& control, const address& node);
+
+/// The fault that `target.wanted` names, which is one of fault_names() other than `auto`.
 std::unique_ptr<fault> make_fault(const fault_target& target);
 
+std::unique_ptr<fault> make_stall_fault(const fault_target& target);
+std::unique_ptr<fault> make_latency_fault(const fault_target& target);
+std::unique_ptr<fault> make_disk_latency_fault(const fault_target& target);
+std::unique_ptr<fault> make_errors_fault(const fault_target& target);
 std::unique_ptr<fault> make_pause_fault(const fault_target& target);
 std::unique_ptr<fault> make_busy_fault(const fault_target& target);
 std::unique_ptr<fault> make_freeze_fault(const fault_target& target);

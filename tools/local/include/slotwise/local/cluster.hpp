@@ -13,12 +13,12 @@
 
 namespace slotwise::local {
 
-/// Also the distance from a node's port to its bus port, where the first port is chosen.
+/// Also the distance from a node's port to its bus or metrics port, where the first is chosen.
 inline constexpr std::size_t max_cluster_nodes = 50;
 
 struct cluster_options {
   /// What all nodes share. Each gets a subdirectory of `node.directory`. With `node.port` P, the
-  /// nodes (at most 50) listen on P, P+1, ... and their buses on P+50, P+51, ...
+  /// nodes (at most 50) listen on P, P+1, ... and their buses or metrics on P+50, P+51, ...
   server_options node;
   std::size_t shards = 3;
   std::size_t replicas = 0;  ///< Per shard.
@@ -27,9 +27,15 @@ struct cluster_options {
   std::chrono::milliseconds node_timeout = std::chrono::seconds(15);
 };
 
+/// Where a cluster of slotwise-servers in `directory` keeps its topology.
+std::filesystem::path topology_file_in(const std::filesystem::path& directory);
+
 /// Runs from construction, which returns once it is ready, to destruction. Shards get equal runs
 /// of slots, in order. Copy `c` of shard `s` (the primary is copy 0) is in zone `(s + c) % 3` of
 /// az-a, az-b and az-c. Not thread-safe.
+///
+/// slotwise-servers take up the slots and the data that an earlier cluster left in the directory.
+/// They have no replicas, and of the changes below they can only `reassign`.
 class cluster {
 public:
   explicit cluster(cluster_options options);
@@ -70,6 +76,9 @@ public:
   /// Moves slots of one shard in a single step. Needs `engine::migrates_atomically`.
   void migrate_atomically(slot_range slots, std::size_t to);
 
+  /// Gives slots to the shard `to` in the topology file, and sends SIGHUP. Their keys stay behind.
+  void reassign(slot_range slots, std::size_t to);
+
   /// Adds a shard with the usual replicas and no slots, and gives its number.
   std::size_t add_shard();
 
@@ -80,13 +89,21 @@ public:
   void release() noexcept;
 
 private:
-  void start_node(std::size_t shard);
+  static std::string zone_of(std::size_t shard, std::size_t copy);
+  slot_range equal_share(std::size_t shard) const;
+  server_options next_node(std::size_t shard);
+  void start_node(std::size_t shard, server_options node);
+
+  void form_from_file();
+  void form_by_gossip();
+  void start_gossiping_node(std::size_t shard);
   void introduce_nodes();
   void attach_replicas(std::size_t shard);
   std::string why_not_ready();
   std::string adopt_layout(const admin_reply& slots);
 
   cluster_options options_;
+  std::optional<temporary_directory> scratch_;
   std::vector<std::unique_ptr<server>> nodes_;
   std::vector<std::vector<server*>> shards_;
   std::vector<std::size_t> owners_;

@@ -119,7 +119,9 @@ private:
 /// The servers that run in the subdirectories of `directory`, whoever started them.
 std::vector<pid_t> running_servers(const std::filesystem::path& directory);
 
-/// Ends them, frozen or not, and says how many there were. Their files stay.
-std::size_t stop_servers(const std::filesystem::path& directory);
+/// Ends them, frozen or not, and says how many there were. Those that SIGTERM has not ended within
+/// `patience` are killed. Their files stay.
+std::size_t stop_servers(const std::filesystem::path& directory,
+                         std::chrono::milliseconds patience = std::chrono::seconds(3));
 
 }  // namespace slotwise::local
