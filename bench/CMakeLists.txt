@@ -11,10 +11,19 @@ add_executable(slotwise-bench
   incidents.cpp
   main.cpp
   report.cpp
+  servers/footprint.cpp
+  servers/load.cpp
+  servers/measured_server.cpp
+  servers/memory_limit.cpp
+  servers/overwrites.cpp
+  servers/restart.cpp
+  servers/server_work.cpp
+  servers/throughput.cpp
   with_hiredis.cpp
   with_slotwise.cpp
   workloads.cpp)
 slotwise_target(slotwise-bench)
+target_include_directories(slotwise-bench PRIVATE .)
 target_link_libraries(slotwise-bench PRIVATE slotwise::client slotwise_local CLI11::CLI11 fmt::fmt
   nlohmann_json::nlohmann_json PkgConfig::hiredis PkgConfig::libevent)
 

@@ -23,6 +23,7 @@ double median(const comparison::row& row, std::size_t figure) {
 }
 
 std::string number(double value) {
+  if (std::isnan(value)) return "-";
   const bool whole = value >= 100 || value == std::floor(value);
   return fmt::format("{:.{}f}", value, whole ? 0 : value >= 10 ? 1 : 2);
 }
@@ -49,13 +50,13 @@ void print_table(const comparison& results) {
   const auto ours = std::ranges::find(results.rows, "slotwise", &comparison::row::contender);
   const bool compared = ours != results.rows.end() && results.rows.size() > 1;
 
-  fmt::print("\n{}: {}\n{:18}{:>18}{:>18}", results.work, results.description, "", names[0].first,
+  fmt::print("\n{}: {}\n{:18}{:>20}{:>18}", results.work, results.description, "", names[0].first,
              "(least-most)");
   for (std::size_t i = 1; i < names.size(); ++i) fmt::print("  {:>12}", names[i].first);
   fmt::print("{}\n", compared ? "  slotwise/this" : "");
   for (const comparison::row& row : results.rows) {
     const auto [least, most] = std::ranges::minmax(column(row, 0));
-    fmt::print("{:18}{:>18}{:>18}", row.contender, number(median(row, 0)),
+    fmt::print("{:18}{:>20}{:>18}", row.contender, number(median(row, 0)),
                fmt::format("({}-{})", number(least), number(most)));
     for (std::size_t i = 1; i < names.size(); ++i) {
       fmt::print("  {:>{}}", number(median(row, i)),
@@ -67,8 +68,9 @@ void print_table(const comparison& results) {
   std::fflush(stdout);
 }
 
-void print_json(const std::string& server, const std::vector<comparison>& results) {
-  nlohmann::ordered_json all{{"version", 1}, {"server", server}};
+void print_json(const std::string& server, const std::vector<std::string>& conditions,
+                const std::vector<comparison>& results) {
+  nlohmann::ordered_json all{{"version", 1}, {"server", server}, {"conditions", conditions}};
   for (const comparison& each : results) {
     for (const comparison::row& row : each.rows) {
       for (std::size_t i = 0; i < row.rounds.front().size(); ++i) {

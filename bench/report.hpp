@@ -7,7 +7,7 @@
 
 namespace slotwise::bench {
 
-/// What one round measured: names such as `p50_us`, with their values.
+/// What one round measured: names such as `p50_us`, with their values. NaN: does not apply.
 using figures = std::vector<std::pair<std::string, double>>;
 
 /// The value that `share` of `values` lie at or below. `values` must not be empty.
@@ -31,6 +31,8 @@ struct comparison {
 /// ratio of slotwise's to each other's.
 void print_table(const comparison& results);
 
-void print_json(const std::string& server, const std::vector<comparison>& results);
+/// `server` is what the clients were measured on, and `conditions` what was said above the tables.
+void print_json(const std::string& server, const std::vector<std::string>& conditions,
+                const std::vector<comparison>& results);
 
 }  // namespace slotwise::bench

@@ -2,9 +2,10 @@
 #include "workloads.hpp"
 
 #include <atomic>
-#include <ctime>
 #include <numeric>
 #include <thread>
+
+#include "cpu_time.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -14,12 +15,7 @@ constexpr std::size_t calling_threads = 64;
 constexpr std::size_t fan_out_keys = 200;
 constexpr int warm_up_divisor = 5;
 
-// User plus system time of every thread.
-double cpu_microseconds() {
-  timespec used{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-  return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
-}
+double cpu_microseconds() { return 1e6 * cpu_seconds_of(::getpid()); }
 
 struct timing {
   std::vector<double> step_us;

@@ -1,0 +1,72 @@
+// Finds out which conditions this machine can meet, and runs the servers' work under them.
+#include "servers/server_work.hpp"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <array>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include <slotwise/local/failure.hpp>
+
+#include "servers/memory_limit.hpp"
+
+namespace slotwise::bench {
+namespace {
+
+struct lone_work {
+  std::string_view name;
+  void (*measure)(const local::engine&, const conditions&, const publisher&);
+};
+
+constexpr std::array<lone_work, 3> lone_works{{{"overwrite", measure_overwrites},
+                                               {"memory", measure_footprint},
+                                               {"restart", measure_restart}}};
+
+std::string try_memory_limit(conditions& given) try {
+  const memory_limit trial(given.memory_mib() * mebibyte);
+  return fmt::format("The disk stores are held to {} MiB, page cache included.",
+                     given.memory_mib());
+} catch (const local::failure& refusal) {
+  given.limits_memory = false;
+  return fmt::format("NO MEMORY LIMIT, so the page cache may hold all values ({}): run as root.",
+                     refusal.what());
+}
+
+std::string describe_disk() {
+  const std::string directory = std::filesystem::temp_directory_path();
+  struct statfs system{};
+  const bool in_memory = ::statfs(directory.c_str(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+  return in_memory
+             ? fmt::format("NO DISK: {} is in memory. Set TMPDIR to a folder on an SSD.", directory)
+             : fmt::format("Their files are under {}.", directory);
+}
+
+}  // namespace
+
+std::vector<std::string> server_work_names() {
+  std::vector<std::string> names{"get", "hot-get", "set"};
+  for (const lone_work& each : lone_works) names.emplace_back(each.name);
+  return names;
+}
+
+void measure_servers(conditions given, const std::vector<std::string>& work,
+                     const std::function<void(const std::string&)>& describe,
+                     const publisher& publish) {
+  stop_loads_on_interrupt();
+  describe(fmt::format(
+      "{} incompressible values of {} bytes, 80 connections, no pipelining; caches of {} MiB.",
+      given.keys, given.value_bytes, given.cache_mib()));
+  describe(try_memory_limit(given));
+  describe(describe_disk());
+
+  measure_throughput(given, work, publish);
+  for (const lone_work& each : lone_works) {
+    if (std::ranges::count(work, each.name) == 0) continue;
+    each.measure(local::require_engine("slotwise"), given, publish);
+  }
+}
+
+}  // namespace slotwise::bench
