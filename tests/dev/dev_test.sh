@@ -20,7 +20,7 @@ new_machine() {
   rm -rf -- "${machine:?}"/*
   mkdir -p "$bin" "$machine/missing"
   local name
-  for name in bash cat dirname env getconf rm; do ln -s "$(type -P "$name")" "$bin"; done
+  for name in bash cat dirname env getconf mkdir rm; do ln -s "$(type -P "$name")" "$bin"; done
   for name in cmake ctest service update-rc.d; do pretend "$name"; done
   for name in "${@:2}"; do touch "$machine/missing/$name"; done
   pretend sudo '"$@"'
@@ -84,11 +84,25 @@ new_machine "CI insists on Valkey"
 run 1 CI=true test
 has output 'CI needs valkey-server 9.1'
 
+new_machine "CI insists on the JavaScript clients"
+pretend micromamba
+run 1 CI=true test
+has output 'CI needs ioredis@.* npm is not on PATH'
+
+new_machine "the JavaScript clients are installed once"
+pretend npm
+run 0 test
+has calls "^npm install --prefix $machine/.cache/slotwise/js-clients .* ioredis@[0-9]"
+rm "$machine/calls"
+run 0 test
+lacks calls ^npm
+
 new_machine "servers go in the cache"
 pretend micromamba
-run 0 CI=true XDG_CACHE_HOME=/elsewhere test
-has calls '^micromamba create .*-p /elsewhere/slotwise/valkey-9.1 -c conda-forge .*valkey-server=9.1'
-has calls '^micromamba create .*-p /elsewhere/slotwise/redis-8 -c conda-forge .*redis-server=8'
+pretend npm
+run 0 CI=true XDG_CACHE_HOME="$machine/elsewhere" test
+has calls '^micromamba create .*-p .*/elsewhere/slotwise/valkey-9.1 -c conda-forge .*valkey-server=9.1'
+has calls '^micromamba create .*-p .*/elsewhere/slotwise/redis-8 -c conda-forge .*redis-server=8'
 
 new_machine "a failing test fails the job"
 pretend ctest 'exit 8'
