@@ -4,17 +4,26 @@ slotwise_server_layer(commands
   arguments.cpp
   client.cpp
   client_filter.cpp
+  cluster.cpp
+  command_notes.cpp
+  config.cpp
   connection.cpp
   expiry.cpp
+  fault.cpp
   glob.cpp
   hashes.cpp
+  info.cpp
+  introspection.cpp
   key_walk.cpp
   keys.cpp
   keyspace.cpp
   lcs.cpp
   numbers.cpp
+  process.cpp
   registry.cpp
   scan_options.cpp
+  slot_stats.cpp
+  slowlog.cpp
   string_options.cpp
   strings.cpp
 )

@@ -4,6 +4,7 @@
 
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_filter.hpp"
+#include "server/commands/command_notes.hpp"
 #include "server/commands/client_names.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/node/node_state.hpp"
@@ -137,6 +138,7 @@ void client_capa(node_call& call) {
 constexpr auto client_family = std::to_array<node_command>({
     {"client|capa", -3, client_capa, runs::while_loading},
     {"client|getname", 2, client_getname, runs::while_loading},
+    {"client|help", 2, reply_with_help, runs::while_loading},
     {"client|id", 2, client_id, runs::while_loading},
     {"client|info", 2, client_info, runs::while_loading},
     {"client|kill", -3, client_kill, runs::while_loading},

@@ -18,7 +18,7 @@
 #include "server/storage/transaction.hpp"
 
 namespace slotwise::server {
-struct node_state;
+class node_state;
 }
 
 namespace slotwise::commands {
@@ -149,6 +149,14 @@ struct node_command {
 };
 
 // The families. Each also has a line in registry.cpp.
+std::span<const node_command> cluster_commands() noexcept;
+std::span<const node_command> slot_stats_commands() noexcept;
+std::span<const node_command> config_commands() noexcept;
+std::span<const node_command> fault_commands() noexcept;
+std::span<const node_command> info_commands() noexcept;
+std::span<const node_command> introspection_commands() noexcept;
+std::span<const node_command> process_commands() noexcept;
+std::span<const node_command> slowlog_commands() noexcept;
 std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> connection_commands() noexcept;
 std::span<const node_command> client_commands() noexcept;

@@ -1,0 +1,56 @@
+// What COMMAND and HELP say of each command, beyond what is needed to run it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "server/commands/node_command.hpp"
+
+namespace slotwise::commands {
+
+using command_traits = std::uint32_t;
+
+namespace trait {
+// Its group. With none, it is about the server.
+inline constexpr command_traits string = 1U << 0U;
+inline constexpr command_traits hash = 1U << 1U;
+inline constexpr command_traits generic = 1U << 2U;
+inline constexpr command_traits connection = 1U << 3U;
+
+// These are as Valkey classes the command.
+inline constexpr command_traits fast = 1U << 4U;
+inline constexpr command_traits grows = 1U << 5U;  ///< `denyoom`.
+inline constexpr command_traits admin = 1U << 6U;
+inline constexpr command_traits dangerous = 1U << 7U;
+
+// Tips for cluster clients: where to send it, how to join the replies, and what they are like.
+inline constexpr command_traits to_key_shards = 1U << 8U;
+inline constexpr command_traits to_all_shards = 1U << 9U;
+inline constexpr command_traits to_all_nodes = 1U << 10U;
+inline constexpr command_traits to_special = 1U << 11U;
+inline constexpr command_traits summed = 1U << 12U;
+inline constexpr command_traits all_ok = 1U << 13U;
+inline constexpr command_traits joined_specially = 1U << 14U;
+inline constexpr command_traits varies = 1U << 15U;
+inline constexpr command_traits unordered = 1U << 16U;
+}  // namespace trait
+
+struct command_note {
+  std::string_view name;
+  command_traits traits = 0;
+  std::string_view summary;
+  std::string_view key_flags;  ///< Words. With a `;`, those of the first key and of the second.
+  std::string_view usage;      ///< Of a subcommand: its arguments.
+};
+
+/// Empty if the command has none.
+const command_note& note_on(std::string_view name) noexcept;
+
+/// The handler of every container's HELP.
+void reply_with_help(node_call& call);
+
+/// For a subcommand whose arguments have none of its forms.
+std::string subcommand_usage_error(const node_call& call);
+
+}  // namespace slotwise::commands
