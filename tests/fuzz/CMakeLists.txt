@@ -14,7 +14,7 @@ target_link_libraries(slotwise_invariants PUBLIC slotwise_api_alone PRIVATE PkgC
 
 if(SLOTWISE_SANITIZE MATCHES fuzzer)
   add_custom_target(slotwise_fuzzers)
-  foreach(parser connection_string resp topology)
+  foreach(parser connection_string request resp topology)
     set(fuzzer ${parser}_fuzzer)
     add_executable(${fuzzer} fuzzer.cpp)
     slotwise_target(${fuzzer})

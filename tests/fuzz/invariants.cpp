@@ -7,6 +7,7 @@
 
 #include <slotwise/options.hpp>
 #include <slotwise/proto/topology_reply.hpp>
+#include <slotwise/resp/request_parser.hpp>
 #include <slotwise/resp/writer.hpp>
 
 #include "fuzz/resp_text.hpp"
@@ -98,6 +99,42 @@ void check_as_password(std::string_view input) {
   }
 }
 
+struct request_stream {
+  std::vector<std::vector<std::string>> requests;
+  std::string problem;
+
+  bool operator==(const request_stream&) const = default;
+};
+
+/// The unread input moves with every piece, as it may in a server.
+request_stream read_requests(std::string_view input, std::size_t piece_bytes,
+                             const resp::request_limits& limits) {
+  using status = resp::request_parser::status;
+  request_stream read;
+  resp::request_parser parser;
+  std::vector<std::string_view> words;
+  std::vector<char> unread;
+  for (std::size_t at = 0; at < input.size(); at += piece_bytes) {
+    const std::string_view piece = input.substr(at, piece_bytes);
+    unread.insert(unread.end(), piece.begin(), piece.end());
+    unread = std::vector<char>(unread.begin(), unread.end());
+    status found{};
+    while ((found = parser.parse(unread, limits, words)) == status::complete) {
+      require(parser.size() > 0 && parser.size() <= unread.size(), "a request is within the input");
+      require(parser.size() <= limits.request_bytes, "a request is within its limit");
+      read.requests.emplace_back(words.begin(), words.end());
+      unread.erase(unread.begin(), unread.begin() + static_cast<std::ptrdiff_t>(parser.size()));
+    }
+    if (found == status::malformed) {
+      require(is_printable(parser.problem()), "the problem is printable");
+      read.problem = parser.problem();
+      break;
+    }
+    require(unread.size() <= limits.request_bytes + 64, "nothing over the limit is waited for");
+  }
+  return read;
+}
+
 }  // namespace
 
 void check_resp(std::string_view input) {
@@ -114,6 +151,23 @@ void check_resp(std::string_view input) {
   const bool is_plain = append_resp2(plain, parser.message()) && plain == bytes;
   require(theirs || !is_plain, "hiredis takes what we take for plain RESP2");
   require(!theirs || theirs == outline(parser.message()), "hiredis reads the same value");
+}
+
+void check_request(std::string_view input) {
+  constexpr resp::request_limits low{
+      .words = 8, .word_bytes = 100, .request_bytes = 300, .line_bytes = 80};
+  constexpr resp::request_limits high{.words = 100, .word_bytes = 100, .request_bytes = 10'000};
+  const request_stream whole = read_requests(input, input.size(), low);
+  for (const std::size_t piece_bytes : {1, 7}) {
+    require(read_requests(input, piece_bytes, low) == whole, "splitting changes nothing");
+  }
+  std::string encoded;
+  for (const auto& words : whole.requests) {
+    resp::append_header(encoded, '*', std::ssize(words));
+    for (const std::string& word : words) resp::append_string(encoded, word);
+  }
+  require(read_requests(encoded, encoded.size(), high) == request_stream{whole.requests},
+          "requests read back as they are encoded");
 }
 
 void check_topology(std::string_view input) {

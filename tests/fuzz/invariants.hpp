@@ -9,6 +9,10 @@ namespace slotwise::test {
 /// How a stream is split changes nothing, and hiredis reads RESP2 as we do.
 void check_resp(std::string_view input);
 
+/// How a client's stream is split changes nothing, every request keeps to the limits, and its words
+/// read back when they are encoded again.
+void check_request(std::string_view input);
+
 /// A reply gives a sound topology or a reason, and a redirect a valid slot and address.
 void check_topology(std::string_view input);
 

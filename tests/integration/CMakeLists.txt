@@ -41,11 +41,9 @@ slotwise_test(silent_peer_test
   LIBRARIES slotwise_client_fixtures
   LABELS integration)
 
-find_package(OpenSSL 3 REQUIRED)
 slotwise_test(security_test
-  SOURCES broken_pipe_test.cpp certificate_authority.cpp credentials_test.cpp
-          on_secure_cluster.cpp tls_test.cpp
-  LIBRARIES slotwise_client_fixtures OpenSSL::Crypto
+  SOURCES broken_pipe_test.cpp credentials_test.cpp on_secure_cluster.cpp tls_test.cpp
+  LIBRARIES slotwise_client_fixtures slotwise_test_certificates
   LABELS integration threads)
 
 slotwise_test(chaos_test

@@ -1,7 +1,7 @@
 // A fixture that lends each test a real cluster which speaks only TLS and wants a password.
 #pragma once
 
-#include "certificate_authority.hpp"
+#include "support/certificate_authority.hpp"
 #include "support/on_cluster.hpp"
 
 namespace slotwise::test {

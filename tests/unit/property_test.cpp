@@ -114,6 +114,7 @@ RC_GTEST_PROP(resp, any_resp2_message_is_read_as_hiredis_reads_it, ()) {
 
 TEST(corpus, keeps_every_invariant) {
   for (const std::string& input : corpus("resp")) EXPECT_NO_THROW(check_resp(input)) << input;
+  for (const std::string& input : corpus("request")) EXPECT_NO_THROW(check_request(input)) << input;
   for (const std::string& input : corpus("topology")) {
     EXPECT_NO_THROW(check_topology(input)) << input;
   }
@@ -124,6 +125,7 @@ TEST(corpus, keeps_every_invariant) {
 
 RC_GTEST_PROP(corpus, keeps_every_invariant_when_damaged, ()) {
   check_resp(mutation_of(corpus("resp")));
+  check_request(mutation_of(corpus("request")));
   check_topology(mutation_of(corpus("topology")));
   check_connection_string(mutation_of(corpus("connection_string")));
 }

@@ -1,5 +1,5 @@
 // Makes keys and certificates with OpenSSL.
-#include "certificate_authority.hpp"
+#include "support/certificate_authority.hpp"
 
 #include <openssl/ec.h>
 #include <openssl/pem.h>
