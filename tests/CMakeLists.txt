@@ -1,10 +1,17 @@
 find_package(GTest REQUIRED)
 
+# As in the presets, which is how the tests are checked.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+endif()
+
 # slotwise_test(name SOURCES file... [LIBRARIES target...] LABELS label... [TIMEOUT seconds])
 #
 # Builds a GoogleTest program and registers it with ctest as one test, so that its cases can share
 # the servers that they start. Select by label with `ctest -L`:
 #   unit, sim, integration, tools   the kind of test
+#   server                          of slotwise-server; `clients` runs real clients on it
 #   chaos                           reshapes or breaks a real cluster under load
 #   threads                         worth running under ThreadSanitizer
 function(slotwise_test name)
