@@ -21,6 +21,7 @@ struct plan {
   std::optional<double> seconds;
   std::optional<std::size_t> value_bytes;
   std::uint64_t keys = conditions::full_keys;
+  std::optional<std::uint64_t> memory_mib;
   bool json = false;
 };
 
@@ -89,6 +90,9 @@ void describe(CLI::App& app, plan& wanted) {
   app.add_option("--keys", wanted.keys, "Keys in a server; its memory, cache and capacity follow")
       ->capture_default_str()
       ->check(CLI::Range(1000, 1'000'000'000));
+  app.add_option("--memory-mib", wanted.memory_mib,
+                 "The disk stores' limit, if not 600 for 2 million keys; 0 is none")
+      ->check(CLI::Range(0, 1 << 24));
   app.add_option("--rounds", wanted.rounds, "Rounds to take the median of")
       ->capture_default_str()
       ->check(CLI::Range(1, 1000));
@@ -154,7 +158,8 @@ void run_servers(const plan& wanted, const placement& cpus, output& out) {
                    .rounds = wanted.rounds,
                    .engines = engines_for(wanted, out),
                    .our_flags = wanted.server_flags,
-                   .server_cpus = cpus.server_cpus};
+                   .server_cpus = cpus.server_cpus,
+                   .chosen_memory_mib = wanted.memory_mib};
   if (wanted.value_bytes) given.value_bytes = *wanted.value_bytes;
   if (wanted.seconds) given.round_time = std::chrono::duration<double>(*wanted.seconds);
 

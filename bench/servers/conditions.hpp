@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,13 +27,15 @@ struct conditions {
   std::vector<local::engine> engines;
   std::vector<std::string> our_flags;  ///< More for slotwise-server.
   std::vector<int> server_cpus;
-  bool limits_memory = true;  ///< False where no cgroup can be made.
+  std::optional<std::uint64_t> chosen_memory_mib;  ///< 0: no limit.
 
   /// `full_mib` in proportion to the data, but no less than `least_mib`.
   std::uint64_t scaled_mib(std::uint64_t full_mib, std::uint64_t least_mib) const noexcept {
     return std::max(full_mib * keys * value_bytes / (full_keys * 1024), least_mib);
   }
-  std::uint64_t memory_mib() const noexcept { return scaled_mib(600, 192); }
+  std::uint64_t memory_mib() const noexcept {
+    return chosen_memory_mib.value_or(scaled_mib(600, 192));
+  }
   std::uint64_t cache_mib() const noexcept { return scaled_mib(256, 4); }
 
   /// Random keys of the whole data set, on 80 connections with no pipelining.

@@ -57,7 +57,7 @@ local::server_options options_for(const local::engine& engine, const conditions&
 std::optional<memory_limit> limit_for(const local::engine& engine, const conditions& given,
                                       const store_shape& shape) {
   const bool on_disk = engine.is_slotwise() || engine.family == engine_family::kvrocks;
-  if (!on_disk || !given.limits_memory || !shape.limits_memory) return std::nullopt;
+  if (!on_disk || given.memory_mib() == 0 || !shape.limits_memory) return std::nullopt;
   return std::optional<memory_limit>(std::in_place, given.memory_mib() * mebibyte);
 }
 

@@ -26,11 +26,12 @@ constexpr std::array<lone_work, 3> lone_works{{{"overwrite", measure_overwrites}
                                                {"restart", measure_restart}}};
 
 std::string try_memory_limit(conditions& given) try {
+  if (given.memory_mib() == 0) return "NO MEMORY LIMIT, as asked.";
   const memory_limit trial(given.memory_mib() * mebibyte);
   return fmt::format("The disk stores are held to {} MiB, page cache included.",
                      given.memory_mib());
 } catch (const local::failure& refusal) {
-  given.limits_memory = false;
+  given.chosen_memory_mib = 0;
   return fmt::format("NO MEMORY LIMIT, so the page cache may hold all values ({}): run as root.",
                      refusal.what());
 }

@@ -12,7 +12,7 @@ using words = std::vector<std::string>;
 /// Makes CMake act as on a machine with no library but Asio and OpenSSL.
 words with_nothing_optional(words settings) {
   for (const std::string package :
-       {"CLI11", "CURL", "GTest", "fmt", "nlohmann_json", "prometheus-cpp"}) {
+       {"CLI11", "CURL", "GTest", "fmt", "nlohmann_json", "prometheus-cpp", "spdlog"}) {
     settings.push_back("-DCMAKE_DISABLE_FIND_PACKAGE_" + package + "=ON");
   }
   settings.emplace_back("-DPKG_CONFIG_EXECUTABLE=/nonexistent");  // Which finds hiredis.
@@ -58,6 +58,13 @@ TEST_F(package, installed_serves_a_program_with_both_clients_and_metrics) {
   EXPECT_EQ(output_of({build / "service", url}), "hello\n");
   EXPECT_NE(output_of({build / "metrics", url}).find("slotwise_client_requests_total\n"),
             std::string::npos);
+}
+
+TEST_F(package, installed_has_the_server_beside_the_program_that_looks_for_it_there) {
+  install();
+  for (const char* program : {"slotwise", "slotwise-server"}) {
+    EXPECT_TRUE(output_of({prefix / "bin" / program, "--version"}).starts_with(program));
+  }
 }
 
 TEST_F(package, installed_needs_prometheus_cpp_only_for_its_component) {
