@@ -38,7 +38,7 @@ public:
 enum class when_full : std::uint8_t { reject, evict };
 
 struct store_options {
-  std::size_t workers = 1;  ///< At most `max_workers`, and one for each 16 segments of capacity.
+  std::size_t workers = 1;  ///< At most `max_workers`. Each takes two segments of the capacity.
   /// Of all devices together. Unset: what the store had, or for a new one `default_capacity_bytes`
   /// of a file and the whole of a block device.
   std::optional<std::uint64_t> capacity_bytes;

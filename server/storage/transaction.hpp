@@ -15,6 +15,7 @@ namespace slotwise::storage {
 
 class partition;
 class working_set;
+struct key_entry;
 struct partition_parts;
 
 struct record {
@@ -38,6 +39,8 @@ struct scan_position {
   hash_slot slot{};
   std::uint64_t digest = 0;
 };
+
+using key_visitor = std::function<void(std::string_view key, value_type type)>;
 
 /// Never waits. A read of something that is not in memory gives nothing and makes the transaction
 /// `incomplete`: the command runs on, its writes and its reply are thrown away, and it runs again
@@ -88,14 +91,15 @@ public:
   /// Visits about `count` of the partition's keys from `from` to the end of slot `last`, whatever
   /// the transaction's slot, and gives the place to go on from, or nothing at the end. A key that
   /// is there throughout a scan is visited once. Does not see the transaction's own writes.
-  std::optional<scan_position> scan(
-      scan_position from, hash_slot last, std::size_t count,
-      const std::function<void(std::string_view key, value_type type)>& visit);
+  std::optional<scan_position> scan(scan_position from, hash_slot last, std::size_t count,
+                                    const key_visitor& visit);
 
   /// Ends the attempt: applies the writes as one frame, or starts loading what was missed.
   [[nodiscard]] outcome commit();
 
 private:
+  void visit_stored(const key_entry& key, const key_visitor& visit);
+
   partition_parts& parts_;
   working_set& loaded_;
   hash_slot slot_;

@@ -1,0 +1,172 @@
+#include "server/storage/partition.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+#include "server/storage/partition_parts.hpp"
+
+namespace slotwise::storage {
+
+partition_parts::partition_parts(store_parts& whole, std::size_t number, disk::queue& devices)
+    : store(whole),
+      worker(number),
+      queue(devices),
+      io(devices, stats),
+      index(whole.pool, whole.layout.format, number, whole.options.workers),
+      cache(whole.options.cache_bytes / whole.options.workers),
+      log(whole, number, io, turns),
+      reader(io, whole.layout, ready),
+      gate(whole, number, index, log),
+      expiry(*this),
+      last_change(index.slot_total()) {}
+
+void partition_parts::write(std::span<new_record> records) {
+  log.append(records);
+  for (const new_record& record : records) apply(record);
+  index.settle();
+}
+
+void partition_parts::apply(const new_record& record) {
+  const entry& what = record.what;
+  index.apply(what, record.segment);
+  if (what.kind == record_kind::voiding) {
+    last_flush = log.last_frame();
+    return;
+  }
+  last_change[index.number_of(what.slot)] = log.last_frame();
+  const bool was_hot = cache.erase(what.id);
+  if (what.deletes()) return;
+  if (was_hot) cache.insert(loaded_body::copy_of(what.id, record.body));
+  stats.payload_bytes += record.body.size() - body::header_bytes;
+}
+
+partition::partition(store& whole, std::size_t worker, disk::queue& io, std::function<void()> wake)
+    : parts_(std::make_unique<partition_parts>(whole.parts(), worker, io)) {
+  partition_parts& parts = *parts_;
+  parts.store.pool.attach(worker, std::move(wake));
+  parts.tasks.push_back(load_index(parts));
+  parts.tasks.push_back(clean_segments(parts));
+  parts.tasks.push_back(parts.log.run());
+  if (worker == 0) parts.tasks.push_back(grow_store(parts));
+}
+
+partition::~partition() { parts_->store.pool.attach(parts_->worker, {}); }
+
+bool partition::poll() {
+  partition_parts& parts = *parts_;
+  parts.queue.poll();
+
+  const bool hopeless = parts.store.failed();
+  const frame_number durable = parts.log.durable_frame();
+  if (std::exchange(parts.synced, durable) != durable || hopeless) {
+    for (std::size_t left = parts.need_sync.size(); left > 0; --left) {
+      holdings& set = parts.need_sync.front();
+      (hopeless || set.awaited <= durable ? parts.ready : parts.need_sync).push(set);
+    }
+  }
+  for (std::size_t left = parts.ready.size(); left > 0 && !parts.ready.empty(); --left) {
+    parts.ready.pop().owner.resume();
+  }
+  parts.reader.poll();
+  parts.gate.poll();
+
+  const bool loaded = parts.store.loaded_workers == parts.store.options.workers;
+  bool busy = loaded && parts.expiry.poll();
+  busy |= parts.cache.trim();
+  busy |= !parts.index.graves().empty();
+  parts.index.graves().reap_some();
+  parts.turns.run();
+  parts.index.publish();
+
+  busy |= parts.queue.poll() > 0;
+  if (parts.stopping && !parts.stopped && parts.reader.idle() &&
+      std::ranges::all_of(parts.tasks, &task<bool>::done)) {
+    parts.stopped = true;
+    ++parts.store.stopped_workers;
+  }
+  return busy || parts.turns.hurried() || !parts.ready.empty();
+}
+
+void partition::tick(std::chrono::steady_clock::time_point now, unix_ms wall_clock) {
+  parts_->log.tick(now);
+  parts_->expiry.tick(wall_clock);
+  if (parts_->worker == 0) parts_->store.pool.tick();
+}
+
+void partition::prefetch(working_set& loaded, hash_slot slot, std::string_view key) {
+  partition_parts& parts = *parts_;
+  holdings& set = loaded.held();
+  if (!parts.reader.can_prefetch()) return;
+  const record_id id = id_of_key(key, parts.store.layout.secret);
+  const indexed_key found = parts.index.find(slot, id);
+  if (!found || set.pins.find(id) != nullptr) return;
+  const location where = found.stored->where;
+  if (parts.log.find(where) != nullptr || parts.cache.find(id) != nullptr) return;
+  ++parts.stats.cache_misses;
+  parts.reader.add(
+      set, {id, where, parts.store.pool.generation_of(where.segment), found.stored->body_bytes});
+  parts.reader.prefetch(set);
+}
+
+outcome partition::flush(working_set& loaded) {
+  partition_parts& parts = *parts_;
+  if (parts.index.keys() == 0) return parts.running() ? outcome::done : outcome::read_only;
+  const voiding all{parts.worker, slot_count - 1, parts.store.options.workers,
+                    parts.log.position()};
+  new_record record{all.to_entry()};
+  const std::span records(&record, 1);
+  const space_request request{.who = claimant::deletion,
+                              .segments = parts.log.segments_for(records).value()};
+  const outcome verdict = parts.gate.admit(loaded.held(), request);
+  if (verdict != outcome::done) return verdict;
+  parts.write(records);
+  parts.index.publish();
+  parts.cache.discard_all();
+  return verdict;
+}
+
+frame_number partition::last_change(hash_slot slot) const noexcept {
+  return std::max(parts_->last_change[parts_->index.number_of(slot)], parts_->last_flush);
+}
+
+frame_number partition::last_frame() const noexcept { return parts_->log.last_frame(); }
+
+outcome partition::make_durable(frame_number frame, working_set& loaded) {
+  assert(frame <= last_frame());
+  if (frame <= parts_->log.durable_frame()) return outcome::done;
+  if (parts_->store.failed()) return outcome::read_only;
+  parts_->log.sync(frame);
+  loaded.held().awaited = frame;
+  parts_->need_sync.push(loaded.held());
+  return outcome::again;
+}
+
+void partition::hold_expiry(bool held) noexcept { parts_->expiry.hold(held); }
+
+void partition::set_cache_bytes(std::uint64_t bytes) { parts_->cache.set_limit(bytes); }
+
+void partition::stop() {
+  parts_->stopping = true;
+  parts_->gate.close();
+  parts_->log.close();
+}
+
+bool partition::stopped() const noexcept { return parts_->stopped; }
+
+slot_usage partition::usage(hash_slot slot) const noexcept {
+  const slot_index* const keys = parts_->index.owns(slot) ? parts_->index.at(slot) : nullptr;
+  if (keys == nullptr) return {};
+  return {keys->lasting.size() + keys->expiring.size(), keys->expiring.size(), keys->stored_bytes};
+}
+
+partition_stats partition::stats() const noexcept {
+  partition_stats now = parts_->stats;
+  now.keys = parts_->index.keys();
+  now.expiring_keys = parts_->index.expiring_keys();
+  now.index_bytes = parts_->index.memory_bytes();
+  now.cache_bytes = parts_->cache.bytes();
+  now.waiting_writes = parts_->gate.waiting();
+  return now;
+}
+
+}  // namespace slotwise::storage

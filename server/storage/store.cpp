@@ -1,0 +1,100 @@
+#include "server/storage/store.hpp"
+
+#include <sodium/randombytes.h>
+#include <sodium/utils.h>
+
+#include "server/storage/bytes.hpp"
+#include "server/storage/recovery.hpp"
+#include "server/storage/segment_io.hpp"
+#include "server/storage/store_parts.hpp"
+
+namespace slotwise::storage {
+namespace {
+
+std::uint64_t draw_seed(const store_options& options) {
+  std::uint64_t seed = 0;
+  randombytes_buf(&seed, sizeof(seed));
+  return options.seed.value_or(seed);
+}
+
+std::string in_hex(const std::array<unsigned char, 20>& bytes) {
+  std::array<char, 41> text{};
+  return sodium_bin2hex(text.data(), text.size(), bytes.data(), bytes.size());
+}
+
+// Every one of the new workers may need a segment before any that they share can be freed.
+void require_free_segments(const store_layout& layout, const inventory& found,
+                           std::size_t workers) {
+  const std::size_t had = found.used.empty() ? workers : found.used.back().header.workers;
+  if (had == workers || layout.max_segments() - found.used.size() > workers) return;
+  if (workers == 1) return;
+  throw store_error("the store is too full to be shared among " + std::to_string(workers) +
+                    " workers: raise --capacity, or keep --workers " + std::to_string(had));
+}
+
+}  // namespace
+
+store::store(disk::queue& queue, store_options options) {
+  if (options.workers == 0 || options.workers > max_workers) {
+    throw store_error("--workers must be from 1 to " + std::to_string(max_workers));
+  }
+  partition_stats unused;
+  device_io io(queue, unused);
+  const problem_sink mendable = [&](const std::string& problem) {
+    options.warn(problem + ", and is being restored from the other");
+  };
+  const problem_sink damaged = [&](const std::string& problem) {
+    if (!options.salvage) throw store_error(problem + salvage_advice);
+    options.warn(problem + ". Salvaging: the keys written there may be gone, or have older values");
+  };
+
+  store_layout layout = examine_devices(io, options, mendable, damaged);
+  require_room_for(layout, options.workers);
+  const inventory found = recover(io, layout, options, damaged);
+  require_free_segments(layout, found, options.workers);
+  begin_run(io, layout);
+
+  const std::uint64_t seed = draw_seed(options);
+  parts_ = std::make_unique<store_parts>(std::move(options), std::move(layout), seed);
+  parts_->id = in_hex(parts_->layout.devices.front().label.store_id);
+  set_when_full(parts_->options.full);
+  for (const segment_id id : found.free) parts_->pool.add(id, {});
+  for (const listed_segment& segment : found.used) parts_->pool.add(segment.id, segment.header);
+  for (std::size_t worker = 0; worker < workers(); ++worker) {
+    parts_->segments_to_load += parts_->pool.inherited_by(worker).size();
+  }
+}
+
+store::~store() = default;
+
+void store::close(disk::queue& queue) {
+  if (const auto why = failure()) throw store_error(*why);
+  if (parts_->stopped_workers != workers()) return;  // Then it has to count as a crash.
+  partition_stats unused;
+  device_io io(queue, unused);
+  begin_run(io, parts_->layout);
+}
+
+std::size_t store::workers() const noexcept { return parts_->options.workers; }
+
+std::string store::id() const { return parts_->id; }
+
+bool store::loaded() const noexcept { return parts_->loaded_workers == workers(); }
+
+loading_progress store::progress() const noexcept {
+  return {parts_->loaded_segments, parts_->segments_to_load};
+}
+
+std::optional<std::string> store::failure() const {
+  if (!parts_->failed()) return std::nullopt;
+  const std::scoped_lock guard(parts_->failure_lock);
+  return parts_->failure;
+}
+
+space_stats store::space() const { return parts_->pool.space(); }
+
+void store::set_when_full(when_full policy) noexcept {
+  parts_->pool.set_evicting(policy == when_full::evict);
+}
+
+}  // namespace slotwise::storage

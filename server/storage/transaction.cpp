@@ -1,0 +1,193 @@
+// A transaction's reads, and the staging of its writes. Committing is in commit.cpp.
+#include "server/storage/transaction.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+
+#include "server/storage/partition_parts.hpp"
+
+namespace slotwise::storage {
+namespace {
+
+// Only the first few are logged, since a client may ask for a damaged record again and again.
+constexpr std::uint64_t logged_unreadable_records = 20;
+
+void note_unreadable(partition_parts& parts, location where, const char* how) {
+  const std::uint64_t count = ++parts.stats.unreadable_records;
+  if (count > logged_unreadable_records && !std::has_single_bit(count)) return;
+  parts.store.options.warn("the record at " + parts.store.layout.describe(where) + how +
+                           ": overwrite or delete its key, and check the device");
+}
+
+struct fetched {
+  outcome verdict = outcome::done;
+  std::string_view bytes;  // Of a damaged record too.
+};
+
+enum class reading : std::uint8_t { for_a_client, in_passing };
+
+fetched fetch(partition_parts& parts, holdings& set, record_id id, location where,
+              std::uint32_t body_bytes, reading why) {
+  const generation written = parts.store.pool.generation_of(where.segment);
+  if (pin* const held = set.pins.find(id);
+      held && held->where == where && held->written == written) {
+    if (held->state == pin::phase::loading) return {outcome::again};
+    held->worth_caching |= why == reading::for_a_client;
+    return {held->state == pin::phase::loaded ? outcome::done : outcome::unreadable,
+            held->body ? held->body->bytes() : std::string_view()};
+  }
+  if (const char* const unwritten = parts.log.find(where)) {
+    ++parts.stats.cache_hits;
+    return {outcome::done, {unwritten, body_bytes}};
+  }
+  if (const loaded_body* const cached = parts.cache.find(id)) {
+    ++parts.stats.cache_hits;
+    return {outcome::done, cached->bytes()};
+  }
+  if (set.body_bytes + body_bytes > max_transaction_bytes) return {outcome::too_large};
+  ++parts.stats.cache_misses;
+  parts.reader.add(set, {id, where, written, body_bytes});
+  return {outcome::again};
+}
+
+// A failure outranks a miss, since loading would not help.
+void worsen(outcome& verdict, outcome by) noexcept { verdict = std::max(verdict, by); }
+
+indexed_key find_live(partition_parts& parts, hash_slot slot, record_id id, unix_ms now) {
+  const indexed_key key = parts.index.find(slot, id);
+  if (!key || key.expired(now)) return {};
+  if (key.stored->used == 0) key.stored->used = 1;
+  if (key.info.object != object_id::none) {
+    parts.index.find_object(slot, key.info.object)->last_used = parts.log.position().segment;
+  }
+  return key;
+}
+
+std::optional<record> as_staged(const staged_record& staged, unix_ms now) {
+  const key_info& info = staged.what.info;
+  if (staged.what.deletes() || (info.expires_at != never && info.expires_at < now))
+    return std::nullopt;
+  return record{info, body::split(staged.body).value};
+}
+
+}  // namespace
+
+transaction::transaction(partition& owner, hash_slot slot, working_set& loaded,
+                         unix_ms now) noexcept
+    : parts_(owner.parts()), loaded_(loaded), slot_(slot), now_(now) {
+  assert(parts_.batch.empty());
+}
+
+transaction::~transaction() { parts_.batch.clear(); }
+
+std::uint64_t transaction::seed() noexcept {
+  std::optional<std::uint64_t>& seed = loaded_.held().seed;
+  if (!seed) seed = scramble(scramble(parts_.store.seed + parts_.worker) + ++parts_.seeds_drawn);
+  return *seed;
+}
+
+std::optional<key_info> transaction::find(std::string_view key) {
+  assert(parts_.index.owns(slot_));
+  const record_id id = id_of_key(key, parts_.store.layout.secret);
+  if (const staged_record* const staged = parts_.batch.find(id)) {
+    const auto own = as_staged(*staged, now_);
+    return own ? std::optional(own->info) : std::nullopt;
+  }
+  const indexed_key found = find_live(parts_, slot_, id, now_);
+  return found ? std::optional(found.info) : std::nullopt;
+}
+
+std::optional<record> transaction::read(std::string_view key) {
+  assert(parts_.index.owns(slot_));
+  const record_id id = id_of_key(key, parts_.store.layout.secret);
+  if (const staged_record* const staged = parts_.batch.find(id)) return as_staged(*staged, now_);
+  const indexed_key found = find_live(parts_, slot_, id, now_);
+  if (!found) return std::nullopt;
+
+  const location where = found.stored->where;
+  auto [verdict, bytes] =
+      fetch(parts_, loaded_.held(), id, where, found.stored->body_bytes, reading::for_a_client);
+  if (verdict == outcome::done) {
+    const body content = body::split(bytes);
+    if (content.key == key) return record{found.info, content.value};
+    verdict = outcome::unreadable;
+  }
+  if (verdict == outcome::unreadable) {
+    note_unreadable(parts_, where, bytes.empty() ? " cannot be read" : " is damaged");
+  }
+  worsen(verdict_, verdict);
+  return std::nullopt;
+}
+
+std::optional<std::string_view> transaction::read_page(object_id object, std::uint32_t page) {
+  const record_id id = id_of_page(object, page);
+  if (const staged_record* const staged = parts_.batch.find(id))
+    return body::split(staged->body).value;
+  const page_entry* const found = parts_.index.find_page(slot_, id);
+  if (found == nullptr) {
+    if (!incomplete()) fail_as_unreadable();  // After a miss, the command may be going by guesses.
+    return std::nullopt;
+  }
+  const auto [verdict, bytes] =
+      fetch(parts_, loaded_.held(), id, found->where, found->body_bytes, reading::for_a_client);
+  if (verdict == outcome::done) return body::split(bytes).value;
+  if (verdict == outcome::unreadable) {
+    note_unreadable(parts_, found->where, bytes.empty() ? " cannot be read" : " is damaged");
+  }
+  worsen(verdict_, verdict);
+  return std::nullopt;
+}
+
+void transaction::put(std::string_view key, const key_info& info, std::string_view value) {
+  assert(parts_.index.owns(slot_) && value.size() <= max_piece_bytes);
+  const entry what{.slot = slot_, .id = id_of_key(key, parts_.store.layout.secret), .info = info};
+  if (key.size() > max_key_bytes || !parts_.batch.stage(what, body{key, value})) {
+    worsen(verdict_, outcome::too_large);
+  }
+}
+
+void transaction::put_page(object_id object, std::uint32_t page, std::string_view bytes) {
+  assert(object != object_id::none && bytes.size() <= max_piece_bytes);
+  const entry what{.kind = record_kind::page, .slot = slot_, .id = id_of_page(object, page)};
+  if (!parts_.batch.stage(what, body{{}, bytes})) worsen(verdict_, outcome::too_large);
+}
+
+bool transaction::erase(std::string_view key) {
+  const record_id id = id_of_key(key, parts_.store.layout.secret);
+  const staged_record* const staged = parts_.batch.find(id);
+  const indexed_key stored = parts_.index.find(slot_, id);
+  const bool was_there =
+      staged ? as_staged(*staged, now_).has_value() : stored && !stored.expired(now_);
+  if (stored) {
+    parts_.batch.stage(parts_.tombstone_for(slot_, *stored.stored));
+  } else if (staged != nullptr) {
+    parts_.batch.stage(tombstone(slot_, id, generation::none));
+  }
+  return was_there;
+}
+
+object_id transaction::create_object() {
+  // The run, a count, and the worker.
+  const std::uint64_t count = ++parts_.objects_created;
+  return object_id{static_cast<std::uint64_t>(start_of_run(parts_.store.run)) +
+                   count * max_workers + parts_.worker};
+}
+
+void transaction::visit_stored(const key_entry& key, const key_visitor& visit) {
+  const auto [verdict, bytes] =
+      fetch(parts_, loaded_.held(), key.id(), key.where, key.body_bytes, reading::in_passing);
+  if (verdict != outcome::done && bytes.empty()) {
+    if (verdict == outcome::unreadable) note_unreadable(parts_, key.where, " cannot be read");
+    return worsen(verdict_, verdict);
+  }
+  // The digest vouches for the key of a damaged record, and its owner needs the name to mend it.
+  const std::string_view name = body::split(bytes).key;
+  if (verdict == outcome::done || id_of_key(name, parts_.store.layout.secret) == key.id()) {
+    visit(name, static_cast<value_type>(key.type));
+  } else {
+    note_unreadable(parts_, key.where, " has lost its key, so that scans pass over it");
+  }
+}
+
+}  // namespace slotwise::storage

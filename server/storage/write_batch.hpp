@@ -1,0 +1,71 @@
+// The writes of one transaction, held back until it commits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "server/storage/log_writer.hpp"
+#include "server/storage/record_list.hpp"
+
+namespace slotwise::storage {
+
+struct staged_record : new_record {
+  record_id id() const noexcept { return what.id; }
+};
+
+/// Holds the last write to each key or page. Bodies stay where they are until `clear`.
+class write_batch {
+public:
+  bool empty() noexcept { return records_.items().empty(); }
+  std::vector<staged_record>& records() noexcept { return records_.items(); }
+  const staged_record* find(record_id id) noexcept { return records_.find(id); }
+
+  /// False, and nothing is staged, if that would exceed `max_transaction_bytes`.
+  bool stage(entry what, const body& content) {
+    const std::size_t size = content.encoded_bytes();
+    if (size > max_transaction_bytes - bytes_) return false;
+    char* const out = allocate(size);
+    content.encode(out, what.id);
+    what.body_bytes = static_cast<std::uint32_t>(size);
+    stage(what, std::string_view(out, size));
+    return true;
+  }
+
+  void stage(const entry& what, std::string_view encoded = {}) {
+    const staged_record record{{what, encoded}};
+    if (staged_record* const earlier = records_.find(what.id)) {
+      *earlier = record;
+    } else {
+      records_.add(record);
+    }
+  }
+
+  void clear() noexcept {
+    records_.clear();
+    if (chunks_.size() > 1) chunks_.resize(1);
+    bytes_ = used_ = 0;
+  }
+
+private:
+  static constexpr std::size_t chunk_bytes = std::size_t{2} << 20U;
+  static_assert(chunk_bytes >= body::max_bytes);
+
+  char* allocate(std::size_t size) {
+    if (chunks_.empty() || size > chunk_bytes - used_) {
+      chunks_.push_back(std::make_unique_for_overwrite<char[]>(chunk_bytes));
+      used_ = 0;
+    }
+    bytes_ += size;
+    return chunks_.back().get() + std::exchange(used_, used_ + size);
+  }
+
+  record_list<staged_record> records_;
+  std::vector<std::unique_ptr<char[]>> chunks_;
+  std::size_t used_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace slotwise::storage
