@@ -28,15 +28,6 @@ disk::device_options device_options_of(const settings& config) {
   return options;
 }
 
-std::uint64_t usable_capacity(const settings& config, disk::queue& io) {
-  if (config.capacity_bytes) return *config.capacity_bytes;
-  std::uint64_t bytes = 0;
-  for (const disk::device_info& device : io.devices()) {
-    bytes += device.grows ? storage::default_capacity_bytes : device.size_bytes;
-  }
-  return bytes;
-}
-
 std::size_t choose_workers(const settings& config, disk::queue& io) {
   constexpr std::uint64_t max_default_workers = 16;
   constexpr std::uint64_t min_bytes_each = std::uint64_t{32} << 20U;
@@ -45,7 +36,9 @@ std::size_t choose_workers(const settings& config, disk::queue& io) {
   const std::uint64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
                                   ? static_cast<std::uint64_t>(CPU_COUNT(&allowed))
                                   : std::thread::hardware_concurrency();
-  const std::uint64_t fitting = usable_capacity(config, io) / min_bytes_each;
+  const std::uint64_t capacity = storage::capacity_to_expect(
+      io, {.capacity_bytes = config.capacity_bytes, .format = config.format});
+  const std::uint64_t fitting = capacity / min_bytes_each;
   return std::clamp<std::uint64_t>(std::min(cores, fitting), 1, max_default_workers);
 }
 

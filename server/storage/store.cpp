@@ -34,6 +34,17 @@ void require_free_segments(const store_layout& layout, const inventory& found,
 
 }  // namespace
 
+std::uint64_t capacity_to_expect(disk::queue& queue, const store_options& options) {
+  partition_stats unused;
+  device_io io(queue, unused);
+  const problem_sink left_for_opening = [](const std::string&) {};
+  try {
+    return examine_devices(io, options, left_for_opening, left_for_opening).capacity_bytes;
+  } catch (const store_error&) {
+    return 0;
+  }
+}
+
 store::store(disk::queue& queue, store_options options) {
   if (options.workers == 0 || options.workers > max_workers) {
     throw store_error("--workers must be from 1 to " + std::to_string(max_workers));

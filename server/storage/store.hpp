@@ -64,13 +64,13 @@ struct store_options {
 class store {
 public:
   /// Formats blank devices, and mends what a crash left unfinished. Blocks; throws `store_error`.
-  /// `io` is used only during the call. Each worker then makes its `partition`.
-  store(disk::queue& io, store_options options);
+  /// `queue` is used only during the call. Each worker then makes its `partition`.
+  store(disk::queue& queue, store_options options);
   ~store();
 
   /// Call it once every partition has `stopped`: it notes that nothing can be torn, so that damage
   /// to the last writes is not taken for a crash. Blocks; throws `store_error`.
-  void close(disk::queue& io);
+  void close(disk::queue& queue);
 
   std::size_t workers() const noexcept;
 
@@ -93,6 +93,10 @@ private:
   std::unique_ptr<store_parts> parts_;
 };
 
+/// The capacity that a store on these devices would be opened with. Blocks and changes nothing; 0
+/// if opening it is going to fail.
+std::uint64_t capacity_to_expect(disk::queue& queue, const store_options& options);
+
 struct check_report {
   std::uint64_t segments = 0;
   std::uint64_t records = 0;          ///< Superseded ones too.
@@ -102,6 +106,6 @@ struct check_report {
 
 /// Reads a whole store and changes nothing. What a crash tore is no damage. Blocks; throws
 /// `store_error` if the devices are no store that this program can read.
-check_report check_store(disk::queue& io);
+check_report check_store(disk::queue& queue);
 
 }  // namespace slotwise::storage
