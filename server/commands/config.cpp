@@ -1,6 +1,4 @@
 // CONFIG: our settings under their own names, and under those that tools ask Valkey for.
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -137,13 +135,6 @@ const setting* setting_for(string_view name) {
   return server::setting_named(renamed != names_in_valkey.end() ? renamed->ours : name);
 }
 
-void check_descriptors(std::size_t clients) {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || clients < limit.rlim_cur) return;
-  throw setting_error(
-      fmt::format("the process may open only {} files: raise its limit", limit.rlim_cur));
-}
-
 /// Reads one pair into `next`. Throws `setting_error`.
 void stage(settings& next, std::vector<const setting*>& staged, const setting* target,
            string_view value) {
@@ -161,7 +152,12 @@ void stage(settings& next, std::vector<const setting*>& staged, const setting* t
   } catch (const setting_error& failure) {
     throw setting_error(fmt::format("{} {}", target->name, failure.what()));
   }
-  if (target->name == "max-clients") check_descriptors(next.max_clients);
+}
+
+void check_limits(const settings& next, const server::node_state& node) {
+  if (const std::size_t most = node.live.client_ceiling; next.max_clients > most) {
+    throw setting_error(fmt::format("the limit on open files leaves room for {} clients", most));
+  }
   if (is_exposed(next) && !next.allow_no_password) {
     throw setting_error("this server listens beyond loopback, and has no --allow-no-password");
   }
@@ -197,6 +193,7 @@ std::optional<std::string> change(const node_call& call) {
     }
     try {
       stage(next, staged, target, call.words[i + 1]);
+      check_limits(next, call.node);
     } catch (const setting_error& failure) {
       return fmt::format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", given,
                          failure.what());

@@ -87,6 +87,7 @@ void fit_clients_to_open_files(node_state& node, std::size_t workers) {
   }
   const std::size_t own = 32 + 8 * workers + node.config.devices.size() + limits::refused_clients;
   const std::size_t fitting = files.rlim_cur > own ? files.rlim_cur - own : 1;
+  node.live.client_ceiling = fitting;
   if (node.live.max_clients <= fitting) return;
   log::warning("the limit of " + std::to_string(files.rlim_cur) + " open files leaves room for " +
                std::to_string(fitting) + " clients: raise it (ulimit -n, or LimitNOFILE) to " +

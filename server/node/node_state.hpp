@@ -33,6 +33,7 @@ struct live_settings {
   std::atomic<storage::when_full> when_full;
   std::atomic<std::uint64_t> cache_bytes;
   std::atomic<std::size_t> max_clients;
+  std::atomic<std::size_t> client_ceiling{SIZE_MAX};  ///< What the limit on open files allows.
   std::mutex changing;  ///< Held by CONFIG, so that it sees and makes whole changes.
 };
 

@@ -17,6 +17,10 @@ bool is_secret(std::span<const std::string_view> words, std::size_t index) {
   if (index == 0) return false;
   if (is(0, "auth")) return true;
   if (is(0, "hello")) return index >= 2 && !is(index, "auth");
+  if (is(0, "command") && index > 2) {
+    // GETKEYS takes one whole command, which may be one of these.
+    return is_secret(words.subspan(2), index - 2);
+  }
   if (is(0, "config") && is(1, "set")) {
     return std::ranges::any_of(words.first(index), [](std::string_view word) {
       return proto::to_lower(word.substr(0, 32)).find("pass") != std::string::npos;
