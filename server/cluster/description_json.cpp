@@ -66,10 +66,14 @@ public:
     return value_->get<std::string>();
   }
 
-  /// Also from a string, as templates and etcd's gateway write numbers.
+  /// Also as `1.0` or `"1"`, as templates and etcd's gateway write numbers.
   std::uint64_t number(std::uint64_t most) const {
     std::optional<std::uint64_t> whole;
     if (value_->is_number_unsigned()) whole = value_->get<std::uint64_t>();
+    if (value_->is_number_float()) {
+      // Plain digits only if it is whole, and small enough to be exact.
+      whole = proto::parse_number<std::uint64_t>(fmt::format("{}", value_->get<double>()));
+    }
     if (value_->is_string()) whole = proto::parse_number<std::uint64_t>(text());
     if (!whole || *whole > most) refuse(fmt::format("must be a whole number from 0 to {}", most));
     return *whole;

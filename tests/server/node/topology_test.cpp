@@ -71,7 +71,7 @@ TEST(topology_file, slots_may_be_spelt_in_any_order_and_form) {
   const std::vector<slot_range> expected = {{hash_slot{0}, hash_slot{10}},
                                             {hash_slot{12}, hash_slot{12}}};
   EXPECT_EQ(slots("[[0, 10], [12, 12]]"), expected);
-  EXPECT_EQ(slots(R"([12, "6-10", "5", /* the first */ [0, 4]])"), expected);
+  EXPECT_EQ(slots(R"([12, "6-10", "5", /* the first */ [0.0, 4.0]])"), expected);
 }
 
 TEST(topology_file, a_mistake_is_named_with_its_place) {
