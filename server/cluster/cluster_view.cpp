@@ -95,7 +95,7 @@ cluster_view::cluster_view(cluster_description cluster, const node_identity& sel
 cluster_view::cluster_view(const node_identity& self) {
   shard_description& shard = cluster_.shards.emplace_back();
   shard.slots = {{hash_slot{0}, hash_slot{slot_count - 1}}};
-  shard.nodes = {{self}};
+  shard.nodes = {{{self.id, self.endpoint, self.host_name, self.zone}}};
   cluster_.epoch = cluster_epoch{0};
   cluster_ = completed(std::move(cluster_));
   index_slots();

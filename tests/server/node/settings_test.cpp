@@ -144,8 +144,8 @@ TEST_F(reading_settings, a_file_reads_the_same_however_it_was_typed_or_saved) {
            "dir = my data\nmax-clients = 5\npassword = a#b=c\nenable-faults = yes",
            "\uFEFFdir = my data\r\nmax-clients = 5\r\npassword = a#b=c\r\nenable-faults\r\n",
            "dir=my data\rmax-clients=5\rpassword=a#b=c\renable-faults=TRUE\r",
-           "# A node\n\n  dir\t\"my data\"  # here\nMAX_CLIENTS 5\t# few\npassword 'a#b=c'\n"
-           "enable-faults # x=y\n",
+           ("# A node\n\n  dir\t\"my data\"  # here\nMAX_CLIENTS 5\t# few\npassword 'a#b=c'\n"
+            "enable-faults # x=y\n"),
            "dir: my data \n--max-clients 5\npassword\u00a0=\u00a0a#b=c\u00a0\nenable-faults: on\n",
        }) {
     EXPECT_EQ(summary(accepted({"--config", file_of(text)})), expected) << text;
