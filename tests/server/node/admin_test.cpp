@@ -203,12 +203,12 @@ TEST(config_set, changes_all_of_its_settings_or_none) {
 }
 
 TEST(config_set, takes_effect_at_once) {
-  local::server node({.engine = our_engine(), .flags = {"--workers", "2", "--capacity", "16MiB"}});
+  local::server node({.engine = our_engine(), .flags = {"--workers", "2", "--capacity", "24MiB"}});
   const auto number = [&](std::string_view name) { return std::stoll(node.info(name)); };
   const std::string value(10'000, 'v');
   int keys = 0;
   const auto add_key = [&] { return node.try_call({"SET", std::to_string(keys++), value}).text; };
-  while (add_key() == "OK") ASSERT_LT(keys, 2000);
+  while (add_key() == "OK") ASSERT_LT(keys, 3000);
   node.call({"CONFIG", "SET", "when-full", "evict"});
   for (int i = 0; i < 50; ++i) EXPECT_EQ(add_key(), "OK");
   EXPECT_GT(number("evicted_keys"), 0);
