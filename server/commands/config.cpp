@@ -47,7 +47,7 @@ constexpr auto names_in_valkey = std::to_array<synonym>({
 constexpr auto words_in_valkey = std::to_array<synonym>({
     {"everysec", "interval"},
     {"noeviction", "reject"},
-    {"allkeys-random", "evict"},
+    {"allkeys-lru", "evict"},
     {"notice", "info"},
 });
 

@@ -91,7 +91,7 @@ void memory_section(page& out) {
   out.bytes("used_memory_peak", used.peak_resident_bytes);
   out.field("used_memory_dataset", out.report.data.index_bytes + out.report.data.cache_bytes);
   out.bytes("maxmemory", 0);
-  out.field("maxmemory_policy", evicts ? "allkeys-random" : "noeviction");
+  out.field("maxmemory_policy", evicts ? "allkeys-lru" : "noeviction");
   out.field("mem_clients_normal", out.node.client_memory_bytes.load());
 }
 

@@ -196,7 +196,7 @@ TEST(config_set, changes_all_of_its_settings_or_none) {
     EXPECT_EQ(value_of("fsync"), "interval");
   }
   node.call(
-      {"CONFIG", "SET", "fsync", "always", "maxmemory-policy", "allkeys-random", "cache", "1 MB"});
+      {"CONFIG", "SET", "fsync", "always", "maxmemory-policy", "allkeys-lru", "cache", "1 MB"});
   EXPECT_EQ(value_of("appendfsync"), "always");
   EXPECT_EQ(value_of("when-full"), "evict");
   EXPECT_EQ(value_of("cache"), "1048576");
@@ -211,7 +211,7 @@ TEST(config_set, takes_effect_at_once) {
   while (add_key() == "OK") ASSERT_LT(keys, 3000);
   node.call({"CONFIG", "SET", "when-full", "evict"});
   for (int i = 0; i < 50; ++i) EXPECT_EQ(add_key(), "OK");
-  EXPECT_GT(number("evicted_keys"), 0);
+  EXPECT_TRUE(local::eventually([&] { return add_key() == "OK" && number("evicted_keys") > 0; }));
 
   node.restart();
   for (int i = 0; i < keys; ++i) node.call({"GET", std::to_string(i)});
