@@ -24,9 +24,7 @@ add_subdirectory(commands)
 
 add_subdirectory(net)
 
-if(TARGET slotwise_server_storage)
-  add_executable(slotwise-server main.cpp)
-  slotwise_target(slotwise-server)
-  target_link_libraries(slotwise-server PRIVATE slotwise_server_net)
-  install(TARGETS slotwise-server)
-endif()
+add_executable(slotwise-server main.cpp)
+slotwise_target(slotwise-server)
+target_link_libraries(slotwise-server PRIVATE slotwise_server_net)
+install(TARGETS slotwise-server)

@@ -1,4 +1,6 @@
 // What clients can make the server hold, and how it refuses more.
+#include <sys/resource.h>
+
 #include "server/net/test_node.hpp"
 
 namespace slotwise::test {
@@ -138,10 +140,13 @@ TEST(a_client_too_many, is_told_so_until_there_is_room) {
 TEST(a_client_too_many, for_the_open_files_is_told_so_too) {
   test_node node({.launcher = {"prlimit", "--nofile=120"}});
   EXPECT_TRUE(node.logs("the limit of 120 open files leaves room for 32 clients"));
-  node.call({"CONFIG", "SET", "maxclients", "1000"});
+  // Fewer than it has counted on, so that accept fails.
+  const rlimit fewer{40, 40};
+  ASSERT_EQ(::prlimit(node.pid(), RLIMIT_NOFILE, &fewer, nullptr), 0);
   std::vector<raw_client> clients;
-  while (clients.size() < 150) clients.push_back(node.connect());
+  while (clients.size() < 60) clients.push_back(node.connect());
   EXPECT_EQ(clients.back().read_until_closed(), too_many_clients);
+  EXPECT_TRUE(node.logs("no file descriptor is left"));
   EXPECT_EQ(clients.front().call({"PING"}), pong_reply);
   clients.clear();
   EXPECT_TRUE(local::eventually([&] { return node.number("connected_clients") == 1; }));
