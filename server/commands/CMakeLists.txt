@@ -26,6 +26,7 @@ slotwise_server_layer(commands
   slowlog.cpp
   string_options.cpp
   strings.cpp
+  usage.cpp
 )
 target_link_libraries(slotwise_server_commands PUBLIC slotwise_server_values slotwise_server_node
   PRIVATE fmt::fmt)

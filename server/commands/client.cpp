@@ -4,9 +4,9 @@
 
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_filter.hpp"
-#include "server/commands/command_notes.hpp"
 #include "server/commands/client_names.hpp"
 #include "server/commands/numbers.hpp"
+#include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "server/commands/arguments.hpp"
-#include "server/commands/command_notes.hpp"
 #include "server/commands/keyspace.hpp"
+#include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 #include "server/storage/partition.hpp"
 

@@ -4,97 +4,147 @@
 #include <algorithm>
 #include <array>
 
-#include "server/commands/arguments.hpp"
-#include "server/commands/registry.hpp"
-
 namespace slotwise::commands {
 namespace {
 namespace notes {
 
-using namespace trait;  // Keeps most rows on one line.
+using namespace trait;
 
 constexpr auto table = std::to_array<command_note>({
-    {"append", string | fast | grows, "Adds bytes to the end of a string.", "RW insert"},
-    {"decr", string | fast | grows, "Subtracts one from a number.", "RW access update"},
-    {"decrby", string | fast | grows, "Subtracts from a number.", "RW access update"},
-    {"delifeq", string | fast, "Deletes a key if it has this value.", "RM delete"},
-    {"get", string | fast, "Reads a string.", "RO access"},
-    {"getdel", string | fast, "Reads a string and deletes it.", "RW access delete"},
-    {"getex", string | fast, "Reads a string and changes its expiry.", "RW access update"},
-    {"getrange", string, "Reads part of a string.", "RO access"},
+    {"append", string | fast | grows, "Adds bytes to the end of a string.", "RW insert",
+     "<key> <value>"},
+    {"decr", string | fast | grows, "Subtracts one from a number.", "RW access update", "<key>"},
+    {"decrby", string | fast | grows, "Subtracts from a number.", "RW access update",
+     "<key> <decrement>"},
+    {"delifeq", string | fast, "Deletes a key if it has this value.", "RM delete", "<key> <value>"},
+    {"get", string | fast, "Reads a string.", "RO access", "<key>"},
+    {"getdel", string | fast, "Reads a string and deletes it.", "RW access delete", "<key>"},
+    {"getex", string | fast, "Reads a string and changes its expiry.", "RW access update",
+     "<key> [EX <seconds> | PX <milliseconds> | EXAT <unix-seconds> | PXAT <unix-milliseconds> | "
+     "PERSIST]"},
+    {"getrange", string, "Reads part of a string.", "RO access", "<key> <start> <end>"},
     {"getset", string | fast | grows, "Replaces a string and gives the old one.",
-     "RW access update"},
-    {"incr", string | fast | grows, "Adds one to a number.", "RW access update"},
-    {"incrby", string | fast | grows, "Adds to a number.", "RW access update"},
-    {"incrbyfloat", string | fast | grows, "Adds to a real number.", "RW access update"},
-    {"lcs", string, "Finds what two strings have in common.", "RO access"},
-    {"mget", string | fast | to_key_shards, "Reads several strings.", "RO access"},
-    {"mset", string | grows | to_key_shards | all_ok, "Writes several strings.", "OW update"},
+     "RW access update", "<key> <value>"},
+    {"incr", string | fast | grows, "Adds one to a number.", "RW access update", "<key>"},
+    {"incrby", string | fast | grows, "Adds to a number.", "RW access update", "<key> <increment>"},
+    {"incrbyfloat", string | fast | grows, "Adds to a real number.", "RW access update",
+     "<key> <increment>"},
+    {"lcs", string, "Finds what two strings have in common.", "RO access",
+     "<key1> <key2> [LEN] [IDX] [MINMATCHLEN <min-match-len>] [WITHMATCHLEN]"},
+    {"mget", string | fast | to_key_shards, "Reads several strings.", "RO access", "<key>..."},
+    {"mset", string | grows | to_key_shards | all_ok, "Writes several strings.", "OW update",
+     "(<key> <value>)..."},
     {"msetex", string | grows | to_key_shards | all_ok, "Writes several strings with one expiry.",
-     "OW update"},
-    {"msetnx", string | grows, "Writes several strings if none exists.", "OW insert"},
-    {"psetex", string | grows, "Writes a string that lasts some milliseconds.", "OW update"},
-    {"set", string | grows, "Writes a string.", "RW access update variable_flags"},
-    {"setex", string | grows, "Writes a string that lasts some seconds.", "OW update"},
-    {"setnx", string | fast | grows, "Writes a string if the key is free.", "OW insert"},
-    {"setrange", string | grows, "Overwrites part of a string.", "RW update"},
-    {"strlen", string | fast, "Measures a string.", "RO"},
-    {"substr", string, "The same as GETRANGE.", "RO access"},
+     "OW update",
+     "<numkeys> (<key> <value>)... [NX | XX] [EX <seconds> | PX <milliseconds> | EXAT "
+     "<unix-seconds> | PXAT <unix-milliseconds> | KEEPTTL]"},
+    {"msetnx", string | grows, "Writes several strings if none exists.", "OW insert",
+     "(<key> <value>)..."},
+    {"psetex", string | grows, "Writes a string that lasts some milliseconds.", "OW update",
+     "<key> <milliseconds> <value>"},
+    {"set", string | grows, "Writes a string.", "RW access update variable_flags",
+     "<key> <value> [NX | XX | IFEQ <comparison-value>] [GET] [EX <seconds> | PX <milliseconds> | "
+     "EXAT <unix-seconds> | PXAT <unix-milliseconds> | KEEPTTL]"},
+    {"setex", string | grows, "Writes a string that lasts some seconds.", "OW update",
+     "<key> <seconds> <value>"},
+    {"setnx", string | fast | grows, "Writes a string if the key is free.", "OW insert",
+     "<key> <value>"},
+    {"setrange", string | grows, "Overwrites part of a string.", "RW update",
+     "<key> <offset> <value>"},
+    {"strlen", string | fast, "Measures a string.", "RO", "<key>"},
+    {"substr", string, "The same as GETRANGE.", "RO access", "<key> <start> <end>"},
 
-    {"copy", generic | grows, "Copies a key.", "RO access;OW update"},
+    {"copy", generic | grows, "Copies a key.", "RO access;OW update",
+     "<source> <destination> [DB 0] [REPLACE]"},
     {"dbsize", generic | fast | to_all_shards | summed, "Counts this node's keys."},
-    {"del", generic | to_key_shards | summed, "Deletes keys.", "RM delete"},
-    {"exists", generic | fast | to_key_shards | summed, "Counts the keys that exist.", "RO"},
-    {"expire", generic | fast, "Makes a key last some seconds.", "RW update"},
-    {"expireat", generic | fast, "Makes a key last until a Unix time.", "RW update"},
-    {"expiretime", generic | fast, "Gives the Unix time of a key's expiry.", "RO access"},
-    {"flushall", generic | dangerous | to_all_shards | all_ok, "Deletes all of this node's keys."},
-    {"flushdb", generic | dangerous | to_all_shards | all_ok, "The same as FLUSHALL."},
-    {"keys", generic | dangerous | to_all_shards | unordered,
-     "Lists the keys that match a pattern."},
-    {"persist", generic | fast, "Makes a key last for ever.", "RW update"},
-    {"pexpire", generic | fast, "As EXPIRE, in milliseconds.", "RW update"},
-    {"pexpireat", generic | fast, "As EXPIREAT, in milliseconds.", "RW update"},
-    {"pexpiretime", generic | fast, "As EXPIRETIME, in milliseconds.", "RO access"},
-    {"pttl", generic | fast | varies, "As TTL, in milliseconds.", "RO access"},
+    {"del", generic | to_key_shards | summed, "Deletes keys.", "RM delete", "<key>..."},
+    {"exists", generic | fast | to_key_shards | summed, "Counts the keys that exist.", "RO",
+     "<key>..."},
+    {"expire", generic | fast, "Makes a key last some seconds.", "RW update",
+     "<key> <seconds> [NX | XX | GT | LT]"},
+    {"expireat", generic | fast, "Makes a key last until a Unix time.", "RW update",
+     "<key> <unix-seconds> [NX | XX | GT | LT]"},
+    {"expiretime", generic | fast, "Gives the Unix time of a key's expiry.", "RO access", "<key>"},
+    {"flushall",
+     generic | dangerous | to_all_shards | all_ok,
+     "Deletes all of this node's keys.",
+     {},
+     "[ASYNC | SYNC]"},
+    {"flushdb",
+     generic | dangerous | to_all_shards | all_ok,
+     "The same as FLUSHALL.",
+     {},
+     "[ASYNC | SYNC]"},
+    {"keys",
+     generic | dangerous | to_all_shards | unordered,
+     "Lists the keys that match a pattern.",
+     {},
+     "<pattern>"},
+    {"persist", generic | fast, "Makes a key last for ever.", "RW update", "<key>"},
+    {"pexpire", generic | fast, "As EXPIRE, in milliseconds.", "RW update",
+     "<key> <milliseconds> [NX | XX | GT | LT]"},
+    {"pexpireat", generic | fast, "As EXPIREAT, in milliseconds.", "RW update",
+     "<key> <unix-milliseconds> [NX | XX | GT | LT]"},
+    {"pexpiretime", generic | fast, "As EXPIRETIME, in milliseconds.", "RO access", "<key>"},
+    {"pttl", generic | fast | varies, "As TTL, in milliseconds.", "RO access", "<key>"},
     {"randomkey", generic | to_all_shards | joined_specially | varies, "Picks a key."},
-    {"rename", generic, "Renames a key.", "RW access delete;OW update"},
-    {"renamenx", generic | fast, "Renames a key if the name is free.",
-     "RW access delete;OW insert"},
-    {"scan", generic | to_special | joined_specially | varies, "Walks over the keys."},
-    {"touch", generic | fast | to_key_shards | summed, "The same as EXISTS.", "RO"},
-    {"ttl", generic | fast | varies, "Gives the seconds that a key has left.", "RO access"},
-    {"type", generic | fast, "Gives a key's type.", "RO"},
-    {"unlink", generic | fast | to_key_shards | summed, "The same as DEL.", "RM delete"},
+    {"rename", generic, "Renames a key.", "RW access delete;OW update", "<key> <newkey>"},
+    {"renamenx", generic | fast, "Renames a key if the name is free.", "RW access delete;OW insert",
+     "<key> <newkey>"},
+    {"scan",
+     generic | to_special | joined_specially | varies,
+     "Walks over the keys.",
+     {},
+     "<cursor> [MATCH <pattern>] [COUNT <count>] [TYPE <type>]"},
+    {"touch", generic | fast | to_key_shards | summed, "The same as EXISTS.", "RO", "<key>..."},
+    {"ttl", generic | fast | varies, "Gives the seconds that a key has left.", "RO access",
+     "<key>"},
+    {"type", generic | fast, "Gives a key's type.", "RO", "<key>"},
+    {"unlink", generic | fast | to_key_shards | summed, "The same as DEL.", "RM delete",
+     "<key>..."},
 
-    {"hdel", hash | fast, "Deletes fields.", "RW delete"},
-    {"hexists", hash | fast, "Says whether a field exists.", "RO"},
-    {"hget", hash | fast, "Reads a field.", "RO access"},
-    {"hgetall", hash | unordered, "Reads a whole hash.", "RO access"},
-    {"hgetdel", hash | fast, "Reads fields and deletes them.", "RW access delete"},
-    {"hincrby", hash | fast | grows, "Adds to a field's number.", "RW access update"},
-    {"hincrbyfloat", hash | fast | grows, "Adds to a field's real number.", "RW access update"},
-    {"hkeys", hash | unordered, "Lists a hash's fields.", "RO access"},
-    {"hlen", hash | fast, "Counts a hash's fields.", "RO"},
-    {"hmget", hash | fast, "Reads several fields.", "RO access"},
-    {"hmset", hash | fast | grows, "As HSET, but answers OK.", "RW update"},
-    {"hrandfield", hash | varies, "Picks fields.", "RO access"},
-    {"hscan", hash | varies, "Walks over a hash.", "RO access"},
-    {"hset", hash | fast | grows, "Writes fields.", "RW update"},
-    {"hsetnx", hash | fast | grows, "Writes a field if it is free.", "RW insert"},
-    {"hstrlen", hash | fast, "Measures a field's value.", "RO"},
-    {"hvals", hash | unordered, "Lists a hash's values.", "RO access"},
+    {"hdel", hash | fast, "Deletes fields.", "RW delete", "<key> <field>..."},
+    {"hexists", hash | fast, "Says whether a field exists.", "RO", "<key> <field>"},
+    {"hget", hash | fast, "Reads a field.", "RO access", "<key> <field>"},
+    {"hgetall", hash | unordered, "Reads a whole hash.", "RO access", "<key>"},
+    {"hgetdel", hash | fast, "Reads fields and deletes them.", "RW access delete",
+     "<key> FIELDS <numfields> <field>..."},
+    {"hincrby", hash | fast | grows, "Adds to a field's number.", "RW access update",
+     "<key> <field> <increment>"},
+    {"hincrbyfloat", hash | fast | grows, "Adds to a field's real number.", "RW access update",
+     "<key> <field> <increment>"},
+    {"hkeys", hash | unordered, "Lists a hash's fields.", "RO access", "<key>"},
+    {"hlen", hash | fast, "Counts a hash's fields.", "RO", "<key>"},
+    {"hmget", hash | fast, "Reads several fields.", "RO access", "<key> <field>..."},
+    {"hmset", hash | fast | grows, "As HSET, but answers OK.", "RW update",
+     "<key> (<field> <value>)..."},
+    {"hrandfield", hash | varies, "Picks fields.", "RO access", "<key> [<count> [WITHVALUES]]"},
+    {"hscan", hash | varies, "Walks over a hash.", "RO access",
+     "<key> <cursor> [MATCH <pattern>] [COUNT <count>] [NOVALUES]"},
+    {"hset", hash | fast | grows, "Writes fields.", "RW update", "<key> (<field> <value>)..."},
+    {"hsetnx", hash | fast | grows, "Writes a field if it is free.", "RW insert",
+     "<key> <field> <value>"},
+    {"hstrlen", hash | fast, "Measures a field's value.", "RO", "<key> <field>"},
+    {"hvals", hash | unordered, "Lists a hash's values.", "RO access", "<key>"},
 
     {"asking", connection | fast, "Precedes a command after ASK."},
-    {"auth", connection | fast, "Gives the password."},
-    {"echo", connection | fast, "Answers with its argument."},
-    {"hello", connection | fast, "Chooses the protocol."},
-    {"ping", connection | fast | to_all_shards | all_ok, "Checks the connection."},
+    {"auth", connection | fast, "Gives the password.", {}, "[<username>] <password>"},
+    {"echo", connection | fast, "Answers with its argument.", {}, "<message>"},
+    {"hello",
+     connection | fast,
+     "Chooses the protocol.",
+     {},
+     "[<protover> [AUTH <username> <password>] [SETNAME <clientname>]]"},
+    {"ping",
+     connection | fast | to_all_shards | all_ok,
+     "Checks the connection.",
+     {},
+     "[<message>]"},
     {"quit", connection | fast, "Ends the connection."},
     {"readonly", connection | fast, "Allows reads from a replica."},
     {"readwrite", connection | fast, "Undoes READONLY."},
     {"reset", connection | fast, "Makes the connection as new."},
-    {"select", connection | fast, "Chooses database 0, the only one."},
+    {"select", connection | fast, "Chooses database 0, the only one.", {}, "<index>"},
 
     {"client", 0, "Connections."},
     {"client|capa", connection, "Declares what the client can handle.", {}, "<capability>..."},
@@ -106,7 +156,7 @@ constexpr auto table = std::to_array<command_note>({
      connection | admin,
      "Closes connections.",
      {},
-     "<ip:port> | <filter> <value>..."},
+     "<ip:port> | (<filter> <value>)..."},
     {"client|list",
      connection | admin | varies,
      "Describes connections.",
@@ -116,15 +166,19 @@ constexpr auto table = std::to_array<command_note>({
      connection | admin,
      "Closes this connection last when memory is short.",
      {},
-     "ON|OFF"},
-    {"client|no-touch", connection, "Is accepted, and changes nothing.", {}, "ON|OFF"},
-    {"client|pause", connection | admin, "Holds back commands.", {}, "<milliseconds> [WRITE|ALL]"},
-    {"client|reply", connection, "Turns replies off or on.", {}, "ON|OFF|SKIP"},
+     "ON | OFF"},
+    {"client|no-touch", connection, "Is accepted, and changes nothing.", {}, "ON | OFF"},
+    {"client|pause",
+     connection | admin,
+     "Holds back commands.",
+     {},
+     "<milliseconds> [WRITE | ALL]"},
+    {"client|reply", connection, "Turns replies off or on.", {}, "ON | OFF | SKIP"},
     {"client|setinfo",
      connection | to_all_nodes | all_ok,
      "Names the client's library.",
      {},
-     "LIB-NAME|LIB-VER <value>"},
+     "(LIB-NAME | LIB-VER) <value>"},
     {"client|setname", connection | to_all_nodes | all_ok, "Names this connection.", {}, "<name>"},
     {"client|unpause", connection | admin, "Ends a pause."},
 
@@ -144,7 +198,7 @@ constexpr auto table = std::to_array<command_note>({
      to_all_shards | varies,
      "Gives each slot's key-count, cpu-usec, network-bytes-in, network-bytes-out and stored-bytes.",
      {},
-     "SLOTSRANGE <first> <last> | ORDERBY <metric> [LIMIT <count>] [ASC|DESC]"},
+     "SLOTSRANGE <first> <last> | ORDERBY <metric> [LIMIT <count>] [ASC | DESC]"},
     {"cluster|slots", varies, "Maps slots to nodes."},
 
     {"command", connection | unordered, "Describes every command."},
@@ -172,7 +226,7 @@ constexpr auto table = std::to_array<command_note>({
      admin | to_all_nodes | all_ok,
      "Changes all of these settings, or none.",
      {},
-     "<name> <value> [<name> <value>]..."},
+     "(<name> <value>)..."},
 
     {"fault", 0, "Injected faults."},
     {"fault|clear", admin, "Ends every fault."},
@@ -181,7 +235,7 @@ constexpr auto table = std::to_array<command_note>({
     {"fault|help", 0, "Lists the subcommands."},
     {"fault|latency", admin, "Delays each command.", {}, "<ms> FOR <ms>"},
     {"fault|list", admin, "Lists the faults in force."},
-    {"fault|stall", admin, "Answers nothing but FAULT.", {}, "FOR <ms>"},
+    {"fault|stall", admin, "Holds back all but the commands that end it.", {}, "FOR <ms>"},
 
     {"slowlog", 0, "Commands that took long."},
     {"slowlog|get",
@@ -193,17 +247,19 @@ constexpr auto table = std::to_array<command_note>({
     {"slowlog|len", admin | to_all_nodes | summed | varies, "Counts them."},
     {"slowlog|reset", admin | to_all_nodes | all_ok, "Forgets them."},
 
-    {"info", dangerous | to_all_shards | joined_specially | varies, "Reports on this node."},
+    {"info",
+     dangerous | to_all_shards | joined_specially | varies,
+     "Reports on this node.",
+     {},
+     "[<section>...]"},
     {"role", fast | dangerous, "Says whether this node is a primary."},
-    {"shutdown", admin, "Makes every write durable, and exits."},
+    {"shutdown",
+     admin,
+     "Makes every write durable, and exits.",
+     {},
+     "[NOSAVE | SAVE] [NOW] [FORCE] [SAFE] [ABORT]"},
     {"time", fast | varies, "Reads this node's clock."},
 });
-
-std::string upper_case(std::string_view name) {
-  std::string upper(name);
-  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return upper;
-}
 
 }  // namespace notes
 }  // namespace
@@ -212,26 +268,6 @@ const command_note& note_on(std::string_view name) noexcept {
   static constexpr command_note none;
   const auto found = std::ranges::find(notes::table, name, &command_note::name);
   return found == notes::table.end() ? none : *found;
-}
-
-void reply_with_help(node_call& call) {
-  const command& container = *command_named(call.words.front());
-  call.reply.array(1 + 2 * container.subcommands.size());
-  call.reply.status(notes::upper_case(container.info.name) +
-                    " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
-  for (const command& each : container.subcommands) {
-    const command_note& note = note_on(each.info.name);
-    std::string form = notes::upper_case(each.info.name.substr(container.info.name.size() + 1));
-    if (!note.usage.empty()) form.append(" ").append(note.usage);
-    call.reply.status(form);
-    call.reply.status("    " + std::string(note.summary));
-  }
-}
-
-std::string subcommand_usage_error(const node_call& call) {
-  return "ERR unknown subcommand or wrong number of arguments for '" +
-         std::string(quotable(call.words[1])) + "'. Try " + notes::upper_case(call.words[0]) +
-         " HELP.";
 }
 
 }  // namespace slotwise::commands

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
-
-#include "server/commands/node_command.hpp"
 
 namespace slotwise::commands {
 
@@ -41,16 +38,10 @@ struct command_note {
   command_traits traits = 0;
   std::string_view summary;
   std::string_view key_flags;  ///< Words. With a `;`, those of the first key and of the second.
-  std::string_view usage;      ///< Of a subcommand: its arguments.
+  std::string_view usage;      ///< Its arguments: `<key> [NX | EX <seconds>] (<field> <value>)...`
 };
 
 /// Empty if the command has none.
 const command_note& note_on(std::string_view name) noexcept;
-
-/// The handler of every container's HELP.
-void reply_with_help(node_call& call);
-
-/// For a subcommand whose arguments have none of its forms.
-std::string subcommand_usage_error(const node_call& call);
 
 }  // namespace slotwise::commands

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "server/commands/arguments.hpp"
-#include "server/commands/command_notes.hpp"
 #include "server/commands/numbers.hpp"
+#include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {

@@ -7,6 +7,7 @@
 #include "server/commands/command_notes.hpp"
 #include "server/commands/glob.hpp"
 #include "server/commands/registry.hpp"
+#include "server/commands/usage.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -149,12 +150,15 @@ void write_info(reply_writer& reply, const command& row) {
 void write_docs(reply_writer& reply, const command& row) {
   const entry it(row);
   reply.string(it.info.name);
-  reply.map(it.subcommands.empty() ? 2 : 3);
+  reply.map(3);
   reply.string("summary");
   reply.string(it.note.summary);
   reply.string("group");
   reply.string(group_of(it));
-  if (it.subcommands.empty()) return;
+  if (it.subcommands.empty()) {
+    reply.string("arguments");
+    return write_arguments(reply, it.note.usage);
+  }
   reply.string("subcommands");
   reply.map(it.subcommands.size());
   for (const command& each : it.subcommands) write_docs(reply, each);

@@ -1,8 +1,8 @@
 // SLOWLOG.
 #include <array>
 
-#include "server/commands/command_notes.hpp"
 #include "server/commands/numbers.hpp"
+#include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {

@@ -1,4 +1,5 @@
 // COMMAND, CONFIG, INFO, SLOWLOG and SHUTDOWN on a real server, beside Valkey where it has them.
+#include <numeric>
 #include <set>
 #include <sstream>
 
@@ -58,6 +59,30 @@ TEST_P(admin_commands, command_describes_each_command_as_valkey_does) {
             std::ssize(ours->call_parsed({"COMMAND"}).elements));
   EXPECT_THAT(texts_of(ours->call_parsed({"COMMAND", "LIST", "FILTERBY", "ACLCAT", "hash"})),
               AllOf(::testing::Contains("hget"), ::testing::Each(StartsWith("h"))));
+}
+
+/// The fewest words that satisfy a list of arguments in COMMAND DOCS.
+std::int64_t fewest_words(const raw_reply& arguments, bool one_of = false) {
+  std::vector<std::int64_t> counts;
+  for (const raw_reply& each : arguments.elements) {
+    const std::string& type = each.at("type").text;
+    const bool nested = type == "block" || type == "oneof";
+    const std::int64_t own = nested ? fewest_words(each.at("arguments"), type == "oneof") : 1;
+    counts.push_back(texts_of(each.at("flags")).contains("optional") ? 0 : own);
+  }
+  return one_of ? std::ranges::min(counts) : std::reduce(counts.begin(), counts.end());
+}
+
+TEST(command_docs, give_the_arguments_that_each_commands_arity_asks_for) {
+  const local::server node({.engine = our_engine()});
+  raw_client client(node.address());
+  for (const std::string& name : texts_of(client.call_parsed({"COMMAND", "LIST"}))) {
+    const raw_reply entry = client.call_parsed({"COMMAND", "INFO", name})[0];
+    if (!entry[9].elements.empty()) continue;
+    const raw_reply docs = client.call_parsed({"COMMAND", "DOCS", name}).at(name);
+    const int name_words = name.find('|') == std::string::npos ? 1 : 2;
+    EXPECT_EQ(name_words + fewest_words(docs.at("arguments")), std::abs(entry[1].integer)) << name;
+  }
 }
 
 TEST_P(admin_commands, replies_and_errors_are_valkeys) {
