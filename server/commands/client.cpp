@@ -5,6 +5,7 @@
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_filter.hpp"
 #include "server/commands/client_names.hpp"
+#include "server/commands/command_notes.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
@@ -145,7 +146,8 @@ constexpr auto client_family = std::to_array<node_command>({
     {"client|list", -2, client_list, runs::while_loading},
     {"client|no-evict", 3, client_switch<&client_choices::no_evict>, runs::while_loading},
     {"client|no-touch", 3, client_switch<&client_choices::no_touch>, runs::while_loading},
-    {"client|pause", -3, client_pause, runs::while_loading},
+    // Workers resume in no order, so only this way can a pause be extended without a gap.
+    {"client|pause", -3, client_pause, runs::while_loading | runs::despite_faults},
     {"client|reply", 3, client_reply, runs::while_loading},
     {"client|setinfo", 4, client_setinfo, runs::while_loading},
     {"client|setname", 3, client_setname, runs::while_loading},

@@ -22,6 +22,7 @@ result<void> ask_for_pause(client& control, const address& node) {
 
 // When a pause ends, the server resumes its clients in the order in which it made them wait. With
 // the next slice always sent already, this client is the first of them, and no other gets a turn.
+// slotwise-server answers at once instead, and extends the pause.
 void keep_paused(client& control, const address& node, const std::stop_token& stop,
                  clock::time_point until) {
   constexpr auto slice = 100ms;
@@ -30,9 +31,11 @@ void keep_paused(client& control, const address& node, const std::stop_token& st
 
   std::deque<pending<result<void>>> sent;
   do {
+    const auto began = clock::now();
     while (sent.size() < slices_ahead) sent.push_back(control.start(pause));
     require_done(sent.front().get(), "CLIENT PAUSE");
     sent.pop_front();
+    std::this_thread::sleep_until(began + slice / 5);
   } while (!stop.stop_requested() && clock::now() + (slices_ahead * slice) < until);
   // This waits behind the last slice.
   control.exec(cmd::call<void>("PING").on(node));
