@@ -20,4 +20,8 @@ void check_topology(std::string_view input);
 /// percent-encoded it arrives unchanged.
 void check_connection_string(std::string_view input);
 
+/// A store with the damage that the input describes is refused, or else works and serves nothing
+/// that was not written. In tests/server/storage/damaged_store.cpp.
+void check_recovery(std::string_view input);
+
 }  // namespace slotwise::test
