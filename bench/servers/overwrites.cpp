@@ -72,21 +72,25 @@ private:
     double payload_bytes;
   };
 
-  // A sample tells what a record takes with its overhead.
+  // In steps of a thousandth, since only the server knows what a record takes with its overhead.
   void fill() {
-    traffic part = sets_;
-    part.keys = 100;
-    server_.sweep(part);
-    const double record_bytes = server_.storage("live_bytes") / static_cast<double>(part.keys);
-    sets_.keys = static_cast<std::uint64_t>(std::ceil(fullness * capacity_ / record_bytes));
-    server_.sweep(sets_);
+    traffic step = sets_;
+    step.keys = records_in(0.001);
+    for (; server_.storage("live_bytes") < fullness * capacity_; step.first_key += step.keys) {
+      server_.sweep(step);
+    }
+    sets_.keys = step.first_key;
     server_.settle();
+  }
+
+  std::uint64_t records_in(double capacities) const {
+    return static_cast<std::uint64_t>(
+        std::ceil(capacities * capacity_ / static_cast<double>(key_bytes + sets_.value_bytes)));
   }
 
   load_result write(double capacities) {
     traffic part = sets_;
-    part.requests = static_cast<std::uint64_t>(
-        std::ceil(capacities * capacity_ / static_cast<double>(key_bytes + part.value_bytes)));
+    part.requests = records_in(capacities);
     load_result load = server_.run({part});
     errors_ += static_cast<double>(load.by_traffic[0].errors);
     return load;
