@@ -33,7 +33,7 @@ private:
 
   std::string_view pattern_;
   letter_case letters_;
-  std::int64_t steps_left_ = std::int64_t{1} << 24U;
+  std::int64_t steps_left_ = std::int64_t{1} << 22U;
 };
 
 }  // namespace slotwise::commands

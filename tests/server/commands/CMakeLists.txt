@@ -1,0 +1,9 @@
+slotwise_test(server_values_test
+  SOURCES values_test.cpp
+  LIBRARIES slotwise_server_values slotwise_simulated_store
+  LABELS server unit)
+
+slotwise_test(server_commands_test
+  SOURCES differential_test.cpp keyspace_test.cpp random_commands.cpp server_pair.cpp
+  LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
+  LABELS server threads)

@@ -1,0 +1,120 @@
+// Random commands get the same replies from slotwise-server as from a real Valkey 9.1.
+// SLOTWISE_DIFFERENTIAL_SEED chooses other commands.
+#include <slotwise/local/server.hpp>
+#include <slotwise/local/wait.hpp>
+#include <slotwise/proto/command_table.hpp>
+#include <slotwise/proto/text.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "server/commands/random_commands.hpp"
+#include "server/commands/server_pair.hpp"
+#include "support/test_engine.hpp"
+
+namespace slotwise::test {
+namespace {
+
+class differential : public ::testing::Test {
+protected:
+  void SetUp() override {
+    const auto engine = local::find_engine("valkey");
+    if (!engine || !engine->at_least(9, 1)) return go_without("needs Valkey 9.1");
+    valkey.emplace(local::server_options{.engine = *engine, .clustered = true});
+    valkey->call({"cluster", "addslotsrange", "0", "16383"});
+    ASSERT_TRUE(local::eventually(
+        [&] { return valkey->call({"cluster", "info"}).field("cluster_state") == "ok"; }));
+
+    const char* chosen = std::getenv("SLOTWISE_DIFFERENTIAL_SEED");
+    seed = chosen != nullptr ? proto::parse_number<std::uint64_t>(chosen).value() : 1;
+    std::cout << "SLOTWISE_DIFFERENTIAL_SEED=" << seed << std::endl;
+  }
+
+  // Half of the batches are one command, and the others a pipeline.
+  void run_round(local::server& ours, int protocol, std::size_t commands) {
+    ++rounds_;
+    random_commands source(1000 * seed + rounds_);
+    dice sizes(rounds_);
+    server_pair servers(valkey->address(), ours.address(), protocol);
+    servers.compare_contents();
+    for (std::size_t sent = 0; sent < commands && !HasFailure();) {
+      std::vector<command_words> batch(sizes.one_in(2) ? 1 : sizes.between(2, 30));
+      for (command_words& command : batch) command = source.next();
+      servers.run(batch);
+      sent += batch.size();
+    }
+    if (!HasFailure()) servers.compare_contents();
+    succeeded.merge(servers.succeeded);
+  }
+
+  std::optional<local::server> valkey;
+  std::uint64_t seed = 0;
+  std::set<std::string> succeeded;
+
+private:
+  std::uint64_t rounds_ = 0;
+};
+
+TEST_F(differential, every_data_command_answers_as_valkey_does) {
+  local::server ours({.engine = our_engine(), .flags = {"--workers", "1"}});
+  for (const int protocol : {2, 3}) run_round(ours, protocol, 8000);
+  if (HasFailure()) return;
+
+  const auto names = ours.call({"command", "list"}).elements;
+  ASSERT_GT(names.size(), succeeded.size());
+  for (const local::admin_reply& name : names) {
+    const proto::command_info* info = proto::find_command(name.text);
+    if (info == nullptr || !info->has(proto::flag::write | proto::flag::readonly)) continue;
+    EXPECT_TRUE(succeeded.contains(name.text)) << name.text << " needs a form in random_commands";
+  }
+}
+
+TEST_F(differential, answers_stay_the_same_from_disk_through_cleaning_and_restarts) {
+  seed += 1'000'000;
+  const auto flags = [](int workers) -> std::vector<std::string> {
+    return {"--workers", std::to_string(workers), "--cache", "64KiB", "--capacity", "32MiB"};
+  };
+  local::server ours({.engine = our_engine(), .flags = flags(3)});
+  std::uint64_t cleaned = 0;
+  std::uint64_t misses = 0;
+  for (const int workers : {2, 1, 4, 3}) {
+    run_round(ours, workers % 2 == 0 ? 2 : 3, 4000);
+    if (HasFailure()) return;
+    cleaned += std::stoull(ours.info("cleaned_segments"));
+    misses += std::stoull(ours.info("cache_misses"));
+    ASSERT_EQ(ours.stop(), 0) << ours.log();
+    ours.restart(flags(workers));
+  }
+  run_round(ours, 3, 0);
+  EXPECT_GT(cleaned, 0);
+  EXPECT_GT(misses, 1000);
+}
+
+TEST_F(differential, the_edges_of_limits_are_valkeys) {
+  local::server ours({.engine = our_engine()});
+  std::string stars;
+  for (int count = 0; count < 1000; ++count) stars += "*?";
+  server_pair(valkey->address(), ours.address(), 3)
+      .run({
+          {"set", std::string(2000, 'k'), "1"},
+          {"keys", stars + "*"},
+          {"keys", stars + "*?*"},
+          {"set", "", "1"},
+          {"keys", "*"},
+          {"keys", "**"},
+          {"keys", ""},
+          {"mset", "{l}a", std::string(11'585, 'a'), "{l}b", std::string(11'585, 'b')},
+          {"lcs", "{l}a", "{l}b"},
+          {"incrbyfloat", "float", "1." + std::string(5117, '0')},
+          {"incrbyfloat", "float", "1." + std::string(5118, '0')},
+          {"hset", "hash", "long", "1." + std::string(3000, '0')},
+          {"hincrbyfloat", "hash", "long", "-1e4932"},
+          {"hincrbyfloat", "hash", "long", "-1e4932"},
+          {"expire", "hash", "1", std::string("a\r\nb\0c", 6)},
+      });
+}
+
+}  // namespace
+}  // namespace slotwise::test
