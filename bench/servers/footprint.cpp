@@ -15,6 +15,7 @@ constexpr std::uint64_t checkpoints = 20;
 
 struct growth {
   std::vector<double> bytes_per_key;  ///< At each checkpoint, over all keys added so far.
+  std::uint64_t step = 0;             ///< Keys from one checkpoint to the next.
   double index_bytes_per_key = 0;     ///< At the last, by the server's own count.
 };
 
@@ -36,7 +37,7 @@ growth grow(const local::engine& ours, const conditions& given, verb what) {
   server.run({part}).without_errors();
   const double before = server.resident_bytes();
 
-  growth found;
+  growth found{.step = step};
   part.first_key = std::exchange(part.keys, step);
   for (std::uint64_t added = step; added <= step * checkpoints; added += step) {
     server.sweep(part);
@@ -48,7 +49,10 @@ growth grow(const local::engine& ours, const conditions& given, verb what) {
 }
 
 figures growth_figures(const growth& found, double ttl_adds) {
-  return {{"worst_bytes_per_key", std::ranges::max(found.bytes_per_key)},
+  const auto worst = std::ranges::max_element(found.bytes_per_key);
+  const auto worst_at_keys = found.step * (worst - found.bytes_per_key.begin() + 1);
+  return {{"worst_bytes_per_key", *worst},
+          {"at_keys", static_cast<double>(worst_at_keys)},
           {"last_bytes_per_key", found.bytes_per_key.back()},
           {"index_bytes_per_key", found.index_bytes_per_key},
           {"worst_added_by_ttl", ttl_adds}};

@@ -142,7 +142,7 @@ TEST_F(our_drill, refuses_up_front_where_faults_are_off) {
 }
 
 #ifdef SLOTWISE_WITH_BENCH
-TEST(server_benchmark, gives_every_figure_at_a_small_size) {
+TEST(server_benchmark, measures_throughput_memory_and_restart_at_a_small_size) {
   const auto ran = background_program({"slotwise-bench", "--work", "get,hot-get,set,memory,restart",
                                        "--servers", "slotwise", "--keys", "4000", "--rounds", "1",
                                        "--seconds", "0.1", "--json", "--memory-mib", "2048"})
