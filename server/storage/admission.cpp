@@ -42,7 +42,7 @@ outcome admission::judge(const space_request& request) {
 
 outcome admission::admit(holdings& set, const space_request& request) {
   wait_queue& queue = request.who == claimant::deletion ? deletions_ : writes_;
-  const bool its_turn = std::exchange(set.has_turn, false) || queue.empty();
+  const bool its_turn = std::exchange(set.has_turn, false) || queue.empty() || releasing_;
   outcome verdict = its_turn ? judge(request) : outcome::again;
   if (verdict == outcome::done && !log_.reserve(request.who, request.segments)) {
     verdict = outcome::again;
@@ -63,7 +63,10 @@ void admission::release(wait_queue& queue) {
     if (judge(queue.front().request) == outcome::again) return;
     holdings& set = queue.pop();
     set.has_turn = true;
+    // What it goes on to write must not queue behind the rest, or the queue would never drain.
+    releasing_ = true;
     set.owner.resume();
+    releasing_ = false;
   }
 }
 

@@ -40,6 +40,7 @@ private:
   log_writer& log_;
   wait_queue writes_;
   wait_queue deletions_;  // They make room, so they do not queue behind those who want it.
+  bool releasing_ = false;
   bool wanting_ = false;
   bool closed_ = false;
 };

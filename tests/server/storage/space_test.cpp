@@ -26,6 +26,44 @@ TEST_F(space, a_full_store_refuses_writes_but_reads_deletes_and_then_writes_agai
   EXPECT_EQ(count_intact(0, count), count);
 }
 
+// As a connection does with a pipeline: it writes on, within `resume`, until it has to wait.
+class pipeline final : public storage::waiter {
+public:
+  explicit pipeline(storage::partition& data) : data_(data), loaded_(data, *this) {}
+
+  void resume() override {
+    for (; left > 0; --left) {
+      storage::transaction changes(data_, slot_of("k"), loaded_, 0);
+      changes.put("k", {}, "v");
+      if (changes.commit() == outcome::again) return;
+      loaded_.clear();
+    }
+  }
+
+  int left = 50;
+
+private:
+  storage::partition& data_;
+  storage::working_set loaded_;
+};
+
+TEST_F(space, pipelines_that_had_to_wait_do_not_go_on_queueing_behind_each_other) {
+  open();
+  put_keys(0, 1);
+  hold(kind::sync);
+  store->turns(500);
+  pipeline first(store->worker(0));
+  pipeline second(store->worker(0));
+  first.resume();
+  second.resume();
+  ASSERT_EQ(store->stats().waiting_writes, 2U);
+
+  disk.hold = {};
+  store->turn_until("the first write", [&] { return first.left < 50; });
+  EXPECT_EQ(first.left, 0);
+  EXPECT_EQ(second.left, 0);
+}
+
 TEST_F(space, a_store_full_of_tiny_keys_can_be_emptied) {
   options.capacity_bytes = 17 * (options.segment_bytes = 32U << 10U);
   open();
