@@ -17,6 +17,7 @@ slotwise_server_layer(net
   listener.cpp
   tls_acceptor.cpp
   transport.cpp
+  usable_cores.cpp
   worker_pool.cpp)
 target_link_libraries(slotwise_server_net
   PUBLIC slotwise_server_commands slotwise_server_node

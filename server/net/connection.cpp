@@ -150,6 +150,10 @@ void connection::on_alarm() {
 }
 
 bool connection::settle() {
+  // Clients that give up on a stalled server and dial again would otherwise take every seat.
+  if (phase_ == phase::open && input_ended_ && (held_ || (round_ && round_->suspended()))) {
+    phase_ = phase::closing;
+  }
   if (phase_ == phase::open || phase_ == phase::closing) send();
   if (phase_ == phase::closing && output_.unsent_bytes() == 0) finish();
   if (phase_ == phase::lingering && input_ended_) disconnect();

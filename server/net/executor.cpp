@@ -19,11 +19,15 @@ storage::unix_ms executor::wall_clock() const noexcept {
       .count();
 }
 
-bool executor::holds(const request& asked) const noexcept {
+bool executor::suspends(const request& asked) const noexcept {
   if (asked.what == nullptr) return faults_.stalled();
   if (asked.what->runs(commands::runs::despite_faults)) return false;
   if (faults_.stalled() || pause_ == pause_mode::all) return true;
-  if (pause_ == pause_mode::writes && asked.what->info.has(proto::flag::write)) return true;
+  return pause_ == pause_mode::writes && asked.what->info.has(proto::flag::write);
+}
+
+bool executor::holds(const request& asked) const noexcept {
+  if (suspends(asked)) return true;
   // Until the largest clients have been closed, every further reply could make it worse.
   return asked.on_slot() && node_.client_memory_bytes.load(std::memory_order_relaxed) >
                                 node_.config.client_memory_bytes;
@@ -67,6 +71,8 @@ attempt_result executor::attempt(request& asked, std::string& out) {
 attempt_result executor::run(request& asked, std::string& out) {
   if (!asked.space) asked.space = take_workspace();
   active_ = true;
+  slot_counters& of_slot = counters_.of(asked.slot);
+  __builtin_prefetch(&of_slot, 1);  // Seldom in the processor's cache.
   const std::size_t start = out.size();
   commands::reply_writer reply(out, asked.version);
   storage::outcome result{};
@@ -76,7 +82,6 @@ attempt_result executor::run(request& asked, std::string& out) {
     asked.what->data->run(call);
     result = data.commit();
   }
-  slot_counters& of_slot = counters_.of(asked.slot);
   const clock::time_point before = now_;
   of_slot.cpu += read_clock() - before;
 
@@ -90,7 +95,9 @@ attempt_result executor::run(request& asked, std::string& out) {
   asked.ran = true;
   asked.took = now_ - asked.began;
   asked.reply_bytes = out.size() - start;
-  if (result == storage::outcome::done) asked.frame = data_->last_change(asked.slot);
+  if (result == storage::outcome::done && replies_must_be_durable()) {
+    asked.frame = data_->last_change(asked.slot);
+  }
   of_slot.network_in_bytes += asked.received_bytes;
   of_slot.network_out_bytes += asked.reply_bytes;
   return attempt_result::answered;

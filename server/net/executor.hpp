@@ -41,7 +41,9 @@ public:
   clock::time_point read_clock() noexcept { return now_ = clock::now(); }
   const active_faults& faults() const noexcept { return faults_; }
 
-  /// Whether a command of any kind must wait before it starts.
+  /// Whether a pause or a stall applies to a command of any kind.
+  bool suspends(const request& asked) const noexcept;
+  /// Whether it must wait before it starts, for that reason or for memory.
   bool holds(const request& asked) const noexcept;
 
   bool loaded() noexcept;

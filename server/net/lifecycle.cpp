@@ -1,8 +1,6 @@
 // What the main thread does: the slow and blocking work that no worker may.
 #include "server/net/lifecycle.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <csignal>
 #include <iostream>
@@ -11,6 +9,7 @@
 #include "server/commands/registry.hpp"
 #include "server/net/client_eviction.hpp"
 #include "server/net/listener.hpp"
+#include "server/net/usable_cores.hpp"
 #include "server/node/loading_log.hpp"
 #include "server/node/metrics_endpoint.hpp"
 
@@ -32,14 +31,10 @@ std::size_t choose_workers(const settings& config, disk::queue& io) {
   constexpr std::uint64_t max_default_workers = 16;
   constexpr std::uint64_t min_bytes_each = std::uint64_t{32} << 20U;
   if (config.workers != 0) return config.workers;
-  cpu_set_t allowed;
-  const std::uint64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                  ? static_cast<std::uint64_t>(CPU_COUNT(&allowed))
-                                  : std::thread::hardware_concurrency();
   const std::uint64_t capacity = storage::capacity_to_expect(
       io, {.capacity_bytes = config.capacity_bytes, .format = config.format});
   const std::uint64_t fitting = capacity / min_bytes_each;
-  return std::clamp<std::uint64_t>(std::min(cores, fitting), 1, max_default_workers);
+  return std::clamp<std::uint64_t>(std::min(usable_cores(), fitting), 1, max_default_workers);
 }
 
 std::vector<std::string> command_names() {

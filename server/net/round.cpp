@@ -62,6 +62,11 @@ const request* round::collect(output_buffer& out) {
   return &requests_[collected_++];
 }
 
+bool round::suspended() const noexcept {
+  return std::ranges::any_of(std::span(requests_).subspan(collected_),
+                             [&](const request& asked) { return home_.runner().suspends(asked); });
+}
+
 void round::clear() {
   for (const std::size_t target : workers_used_) jobs_[target]->clear();
   workers_used_.clear();

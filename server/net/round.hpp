@@ -34,6 +34,9 @@ public:
   const request* collect(output_buffer& out);
   bool finished() const noexcept { return collected_ == requests_.size(); }
 
+  /// Whether a pause or a stall applies to a command that has not been answered.
+  bool suspended() const noexcept;
+
   /// Commands that have not run yet never will.
   void abandon() noexcept { abandoned_.store(true, std::memory_order_relaxed); }
   bool abandoned() const noexcept { return abandoned_.load(std::memory_order_relaxed); }

@@ -189,6 +189,19 @@ TEST(pause, of_writes_holds_them_and_what_follows_them_but_no_other_read) {
   EXPECT_EQ(node.call({"DBSIZE"}).integer, 2);
 }
 
+TEST(pause, keeps_no_client_that_has_given_up) {
+  test_node node;
+  node.call({"CLIENT", "PAUSE", "600000", "WRITE"});
+  for (const auto* command : {"SET a 1\n", "SET b 1\n", "SET c 1\n", "FLUSHALL\n"}) {
+    raw_client leaving = node.connect();
+    leaving.send_bytes(command);
+    leaving.half_close();
+    EXPECT_EQ(leaving.read_until_closed(), "");
+  }
+  node.call({"CLIENT", "UNPAUSE"});
+  EXPECT_FALSE(local::eventually([&] { return node.call({"DBSIZE"}).integer > 0; }, 100ms));
+}
+
 TEST(pause, of_all_can_be_ended_and_ends_by_itself) {
   test_node node;
   raw_client client = node.connect();
@@ -216,7 +229,9 @@ TEST(injected_latency, delays_replies_but_not_commands) {
   test_node node;
   raw_client client = node.connect();
   node.call({"FAULT", "LATENCY", "60000", "FOR", "600000"});
-  client.send_bytes("INCR a\nINCR b\nINCR a\nFAULT CLEAR\n");
+  client.send_bytes("INCR a\nINCR b\nINCR a\n");
+  EXPECT_EQ(client.try_read(100ms), std::nullopt);
+  client.send({"FAULT", "CLEAR"});  // It runs only after the three.
   for (const std::string reply : {":1\r\n", ":1\r\n", ":2\r\n", "+OK\r\n"}) {
     EXPECT_EQ(client.read(), reply);
   }

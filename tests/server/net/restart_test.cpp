@@ -1,4 +1,6 @@
 // Starting and stopping: what survives SIGTERM and kill -9, and what keeps a server from starting.
+#include <sys/resource.h>
+
 #include <atomic>
 #include <csignal>
 #include <fstream>
@@ -134,6 +136,26 @@ TEST(fsync_always, answers_neither_a_write_nor_a_read_of_it_before_it_is_durable
   EXPECT_EQ(reader.read(), bulk("1"));
 }
 
+TEST(fsync_always, acknowledges_nothing_once_a_write_to_the_device_has_failed) {
+  test_node node({.flags = {"--fsync", "always"}});
+  node.fill(30, 10);
+  const rlimit little{64 * kib, 64 * kib};  // Enough for the log file, but for no segment.
+  ASSERT_EQ(::prlimit(node.pid(), RLIMIT_FSIZE, &little, nullptr), 0);
+
+  raw_client client = node.connect();
+  const auto replies =
+      client.pipeline({{"SET", "a", "1"}, {"GET", key_of(0)}, {"GET", "a"}, {"FLUSHALL"}});
+  EXPECT_TRUE(has(replies[0], "-MISCONF "));
+  EXPECT_EQ(replies[1], bulk(value_of(0, 10)));
+  EXPECT_TRUE(has(replies[2], "-MISCONF "));
+  EXPECT_TRUE(has(replies[3], "-MISCONF "));
+  EXPECT_EQ(node.stop(), 1);
+  node.restart();
+  EXPECT_EQ(node.call({"DBSIZE"}).integer, 30);
+}
+
+TEST(sigint, stops_the_server_as_sigterm_does) { end_repeatedly("interval", SIGINT, 1); }
+
 TEST(sigterm, loses_no_acknowledged_write) { end_repeatedly("interval", SIGTERM, 4); }
 
 TEST(sigterm, waits_for_no_pause_no_fault_and_no_client) {
@@ -196,6 +218,17 @@ TEST(start_up, is_refused_for_a_directory_or_a_port_in_use) {
   EXPECT_EQ(same_port.status, 1);
   EXPECT_TRUE(has(same_port.errors, "cannot listen on " + node.address().to_string()));
   EXPECT_EQ(node.call({"GET", "a"}).text, "1");
+}
+
+TEST(start_up, listens_on_ipv6) {
+  if (!has(local::read_file("/proc/net/if_inet6"), "00000001 01 80")) {
+    GTEST_SKIP() << "this machine has no ::1";
+  }
+  test_node node;
+  node.launch({"--bind", "::1"});
+  ASSERT_TRUE(local::eventually(
+      [&] { return local::admin(address("::1", node.port())).try_call({"PING"}).text == "PONG"; }));
+  EXPECT_TRUE(has(raw_client({"::1", node.port()}).call({"CLIENT", "INFO"}), " addr=[::1]:"));
 }
 
 TEST(start_up, chooses_no_more_workers_than_a_small_store_has_room_for) {
