@@ -125,7 +125,7 @@ int device::perform(const operation& work) noexcept {
   switch (work.what) {
     case operation::kind::read:
     case operation::kind::write: return transfer(work.what, work.data, work.offset, work.size);
-    case operation::kind::sync: return error_of([&] { return ::fdatasync(fd); });
+    case operation::kind::sync: return sync();
     case operation::kind::allocate: break;
   }
   if (!info_.grows) return work.offset + work.size <= info_.size_bytes ? 0 : ENOSPC;
@@ -133,6 +133,16 @@ int device::perform(const operation& work) noexcept {
     return ::fallocate(fd, 0, static_cast<off_t>(work.offset), static_cast<off_t>(work.size));
   });
   return error == EOPNOTSUPP ? extend_with_zeros(work.offset + work.size) : error;
+}
+
+// When the page cache fails to write, it tells just one of those who sync the file, whoever's data
+// it was. So they go one at a time, and none succeeds after one has failed.
+int device::sync() noexcept {
+  const auto call = [this] { return ::fdatasync(file_.get()); };
+  if (direct_) return error_of(call);
+  const std::scoped_lock lock(syncing_);
+  if (sync_error_ == 0) sync_error_ = error_of(call);
+  return sync_error_;
 }
 
 int device::transfer(operation::kind what, char* data, std::uint64_t offset,

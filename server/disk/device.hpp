@@ -41,6 +41,7 @@ private:
   void claim(const std::filesystem::path& path, int flags, bool read_only);
   void try_direct();
   int transfer(operation::kind what, char* data, std::uint64_t offset, std::uint64_t size) noexcept;
+  int sync() noexcept;
   int extend_with_zeros(std::uint64_t end) noexcept;
 
   unique_fd file_;
@@ -48,6 +49,8 @@ private:
   bool block_ = false;
   bool direct_ = false;
   std::mutex extending_;
+  std::mutex syncing_;
+  int sync_error_ = 0;
 };
 
 using device_list = std::span<const std::unique_ptr<device>>;

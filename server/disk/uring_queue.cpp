@@ -116,8 +116,15 @@ private:
     return *entry;
   }
 
+  /// What `device::perform` does with more care than the kernel. It passes the ring as a no-op.
+  bool is_for_threads(const operation& work) const noexcept {
+    return (work.what == operation::kind::sync && !devices_[work.device]->direct()) ||
+           (work.what == operation::kind::allocate && !infos_[work.device].grows);
+  }
+
   void describe_to_kernel(io_uring_sqe* entry, const operation& work, std::uint64_t done) const {
     constexpr std::uint64_t max_step_bytes = std::uint64_t{1} << 30U;
+    if (is_for_threads(work)) return io_uring_prep_nop(entry);
     const int fd = devices_[work.device]->descriptor();
     const auto step = static_cast<unsigned>(std::min(work.size - done, max_step_bytes));
     switch (work.what) {
@@ -127,7 +134,6 @@ private:
         return io_uring_prep_write(entry, fd, work.data + done, step, work.offset + done);
       case operation::kind::sync: return io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
       case operation::kind::allocate:
-        if (!infos_[work.device].grows) return io_uring_prep_nop(entry);
         return io_uring_prep_fallocate(entry, fd, 0, static_cast<off_t>(work.offset),
                                        static_cast<off_t>(work.size));
     }
@@ -165,13 +171,10 @@ private:
       return 0;
     }
     int error = std::max(-result, 0);
-    if (work.what == operation::kind::allocate) {
-      if (!infos_[work.device].grows) {
-        error = devices_[work.device]->perform(work);  // Only compares sizes.
-      } else if (error == EOPNOTSUPP) {
-        return hand_to_threads(ended);
-      }
-    } else if (work.what != operation::kind::sync && error == 0) {
+    if (is_for_threads(work) || (work.what == operation::kind::allocate && error == EOPNOTSUPP)) {
+      return hand_to_threads(ended);
+    }
+    if (error == 0 && (work.what == operation::kind::read || work.what == operation::kind::write)) {
       ended.done_bytes += static_cast<std::uint64_t>(result);
       if (ended.done_bytes < work.size) {
         if (result > 0) {
@@ -186,7 +189,7 @@ private:
     return 1;
   }
 
-  /// A file system without fallocate needs blocking calls. One request then watches the threads.
+  /// One request watches the threads for as long as they have any.
   std::size_t hand_to_threads(request& ended) {
     if (!threads_) threads_ = make_thread_queue(devices_);
     threads_->start(*ended.work);

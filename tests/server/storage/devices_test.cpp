@@ -285,6 +285,16 @@ TEST_P(back_ends, a_file_system_without_direct_io_or_fallocate_works_and_says_so
   if (!ran) GTEST_SKIP() << "mounting is not allowed here";
 }
 
+TEST_P(back_ends, a_failed_sync_of_the_page_cache_is_not_hidden_from_other_workers) {
+  options.direct = false;
+  expect_round_trip(open());
+  const bool ran = with_call_failing(SYS_fdatasync, EIO, [&] {
+    EXPECT_EQ(transfer(kind::sync, 0, 0).run(*set->make_queue()), EIO);
+  });
+  if (!ran) GTEST_SKIP() << "seccomp filters are not allowed here";
+  EXPECT_EQ(transfer(kind::sync, 0, 0).run(*io), EIO);
+}
+
 TEST_P(back_ends, a_full_file_system_fails_only_the_allocation) {
   const bool ran = with_file_system("tmpfs", "size=2m", options.directory, [&] {
     EXPECT_EQ(transfer(kind::allocate, 0, 4 * mebibyte).run(open()), ENOSPC);
