@@ -55,6 +55,12 @@ task<bool> load_index(partition_parts& parts) {
 
   parts.index.settle();
   parts.index.publish();
+  // What is live must leave the larger reserve alone. The last worker to get here sees all of it.
+  if (store.options.workers > store.earlier_workers &&
+      parts.index.live_in_store() > store.pool.potential_room_bytes()) {
+    store.fail(too_full_to_share(store.options.workers, store.earlier_workers));
+    co_return false;
+  }
   if (++store.loaded_workers == store.options.workers) store.pool.start_cleaning();
   co_return true;
 }

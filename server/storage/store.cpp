@@ -23,13 +23,27 @@ std::string in_hex(const std::array<unsigned char, 20>& bytes) {
 }
 
 // Every one of the new workers may need a segment before any that they share can be freed.
-void require_free_segments(const store_layout& layout, const inventory& found,
-                           std::size_t workers) {
-  const std::size_t had = found.used.empty() ? workers : found.used.back().header.workers;
+void require_free_segments(const store_layout& layout, const inventory& found, std::size_t workers,
+                           std::size_t had) {
   if (had == workers || layout.max_segments() - found.used.size() > workers) return;
-  if (workers == 1) return;
-  throw store_error("the store is too full to be shared among " + std::to_string(workers) +
-                    " workers: raise --capacity, or keep --workers " + std::to_string(had));
+  if (workers > 1) throw store_error(too_full_to_share(workers, had));
+}
+
+// More workers keep more segments in reserve, and without those not even a delete finds room.
+void allocate_larger_reserve(device_io& io, const store_layout& layout, std::size_t workers,
+                             std::size_t had) {
+  const device_layout& file = layout.devices.front();
+  if (workers <= had || !file.grows) return;
+  const std::uint64_t more =
+      std::min(segment_pool::min_segments(workers) - segment_pool::min_segments(had),
+               file.max_segments - file.label.segments);
+  if (more == 0) return;
+  const device_address end = layout.address({file.label.segments, 0});
+  if (const int error = io.finish(io.allocate(end, more * layout.format.segment_bytes()))) {
+    throw store_error("cannot grow " + file.name + " for " + std::to_string(workers) +
+                      " workers (" + error_text(error) + "): make room, or keep --workers " +
+                      std::to_string(had));
+  }
 }
 
 }  // namespace
@@ -62,12 +76,15 @@ store::store(disk::queue& queue, store_options options) {
   store_layout layout = examine_devices(io, options, mendable, damaged);
   require_room_for(layout, options.workers);
   const inventory found = recover(io, layout, options, damaged);
-  require_free_segments(layout, found, options.workers);
+  const std::size_t had = found.used.empty() ? options.workers : found.used.back().header.workers;
+  require_free_segments(layout, found, options.workers, had);
+  allocate_larger_reserve(io, layout, options.workers, had);
   begin_run(io, layout);
 
   const std::uint64_t seed = draw_seed(options);
   parts_ = std::make_unique<store_parts>(std::move(options), std::move(layout), seed);
   parts_->id = in_hex(parts_->layout.devices.front().label.store_id);
+  parts_->earlier_workers = had;
   set_when_full(parts_->options.full);
   for (const segment_id id : found.free) parts_->pool.add(id, {});
   for (const listed_segment& segment : found.used) parts_->pool.add(segment.id, segment.header);

@@ -13,6 +13,11 @@
 
 namespace slotwise::storage {
 
+inline std::string too_full_to_share(std::size_t workers, std::size_t had) {
+  return "the store is too full to be shared among " + std::to_string(workers) +
+         " workers: raise --capacity, or keep --workers " + std::to_string(had);
+}
+
 struct store_parts {
   store_parts(store_options given, store_layout found, std::uint64_t random)
       : options(std::move(given)),
@@ -42,6 +47,7 @@ struct store_parts {
   std::atomic<std::size_t> stopped_workers = 0;
   std::atomic<std::uint64_t> loaded_segments = 0;
   std::uint64_t segments_to_load = 0;
+  std::size_t earlier_workers = 0;  ///< How many there were when the newest segment was written.
 
   std::mutex failure_lock;
   std::string failure;

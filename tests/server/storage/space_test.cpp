@@ -1,5 +1,5 @@
 // A store that fills up, and the cleaner, eviction and expiry that make room in it.
-#include <algorithm>
+#include <cerrno>
 
 #include "server/storage/on_store.hpp"
 
@@ -92,6 +92,34 @@ TEST_F(space, a_full_file_system_refuses_writes_until_it_has_room) {
   disk.file_system_bytes = UINT64_MAX;
   store->turns(5000);
   put_keys(0, 2 * count);
+}
+
+// As on a thinly provisioned volume. What the device then holds is unknown, as after any failure.
+TEST_F(space, a_sync_that_runs_out_of_it_is_a_failure_also_while_the_store_grows) {
+  disk.add_file();
+  store.emplace(disk, options, clock);
+  disk.fail = [](const disk::operation& work) { return work.what == kind::sync ? ENOSPC : 0; };
+  store->load();
+  store->turns(100);
+  EXPECT_THAT(store->whole().failure().value_or(""), HasSubstr("No space left"));
+}
+
+TEST_F(space, a_full_store_takes_more_workers_only_if_deletes_can_go_on) {
+  for (const std::uint64_t file_system_bytes : {std::uint64_t{20} * segment_bytes, UINT64_MAX}) {
+    disk.file_system_bytes = file_system_bytes;
+    options.workers = 1;
+    open();
+    const std::size_t count = fill();
+    close();
+    options.workers = 8;
+    EXPECT_THAT(refusal(), HasSubstr("keep --workers 1"));
+    options.workers = 1;
+    open();
+    for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(erase(key(i)), outcome::done);
+  }
+  options.workers = 3;
+  restart();
+  put_keys(0, 100);
 }
 
 TEST_F(space, a_larger_capacity_or_another_device_gives_a_full_store_room) {
