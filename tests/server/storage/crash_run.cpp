@@ -2,9 +2,10 @@
 #include "server/storage/crash_run.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <ostream>
+#include <string>
+#include <utility>
 
 #include "server/storage/segment_pool.hpp"
 
@@ -20,6 +21,7 @@ public:
     options_.segment_bytes = pick({32, 32, 64}) << 10U;
     options_.warn = [this](std::string_view text) { trace_ << "  warning: " << text << '\n'; };
     evicts_ = random_.one_in(4);
+    hasty_ = random_.one_in(4);
     segments_ = pick({10, 14, 17, 24, 40});
     if (random_.one_in(2)) {
       disk_.add_file();
@@ -31,7 +33,7 @@ public:
   }
 
   void run() {
-    for (auto lives = random_.between(4, 10); lives > 0; --lives) {
+    for (auto lives = random_.between(4, hasty_ ? 30 : 10); lives > 0; --lives) {
       recover();
       if (!random_.one_in(6)) work();
       end_life();
@@ -97,42 +99,38 @@ private:
            << clock_ << '\n';
   }
 
-  void open_store() {
+  /// Says whether the store has loaded, rather than crashed on the way.
+  bool open() {
+    if (random_.one_in(5)) disk_.waits_until_interrupt = random_.below(pick({8, 30, 100}));
     try {
       store_.emplace(disk_, options_, clock_);
+      disk_.waits_until_interrupt.reset();
+      joined_devices_ = disk_.device_count();
+      if (random_.one_in(6)) {
+        for (auto turns = random_.below(100); turns > 0 && !store_->whole().loaded(); --turns) {
+          store_->turn();
+        }
+        return false;
+      }
+      store_->load();
+      return true;
+    } catch (const interrupted&) {
+      return false;
     } catch (const storage::store_error& refused) {
+      // The only refusal that is in order, and its cure must work.
       constexpr std::string_view cure = "keep --workers ";
       const std::string text = refused.what();
       if (text.find(cure) == std::string::npos) throw;
+      const std::size_t workers = std::stoul(text.substr(text.find(cure) + cure.size()));
+      if (std::exchange(options_.workers, workers) == workers) throw;
       trace_ << "  refused: " << text << '\n';
-      options_.workers = std::stoul(text.substr(text.find(cure) + cure.size()));
-      store_.emplace(disk_, options_, clock_);
+      store_.reset();
+      return open();
     }
-  }
-
-  /// Says whether the store has loaded, rather than crashed on the way.
-  bool open() {
-    choose_options();
-    if (random_.one_in(5)) disk_.waits_until_interrupt = random_.below(pick({8, 30, 100}));
-    try {
-      open_store();
-    } catch (const interrupted&) {
-      return false;
-    }
-    disk_.waits_until_interrupt.reset();
-    joined_devices_ = disk_.device_count();
-    if (random_.one_in(6)) {
-      for (auto turns = random_.below(100); turns > 0 && !store_->whole().loaded(); --turns) {
-        store_->turn();
-      }
-      return false;
-    }
-    store_->load();
-    return true;
   }
 
   void recover() {
-    while (!open()) {
+    for (choose_options(); !open(); choose_options()) {
       ++counts_.crashes_in_recovery;
       crash();
     }
@@ -174,12 +172,16 @@ private:
 
   void work() {
     store_clients clients(*store_, model_, random_, mix_, clock_, counts_.clients);
+    clients.excused.file_system_is_full = disk_.file_system_bytes != UINT64_MAX;
     // Not before, or keys would be evicted while they are being compared with the model.
     if (evicts_) store_->whole().set_when_full(storage::when_full::evict);
-    const std::uint64_t turns = random_.between(1, pick({20, 200, 800}));
-    const std::uint64_t fault_turn = random_.below(8 * turns);
+    const std::uint64_t turns =
+        random_.between(1, hasty_ && nearly_full() ? 30 : pick({20, 200, 800}));
+    const bool ends_in_a_write = !random_.one_in(3);
+    const std::uint64_t fault_turn = random_.below(5 * turns);
     std::optional<std::size_t> stalled;
-    for (std::uint64_t turn = 0; turn < turns; ++turn) {
+    for (std::uint64_t turn = 0; turn < turns + (ends_in_a_write ? 100 : 0); ++turn) {
+      if (turn >= turns && disk_.has_unsynced_writes() && random_.one_in(2)) break;
       if (turn == fault_turn) inject_fault(clients);
       if (random_.one_in(stalled ? 30 : 100)) {
         stalled = stalled ? std::nullopt : std::optional(random_.below(store_->workers()));
@@ -187,10 +189,11 @@ private:
       clients.step();
       store_->turn(stalled);
     }
-    if (random_.one_in(5)) clients.drain();
     if (store_->whole().failure() && !disk_.fail) throw broken_promise(*store_->whole().failure());
-    if (!disk_.fail && random_.one_in(8)) check_counts();
-    if (!disk_.fail && random_.one_in(8)) shut_down();
+    if (ends_in_a_write) return;
+    if (random_.one_in(2)) clients.drain();
+    if (!disk_.fail && random_.one_in(3)) check_counts();
+    if (!disk_.fail && random_.one_in(3)) shut_down();
   }
 
   void shut_down() {
@@ -204,12 +207,17 @@ private:
     model_.mark_all_durable();
   }
 
+  bool nearly_full() {
+    const storage::space_stats space = store_->whole().space();
+    return space.live_bytes > space.limit_bytes / 10 * 9;
+  }
+
   void end_life() {
     const storage::space_stats space = store_->whole().space();
     const storage::partition_stats stats = store_->stats();
     trace_ << "  " << stats.keys << " keys, " << space.live_bytes << " of " << space.limit_bytes
            << " bytes, " << stats.cleaned_segments << " segments cleaned\n";
-    counts_.crashes_when_full += space.live_bytes > space.limit_bytes / 10 * 9 ? 1 : 0;
+    counts_.crashes_when_full += nearly_full() ? 1 : 0;
     counts_.device_failures += store_->whole().failure() ? 1 : 0;
     counts_.cleaned_segments += stats.cleaned_segments;
     counts_.evicted_keys += stats.evicted_keys;
@@ -221,7 +229,7 @@ private:
     store_.reset();
     disk_.fail = nullptr;
     disk_.waits_until_interrupt.reset();
-    disk_.file_system_bytes = UINT64_MAX;
+    if (random_.one_in(3)) disk_.file_system_bytes = UINT64_MAX;
     const bool power = !random_.one_in(3);
     trace_ << (power ? "power cut\n" : "kill\n");
     ++(power ? counts_.power_cuts : counts_.kills);
@@ -265,6 +273,8 @@ private:
     }
     store_->turn_until("the space to come back",
                        [&] { return store_->whole().space().live_bytes == 0; });
+    disk_.file_system_bytes = UINT64_MAX;
+    store_->turns(1000);
     const std::string value(mix_.value_bytes + 500, 'v');
     const std::uint64_t count = store_->whole().space().limit_bytes / 3 / value.size();
     for (std::uint64_t i = 0; i < count; ++i) {
@@ -287,6 +297,7 @@ private:
   std::uint64_t segments_ = 0;
   std::size_t joined_devices_ = 0;
   bool evicts_ = false;
+  bool hasty_ = false;  // Once the store is full, most of its runs last a few turns.
   command_mix mix_;
   storage::unix_ms clock_ = 1'000'000;
   store_model model_{clock_};

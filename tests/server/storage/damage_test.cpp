@@ -71,9 +71,10 @@ TEST_F(damage, to_a_record_fails_only_its_reads_until_it_is_replaced) {
   // The cleaner neither drops it nor gives it a good checksum.
   for (std::size_t i = 8; i < count; ++i) ASSERT_EQ(erase(key(i)), outcome::done);
 
-  for (std::size_t i = count; put(key(i), value(i)) == outcome::done;) ++i;
-  ASSERT_GE(store->stats().relocated_bytes, 8000U);
-  ASSERT_EQ(erase(key(count)), outcome::done);
+  std::size_t end = count;
+  while (put(key(end), value(end)) == outcome::done) ++end;
+  for (std::size_t i = count; i < end; i += 3) put_keys(i, i + 1);
+  ASSERT_GT(store->stats().relocated_bytes, segment_bytes) << "the emptiest segment goes first";
 
   ASSERT_EQ(store->sync(), outcome::done);
   lose_power_and_open();

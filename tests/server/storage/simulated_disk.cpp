@@ -55,7 +55,6 @@ public:
         disk_.write_in_part(device, each.offset, each.bytes);
       }
     }
-    disk_.in_flight_ -= requests_.size();
     --disk_.queues_;
   }
 
@@ -76,7 +75,6 @@ public:
          .size_at_start = disk_.media_[work.device].visible.size(),
          .perform_at = polls_ + 1 + disk_.dice_.between(0, delay),
          .finish_at = polls_ + 1 + delay});
-    ++disk_.in_flight_;
   }
 
   std::size_t poll() override {
@@ -192,7 +190,6 @@ private:
   }
 
   void finish(const request& ended) {
-    --disk_.in_flight_;
     if (ended.what == kind::write) {
       demand(ended.bytes == std::string_view(ended.work->data, ended.work->size),
              "changing memory while it is being written");
@@ -222,6 +219,10 @@ void simulated_disk::add_block_device(std::string contents, std::uint32_t read_a
 
 std::unique_ptr<disk::queue> simulated_disk::make_queue() {
   return std::make_unique<simulated_queue>(*this);
+}
+
+bool simulated_disk::has_unsynced_writes() const noexcept {
+  return std::ranges::any_of(media_, [](const medium& each) { return !each.cache.empty(); });
 }
 
 void simulated_disk::overwrite(std::size_t device, std::uint64_t offset, std::string_view bytes) {

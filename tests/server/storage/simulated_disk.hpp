@@ -67,7 +67,8 @@ public:
   void overwrite(std::size_t device, std::uint64_t offset, std::string_view bytes);
 
   const counters& counted() const noexcept { return counted_; }
-  std::size_t in_flight() const noexcept { return in_flight_; }
+  /// Whether a power cut now would find a write that is not durable.
+  bool has_unsynced_writes() const noexcept;
 
   /// An operation takes up to this many polls of its queue, and now and then ten times as many.
   std::uint64_t max_delay = 3;
@@ -112,7 +113,7 @@ private:
   std::vector<medium> media_;
   counters counted_;
   std::uint64_t events_ = 0;  // Orders starts and ends, over all queues.
-  std::size_t in_flight_ = 0;
+
   std::size_t queues_ = 0;
 };
 

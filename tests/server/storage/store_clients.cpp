@@ -2,6 +2,7 @@
 #include "server/storage/store_clients.hpp"
 
 #include <array>
+#include <utility>
 
 #include <slotwise/proto/text.hpp>
 
@@ -164,8 +165,7 @@ bool store_clients::refused(client& one, outcome result, std::size_t written_byt
   }
   throw broken_promise("a write of " + std::to_string(written_bytes) + " bytes was refused as " +
                        std::string(name_of(result)) + " with " + std::to_string(live) + " of " +
-                       std::to_string(limit) + " in use" +
-                       (parts.store.pool.evicting() ? " EVICT" : ""));
+                       std::to_string(limit) + " in use");
 }
 
 void store_clients::note_evictions(std::size_t worker) {
