@@ -1,9 +1,15 @@
-slotwise_test(server_net_test
-  SOURCES connection_test.cpp limits_test.cpp pipeline_test.cpp security_test.cpp
-  LIBRARIES slotwise_with_server slotwise_test_certificates
+slotwise_test(server_pipeline_test
+  SOURCES connection_test.cpp pipeline_test.cpp
+  LIBRARIES slotwise_with_server
   LABELS server threads)
+
+# These move too many bytes to run under ThreadSanitizer every time.
+slotwise_test(server_limits_test
+  SOURCES limits_test.cpp security_test.cpp
+  LIBRARIES slotwise_with_server slotwise_test_certificates
+  LABELS server)
 
 slotwise_test(server_restart_test
   SOURCES restart_test.cpp
   LIBRARIES slotwise_with_server
-  LABELS server threads)
+  LABELS server)
