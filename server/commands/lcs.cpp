@@ -2,6 +2,8 @@
 #include "server/commands/lcs.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -117,8 +119,7 @@ void longest_common_subsequence(data_call& call) {
   const std::string_view a = first.view(joined_a);
   const std::vector<common_run> runs = common_runs(a, second.view(joined_b));
   std::string common;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run)
-    common += a.substr(run->in_a, run->size);
+  for (const common_run& run : std::views::reverse(runs)) common += a.substr(run.in_a, run.size);
 
   if (options->length) return call.reply.integer(std::ssize(common));
   if (!options->indexes) return call.reply.string(common);
