@@ -12,9 +12,9 @@ void graveyard::dig(grave added) {
 }
 
 void graveyard::reap_some() {
-  constexpr std::size_t records_per_slice = 4096;
+  constexpr std::size_t reaped_per_slice = 4096;
   if (graves_.empty()) return;
-  for (std::size_t done = 0; done < records_per_slice && !graves_.empty();) {
+  for (std::size_t done = 0; done < reaped_per_slice && !graves_.empty();) {
     const std::size_t steps = reap_from(graves_.front());
     if (steps == 0) {
       graves_.pop_front();
