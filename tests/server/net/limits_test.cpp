@@ -140,6 +140,9 @@ TEST(a_client_too_many, is_told_so_until_there_is_room) {
 TEST(a_client_too_many, for_the_open_files_is_told_so_too) {
   test_node node({.launcher = {"prlimit", "--nofile=120"}});
   EXPECT_TRUE(node.logs("the limit of 120 open files leaves room for 32 clients"));
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "UBSan needs a pipe to look at an object, and calls any invalid without one";
+#endif
   // Fewer than it has counted on, so that accept fails.
   const rlimit fewer{40, 40};
   ASSERT_EQ(::prlimit(node.pid(), RLIMIT_NOFILE, &fewer, nullptr), 0);

@@ -64,7 +64,7 @@ public:
     if (awake()) {
       EXPECT_EQ(stop(), 0) << log();
     }
-    EXPECT_FALSE(has(log(), "Sanitizer")) << log();
+    EXPECT_FALSE(has(log(), "Sanitizer") || has(log(), "runtime error")) << log();
   }
 
   raw_client connect() const { return raw_client(address()); }
