@@ -19,8 +19,10 @@
 #include <slotwise/stats.hpp>
 
 namespace prometheus {
+// NOLINTBEGIN(readability-identifier-naming): prometheus-cpp's names
 class Exposer;
 class Registry;
+// NOLINTEND(readability-identifier-naming)
 }  // namespace prometheus
 
 namespace slotwise {
