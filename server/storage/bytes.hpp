@@ -36,6 +36,11 @@ const char* unpack(const char* in, Fields&... fields) noexcept {
   return in;
 }
 
+/// Gives the end. GCC 12's `std::ranges::copy` would go byte by byte.
+inline char* copy_bytes(std::string_view from, char* to) noexcept {
+  return to + from.copy(to, from.size());
+}
+
 inline bool all_zero(std::string_view bytes) noexcept {
   return bytes.find_first_not_of('\0') == std::string_view::npos;
 }

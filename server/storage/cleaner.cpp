@@ -30,6 +30,7 @@ private:
   };
 
   task<bool> empty_victim();
+  task<bool> read_slice(std::uint32_t start, std::size_t size);
   task<bool> empty_slice(std::span<const entry> slice);
   fate fate_of(const entry& what) const;
   bool used_lately(const entry& what) const;
@@ -126,6 +127,28 @@ bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset)
   return true;
 }
 
+task<bool> cleaner::read_slice(std::uint32_t start, std::size_t size) {
+  store_parts& store = parts_.store;
+  const device_address whole = store.layout.address({victim_.id, start});
+  if (const int error = co_await parts_.io.read(whole, buffer_.data(), size); error == 0)
+    co_return true;
+
+  for (std::uint32_t done = 0; done < size; done += disk::block_bytes) {
+    const device_address block{whole.device, whole.offset + done};
+    const int error = co_await parts_.io.read(block, buffer_.data() + done, disk::block_bytes);
+    if (error == 0) continue;
+    const std::string problem = "cannot read " + store.layout.describe({victim_.id, start + done}) +
+                                " to clean it (" + error_text(error) + ")";
+    if (!store.options.salvage) {
+      store.fail(problem + ", so the store takes no more writes" + salvage_advice);
+      co_return false;
+    }
+    store.options.warn(problem + ". Salvaging: the records there fail their reads from now on");
+    std::fill_n(buffer_.data() + done, disk::block_bytes, '\0');
+  }
+  co_return true;
+}
+
 task<bool> cleaner::empty_slice(std::span<const entry> slice) {
   // Whatever is live may have to be moved: a key can be used while the read is under way.
   const auto has_live_body = [this](const entry& what) {
@@ -138,16 +161,15 @@ task<bool> cleaner::empty_slice(std::span<const entry> slice) {
     start = static_cast<std::uint32_t>(disk::round_down(first->body_offset));
     const std::size_t size = disk::round_up(last->body_offset + last->body_bytes) - start;
     if (buffer_.size() < size) buffer_ = disk::buffer(size);
-    const location where{victim_.id, start};
-    const device_address at = parts_.store.layout.address(where);
-    if (const int error = co_await parts_.io.read(at, buffer_.data(), size)) {
-      parts_.store.fail("cannot read " + parts_.store.layout.describe(where) +
-                        " to clean it: " + error_text(error) + device_advice);
-    }
+    co_await read_slice(start, size);
   } else {
     co_await parts_.turns.yield();
   }
-  while (parts_.running() && parts_.log.congested()) co_await parts_.turns.next();
+  // A burst of copies would make for long writes and syncs, which reads then wait behind.
+  while (parts_.running() &&
+         (parts_.log.congested() || (pool_.at_leisure() && !parts_.log.caught_up()))) {
+    co_await parts_.turns.next();
+  }
   co_return parts_.running() && rewrite(slice, start);
 }
 

@@ -36,6 +36,9 @@ public:
   Entry* find(record_id id) const noexcept {
     if (size_ == 0) return nullptr;
     leaf& node = *directory_[place_of(id.high)];
+    // A guess from the average size, so that this cache miss overlaps with the one for the true
+    // size.
+    __builtin_prefetch(node.begin() + ((((id.high << depth_) >> 32U) * (size_ >> depth_)) >> 32U));
     Entry* const at = node.lower_bound(id);
     return at != node.end() && id_of(*at) == id ? at : nullptr;
   }
@@ -156,7 +159,7 @@ private:
         reallocate(nullptr, (size + static_cast<std::uint32_t>(room)) / step * step + step);
     node->size = size;
     node->depth = depth & 0x3fU;
-    std::ranges::copy(entries, node->begin());
+    std::copy(entries.begin(), entries.end(), node->begin());
     return node;
   }
 

@@ -46,9 +46,11 @@ std::size_t graveyard::reap_from(grave& oldest) {
     });
   };
   if (forget_keys(slot.lasting, false) || forget_keys(slot.expiring, true)) return steps;
-  if (!slot.object_of.empty()) slot.object_of.erase(slot.object_of.begin());
-  if (slot.objects.empty()) return 0;
-  oldest.pages = std::move(slot.objects.extract(slot.objects.begin()).mapped().pages);
+  if (!slot.paged) return 0;
+  paged_values& paged = *slot.paged;
+  if (!paged.object_of.empty()) paged.object_of.erase(paged.object_of.begin());
+  if (paged.objects.empty()) return 0;
+  oldest.pages = std::move(paged.objects.extract(paged.objects.begin()).mapped().pages);
   return steps;
 }
 

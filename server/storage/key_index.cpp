@@ -24,15 +24,15 @@ indexed_key key_index::find(hash_slot slot, record_id id) const {
     found.info.expires_at = expiring->expires_at;
   }
   found.info.type = static_cast<value_type>(found.stored->type);
-  if (found.stored->paged != 0) found.info.object = keys->object_of.at(id);
+  if (found.stored->paged != 0) found.info.object = keys->paged->object_of.at(id);
   return found;
 }
 
 paged_object* key_index::find_object(hash_slot slot, object_id object) const {
   slot_index* const keys = at(slot);
-  if (keys == nullptr) return nullptr;
-  const auto found = keys->objects.find(object);
-  return found == keys->objects.end() ? nullptr : &found->second;
+  if (keys == nullptr || !keys->paged) return nullptr;
+  const auto found = keys->paged->objects.find(object);
+  return found == keys->paged->objects.end() ? nullptr : &found->second;
 }
 
 page_entry* key_index::find_page(hash_slot slot, record_id id) const {
@@ -62,7 +62,9 @@ slot_index& key_index::open(hash_slot slot) {
 }
 
 paged_object& key_index::open_object(hash_slot slot, object_id object) {
-  const auto [found, added] = open(slot).objects.try_emplace(object);
+  slot_index& keys = open(slot);
+  if (!keys.paged) keys.paged = std::make_unique<paged_values>();
+  const auto [found, added] = keys.paged->objects.try_emplace(object);
   if (added) unsettled_.emplace_back(slot, object);
   return found->second;
 }
@@ -122,7 +124,7 @@ void key_index::put_key(const entry& what, location where) {
     paged_object& object = open_object(what.slot, what.info.object);
     ++object.roots;
     object.root = what.id;
-    keys.object_of[what.id] = what.info.object;
+    keys.paged->object_of[what.id] = what.info.object;
   }
 }
 
@@ -130,7 +132,7 @@ void key_index::put_page(const entry& what, location where) {
   slot_index& keys = open(what.slot);
   paged_object& object = open_object(what.slot, object_id{what.id.high});
   if (what.id.low >= object.pages.size()) {
-    keys.page_places += what.id.low + 1 - object.pages.size();
+    keys.paged->page_places += what.id.low + 1 - object.pages.size();
     object.pages.resize(std::size_t{what.id.low} + 1);
   }
   page_entry& page = object.pages[what.id.low];
@@ -151,8 +153,9 @@ void key_index::forget_key(hash_slot slot, const indexed_key& key) {
   if (key.info.expires_at != never) --expiring_keys_;
   charge(keys, key.stored->where, -std::int64_t{cost_of(key)});
   if (key.info.object == object_id::none) return;
-  keys.object_of.erase(key.stored->id());
-  if (--keys.objects.at(key.info.object).roots == 0) unsettled_.emplace_back(slot, key.info.object);
+  keys.paged->object_of.erase(key.stored->id());
+  if (--keys.paged->objects.at(key.info.object).roots == 0)
+    unsettled_.emplace_back(slot, key.info.object);
 }
 
 void key_index::erase_key(hash_slot slot, const indexed_key& key) {
@@ -199,9 +202,9 @@ void key_index::settle() {
     if (object == nullptr || object->roots > 0) continue;
     at(slot)->stored_bytes -= object->stored_bytes;
     unpublished_ -= static_cast<std::int64_t>(object->stored_bytes);
-    at(slot)->page_places -= object->pages.size();
+    at(slot)->paged->page_places -= object->pages.size();
     graves_.bury(std::move(object->pages));
-    at(slot)->objects.erase(id);
+    at(slot)->paged->objects.erase(id);
   }
   unsettled_.clear();
   if (unsettled_.capacity() > 1024) unsettled_.shrink_to_fit();
@@ -221,8 +224,10 @@ std::uint64_t key_index::memory_bytes() const noexcept {
   std::uint64_t bytes = slots_.capacity() * sizeof(void*);
   for (const auto& keys : slots_) {
     if (!keys) continue;
-    bytes += sizeof(slot_index) + keys->lasting.memory_bytes() + keys->expiring.memory_bytes() +
-             keys->objects.size() * per_object + keys->page_places * sizeof(page_entry);
+    bytes += sizeof(slot_index) + keys->lasting.memory_bytes() + keys->expiring.memory_bytes();
+    if (!keys->paged) continue;
+    bytes +=
+        keys->paged->objects.size() * per_object + keys->paged->page_places * sizeof(page_entry);
   }
   return bytes;
 }

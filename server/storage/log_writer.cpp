@@ -6,10 +6,12 @@
 namespace slotwise::storage {
 namespace {
 
-// Large enough for a device's full speed, and small enough that a read does not wait long behind
-// it.
-constexpr std::uint32_t min_write_bytes = 256U << 10U;
-constexpr std::uint32_t max_write_bytes = 1U << 20U;
+// A device may keep reads waiting behind a write, and behind a sync for as long as it has data to
+// flush. So while it keeps up, the log goes out in small writes and is synced often. The slower the
+// device, the more gathers for each round.
+constexpr std::uint32_t small_write_bytes = 128U << 10U;
+constexpr std::uint32_t large_write_bytes = 1U << 20U;
+constexpr std::uint32_t bytes_worth_a_sync = 256U << 10U;
 
 constexpr frame_number next_after(frame_number frame) noexcept {
   return frame_number{static_cast<std::uint64_t>(frame) + 1};
@@ -114,11 +116,17 @@ void log_writer::tick(std::chrono::steady_clock::time_point now) {
   overdue_ = now - unsynced_.front().since > window;
 }
 
+bool log_writer::caught_up() const noexcept {
+  if (segments_.size() != 1) return segments_.empty();
+  const open_segment& only = *segments_.front().segment;
+  return only.level().end - only.written < small_write_bytes;
+}
+
 bool log_writer::has_work() const noexcept {
   if (segments_.empty()) return false;
   const open_segment& oldest = *segments_.front().segment;
   return oldest.sealed() || wanted_ > durable_ || confirm_ ||
-         oldest.level().end - oldest.written >= min_write_bytes;
+         oldest.level().end - oldest.written >= small_write_bytes;
 }
 
 task<bool> log_writer::run() {
@@ -144,7 +152,8 @@ task<int> log_writer::write_oldest() {
   // Commands go on while the device works, so what this round covers is fixed here.
   const bool sealed = segment.sealed();
   const bool confirming = std::exchange(confirm_, false) && !sealed && last_ == durable_;
-  const bool syncing = sealed || confirming || wanted_ > durable_;
+  const bool syncing = sealed || confirming || wanted_ > durable_ ||
+                       segment.level().end - segment.durable >= bytes_worth_a_sync;
   const frame_number covered = sealed ? segments_.front().last_whole : last_;
   if (syncing && !sealed) segment.pad(confirming);
   if (confirming) confirmed_ = covered;
@@ -152,7 +161,10 @@ task<int> log_writer::write_oldest() {
   const device_address start = store_.layout.address({segment.id(), 0});
 
   while (segment.written < end) {
-    const std::uint32_t size = std::min(end - segment.written, max_write_bytes);
+    const std::uint32_t left = end - segment.written;
+    const std::uint32_t size = left >= large_write_bytes          ? large_write_bytes
+                               : left < small_write_bytes * 3 / 2 ? left
+                                                                  : small_write_bytes;
     const device_address at{start.device, start.offset + segment.written};
     if (const int error = co_await io_.write(at, segment.data() + segment.written, size)) {
       co_return error;

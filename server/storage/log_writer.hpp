@@ -56,6 +56,9 @@ public:
   /// The devices are so far behind that writes must wait.
   bool congested() const noexcept { return overdue_ || segments_.size() > max_segments_in_memory; }
 
+  /// Too little is unwritten to be worth a write.
+  bool caught_up() const noexcept;
+
   void tick(std::chrono::steady_clock::time_point now);
 
   /// Writes until the store fails, or until all is sealed and durable after `close`.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/storage/bytes.hpp"
+
 namespace slotwise::storage {
 
 void open_segment::open(segment_id id, const segment_header& header) {
@@ -28,7 +30,7 @@ bool open_segment::add(entry& what, std::string_view body, generation origin) {
 
   what.body_offset = level_.end - what.body_bytes;
   char* const record = data() + what.body_offset - what.encoded_bytes();
-  std::ranges::copy(body, encode(record, what));
+  copy_bytes(body, encode(record, what));
   signer_.add(record, what);
   summary_.append(record, what.encoded_bytes());
   if (what.deletes()) deleting_.add({format_.cost(what), what.horizon});

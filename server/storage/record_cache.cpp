@@ -21,7 +21,7 @@ loaded_body::pointer loaded_body::copy_of(record_id id, std::string_view bytes) 
   pointer body(new (::operator new(sizeof(loaded_body) + bytes.size())) loaded_body);
   body->id_ = id;
   body->size_ = static_cast<std::uint32_t>(bytes.size());
-  std::ranges::copy(bytes, reinterpret_cast<char*>(body.get() + 1));
+  copy_bytes(bytes, reinterpret_cast<char*>(body.get() + 1));
   return body;
 }
 

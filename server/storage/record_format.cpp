@@ -118,7 +118,7 @@ std::optional<voiding> voiding::share_of(std::size_t worker, std::size_t workers
 
 void body::encode(char* out, record_id id) const noexcept {
   char* const key_at = pack(out + checksum_bytes, static_cast<std::uint32_t>(key.size()));
-  std::ranges::copy(value, std::ranges::copy(key, key_at).out);
+  copy_bytes(value, copy_bytes(key, key_at));
   pack(out, body_checksum({out, encoded_bytes()}, id));
 }
 

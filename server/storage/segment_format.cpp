@@ -87,7 +87,7 @@ std::optional<parsed_frame> segment_format::decode_frame(std::string_view segmen
 void segment_format::encode_trailer(char* out, const segment_header& header,
                                     std::string_view summary) const {
   const std::uint32_t size = trailer_bytes(summary.size());
-  std::fill(std::ranges::copy(summary, out).out, out + size, '\0');
+  std::fill(copy_bytes(summary, out), out + size, '\0');
   encode_footer(out + size - disk::block_bytes, header, segment_bytes_ - size, summary);
 }
 

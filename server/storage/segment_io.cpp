@@ -4,6 +4,7 @@
 #include <set>
 
 #include "server/disk/buffer.hpp"
+#include "server/storage/bytes.hpp"
 
 namespace slotwise::storage {
 
@@ -29,7 +30,7 @@ task<summary> read_summary(device_io& io, const store_layout& layout, segment_id
 
   const disk::buffer trailer(format.segment_bytes() - footer->summary_offset);
   const std::size_t before_last = trailer.size() - last.size();
-  std::ranges::copy(last.view(), trailer.data() + before_last);
+  copy_bytes(last.view(), trailer.data() + before_last);
   if (before_last > 0) {
     const device_address at = layout.address({segment, footer->summary_offset});
     if (const int error = co_await io.read(at, trailer.data(), before_last))

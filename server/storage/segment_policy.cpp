@@ -33,6 +33,7 @@ void segment_pool::plan() {
   const std::uint32_t margin =
       std::clamp(allocated_ / 64, 1U, 64U) + static_cast<std::uint32_t>(workers_.size());
   const std::uint32_t target = floor_for(claimant::write) + margin + most_wanted_;
+  at_leisure_ = free_.size() + margin / 2 >= target;
   while (free_.size() + condemned_ < target) {
     const std::optional<victim> chosen = choose_victim();
     if (!chosen) break;

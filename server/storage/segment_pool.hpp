@@ -110,6 +110,8 @@ public:
   bool has_victim(std::size_t worker) const noexcept {
     return (have_victims_.load(std::memory_order_relaxed) >> worker & 1U) != 0;
   }
+  /// So many segments are free that the cleaners can take their time.
+  bool at_leisure() const noexcept { return at_leisure_.load(std::memory_order_relaxed); }
   victim next_victim(std::size_t worker);
   /// Apart from `except`, no segment that may hold the worker's keys is older than this.
   generation oldest(std::size_t worker, segment_id except) const;
@@ -203,6 +205,7 @@ private:
   std::atomic<std::uint64_t> room_bytes_ = 0;
   std::atomic<worker_set> have_victims_ = 0;
   std::atomic<bool> should_grow_ = false;
+  std::atomic<bool> at_leisure_ = false;
   std::atomic<bool> evicting_ = false;
   alignas(64) std::atomic<std::int64_t> live_total_ = 0;
 };

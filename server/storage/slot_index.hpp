@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "server/storage/digest_table.hpp"
@@ -41,6 +42,12 @@ struct paged_object {
   generation last_used = generation::none;  ///< The log's head at that time.
 };
 
+struct paged_values {
+  std::map<record_id, object_id> object_of;
+  std::map<object_id, paged_object> objects;
+  std::uint64_t page_places = 0;  ///< In all the objects.
+};
+
 /// Keys with and without an expiry have a table each, so that only the former pay for the time.
 struct slot_index {
   static constexpr unix_ms no_expiry_due = std::numeric_limits<unix_ms>::max();
@@ -49,9 +56,7 @@ struct slot_index {
   digest_table<expiring_entry> expiring;
   unix_ms earliest_expiry = no_expiry_due;  ///< None is earlier, but for those that a sweep is at.
   std::uint64_t stored_bytes = 0;
-  std::uint64_t page_places = 0;  ///< In all its objects.
-  std::map<record_id, object_id> object_of;
-  std::map<object_id, paged_object> objects;
+  std::unique_ptr<paged_values> paged;  ///< Few slots have any, and there are many slots.
 };
 
 }  // namespace slotwise::storage

@@ -55,6 +55,31 @@ protected:
   }
 };
 
+TEST_F(damage, that_the_cleaner_cannot_read_stops_writes_until_it_is_salvaged) {
+  make_closed_store();
+  const std::uint64_t bad = disk.contents().find(value(7)) + 500;
+  bool rewritten = false;
+  disk.fail = [&](const disk::operation& work) {
+    const bool touches = work.offset <= bad && bad < work.offset + work.size;
+    rewritten = rewritten || (touches && work.what == kind::write);
+    return touches && !rewritten ? EIO : 0;
+  };
+  open();
+  for (std::size_t i = 20; i < count; ++i) ASSERT_EQ(erase(key(i)), outcome::done);
+  outcome result = outcome::done;
+  for (std::size_t i = count; result == outcome::done; ++i) result = put(key(i), value(i));
+  EXPECT_EQ(result, outcome::read_only);
+  EXPECT_THAT(warnings, ::testing::ElementsAre(HasSubstr("--salvage")));
+
+  options.salvage = true;
+  open();
+  for (std::size_t i = count; i < 10 * count; i += 8) ASSERT_EQ(erase(key(i)), outcome::done);
+  churn(80);
+  EXPECT_TRUE(rewritten);
+  EXPECT_EQ(get(key(7)), unreadable);
+  EXPECT_GE(count_intact(0, 20), 15U);
+}
+
 TEST_F(damage, to_a_record_fails_only_its_reads_until_it_is_replaced) {
   make_closed_store();
   flip(disk.contents().find(value(7)) + 500);
