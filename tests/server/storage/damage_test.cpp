@@ -66,15 +66,17 @@ TEST_F(damage, that_the_cleaner_cannot_read_stops_writes_until_it_is_salvaged) {
   };
   open();
   for (std::size_t i = 20; i < count; ++i) ASSERT_EQ(erase(key(i)), outcome::done);
+  // Every other segment stays fuller than this one, which is therefore cleaned.
   outcome result = outcome::done;
-  for (std::size_t i = count; result == outcome::done; ++i) result = put(key(i), value(i));
+  for (std::size_t i = 0; i < 5000 && result == outcome::done; ++i) {
+    result = put(i % 2 == 0 ? key(count + i) : "hot", value(i));
+  }
   EXPECT_EQ(result, outcome::read_only);
   EXPECT_THAT(warnings, ::testing::ElementsAre(HasSubstr("--salvage")));
 
   options.salvage = true;
   open();
-  for (std::size_t i = count; i < 10 * count; i += 8) ASSERT_EQ(erase(key(i)), outcome::done);
-  churn(80);
+  churn(10);
   EXPECT_TRUE(rewritten);
   EXPECT_EQ(get(key(7)), unreadable);
   EXPECT_GE(count_intact(0, 20), 15U);
