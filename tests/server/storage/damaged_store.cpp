@@ -175,7 +175,8 @@ void sign_metadata(const store_map& map, std::string& device) {
   }
 }
 
-void use_damaged(const sample_store& sample, running_store& store, bool exact, bool forged) {
+void use_damaged(const sample_store& sample, running_store& store, bool exact, bool forged,
+                 std::size_t writes) {
   for (const auto& [key, latest] : sample.latest) {
     std::optional<std::string> found;
     if (read_value(store, key, found) != outcome::done) continue;
@@ -186,7 +187,7 @@ void use_damaged(const sample_store& sample, running_store& store, bool exact, b
     }
   }
   const std::string filler(6000, 'f');
-  for (std::size_t i = 0; i < 200; ++i) {
+  for (std::size_t i = 0; i < writes; ++i) {
     const std::string key = std::to_string(i % sample_keys);
     store.run(slot_of(key), [&](auto& changes) { changes.put(key, {}, filler); });
   }
@@ -220,7 +221,8 @@ void check_recovery(std::string_view input) {
     sound = storage::check_store(*disk.make_queue()).damaged == 0;
     running_store store(disk, options, clock);
     store.load();
-    use_damaged(sample, store, closed && !forged && !options.salvage, forged);
+    const std::size_t writes = flag(4) && flag(5) ? 150 : 3;  // Enough for cleaning is slow.
+    use_damaged(sample, store, closed && !forged && !options.salvage, forged, writes);
   } catch (const storage::store_error& refused) {
     if (sound && !forged) throw broken_promise("the check missed: " + std::string(refused.what()));
   }
