@@ -15,6 +15,7 @@ struct data_call {
   std::span<const std::string_view> words;  ///< The command's name comes first.
   storage::transaction& data;
   reply_writer& reply;
+  std::size_t max_reply_bytes = storage::max_transaction_bytes;  ///< Of one that has many values.
 };
 
 struct data_command {

@@ -44,7 +44,7 @@ enum class shape : std::uint8_t { names, values, flat, map, pairs };
 // `visit` is called twice, and gives the same fields to its visitor each time.
 void reply_with_fields(data_call& call, shape form, const auto& visit,
                        std::optional<std::uint64_t> cursor = std::nullopt) {
-  reply_plan plan;
+  reply_plan plan(call);
   std::size_t count = 0;
   visit([&](const hash_field& field) {
     if (form != shape::values) plan.add(field.name);
@@ -92,7 +92,7 @@ void hget(data_call& call) {
 
 void get_fields(data_call& call, std::span<const std::string_view> names, bool erases) {
   with_hash(call, [&](hash_value& hash) {
-    reply_plan plan;
+    reply_plan plan(call);
     for (const std::string_view name : names) {
       if (const auto value = hash.find(name)) plan.add(*value);
     }

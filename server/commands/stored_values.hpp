@@ -55,21 +55,23 @@ void reply_with(reply_writer& reply, const stored_text auto& text) {
 /// finds a reply too large before any of it is built.
 class reply_plan {
 public:
-  static constexpr std::size_t max_bytes = std::size_t{1} << 30U;
+  explicit reply_plan(const data_call& call) noexcept : max_bytes_(call.max_reply_bytes) {}
 
   void add(const stored_text auto& text) {
     bytes_ += resp::string_bytes(text.size());
-    if (bytes_ <= max_bytes) text.load();
+    if (bytes_ <= max_bytes_) text.load();
   }
 
   /// False if the attempt is incomplete, or if it has written the error.
   bool check(data_call& call) const {
-    if (bytes_ <= max_bytes) return !call.data.incomplete();
-    call.reply.error("ERR the reply would be larger than 1 GiB: ask for less at a time");
+    if (bytes_ <= max_bytes_) return !call.data.incomplete();
+    call.reply.error(
+        "ERR the reply would be larger than 1 GiB or --client-memory: ask for less at a time");
     return false;
   }
 
 private:
+  std::size_t max_bytes_;
   std::size_t bytes_ = 0;
 };
 

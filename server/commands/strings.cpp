@@ -85,7 +85,7 @@ void getex(data_call& call) {
 void mget(data_call& call) {
   std::vector<string_value> found;
   found.reserve(call.words.size() - 1);
-  reply_plan plan;
+  reply_plan plan(call);
   for (const std::string_view key : call.words.subspan(1)) {
     auto stored = call.data.read(key);
     if (stored && stored->info.type != storage::value_type::string) stored.reset();

@@ -43,7 +43,9 @@ void evict_clients(node_state& node, worker_set& workers) {
   const std::set<std::uint64_t> victims = choose_victims(limit_bytes, workers);
   workers.visit_all([&](worker_view& view) {
     for (commands::client_state* client : view.clients) {
-      if (!victims.contains(client->id)) continue;
+      // One that has read its replies since it was chosen would give nothing back.
+      if (!victims.contains(client->id) || client->memory().total_bytes < memory_charge::unit_bytes)
+        continue;
       log::refusal("eviction", "closing client " + client->peer.to_string() + ", which holds " +
                                    std::to_string(client->memory().total_bytes) +
                                    " bytes: all clients together are over the " +

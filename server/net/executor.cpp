@@ -79,6 +79,7 @@ attempt_result executor::run(request& asked, std::string& out) {
   {
     storage::transaction data(*data_, asked.slot, asked.space->loaded, wall_clock());
     commands::data_call call{asked.words, data, reply};
+    call.max_reply_bytes = std::min(call.max_reply_bytes, node_.config.client_memory_bytes);
     asked.what->data->run(call);
     result = data.commit();
   }

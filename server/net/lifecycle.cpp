@@ -121,8 +121,9 @@ int check(const settings& config) {
     std::cout << "no damage\n";
     return EXIT_SUCCESS;
   }
-  std::cout << report.damaged << " damaged; restore a copy, or start with --salvage to give up "
-            << "what cannot be read\n";
+  std::cout << report.damaged
+            << " damaged. Restore a copy; or else overwrite or delete the keys of "
+            << "damaged records, and start with --salvage to give up damaged metadata\n";
   return EXIT_FAILURE;
 }
 

@@ -15,10 +15,10 @@ bool admission::fits(const space_request& request, std::uint64_t room) const noe
 
   // Old and new versions are both on the devices for a while, and the cleaner needs some garbage.
   const std::uint64_t with_both = index_.live_in_store() + request.added_bytes;
+  if (request.added_bytes <= request.replaced_bytes) return with_both <= room;
   if (with_both > room / 100 * 94) return false;
-  if (request.added_bytes <= request.replaced_bytes + (request.adds_keys ? 0 : slight_growth)) {
+  if (!request.adds_keys && request.added_bytes <= request.replaced_bytes + slight_growth)
     return true;
-  }
   return with_both - request.replaced_bytes <= limit;
 }
 

@@ -42,22 +42,28 @@ bool is_blank(device_io& io, std::uint32_t device) {
 std::optional<superblock> read_label(device_io& io, std::uint32_t device, bool format,
                                      const problem_sink& mendable) {
   const disk::device_info& info = io.devices()[device];
-  const disk::buffer area = read_range(
-      io, device, 0, std::min(disk::round_down(info.size_bytes), superblock::area_bytes));
+  const disk::buffer area(std::min(disk::round_down(info.size_bytes), superblock::area_bytes));
+  const std::size_t unreadable = read_around_flaws(io, {device, 0}, area);
+  if (unreadable == superblock::copies) throw store_error("cannot read " + info.name);
+  std::uint32_t claimed = 0;  // The highest version that any copy names,
+  std::uint32_t vouched = 0;  // and that one with a right checksum does.
   std::optional<superblock> newest;
   std::size_t signed_copies = 0;
   std::size_t intact_copies = 0;
   for (std::size_t at = 0; at < area.size(); at += disk::block_bytes) {
     const auto version = superblock::version_of(area.data() + at);
-    if (version > format_version) {
-      throw store_error(info.name + " has format version " + std::to_string(*version) +
-                        ", which is newer than this program's " + std::to_string(format_version) +
-                        ": run a newer slotwise-server");
-    }
+    claimed = std::max(claimed, version.value_or(0));
+    if (label_is_intact(area.data() + at, 0)) vouched = std::max(vouched, version.value_or(0));
     const auto copy = superblock::decode(area.data() + at);
     signed_copies += version ? 1 : 0;
     intact_copies += copy ? 1 : 0;
     if (copy && (!newest || copy->revision > newest->revision)) newest = copy;
+  }
+  // A later format may have another checksum.
+  if (const std::uint32_t version = newest ? vouched : claimed; version > format_version) {
+    throw store_error(info.name + " has format version " + std::to_string(version) +
+                      ", which is newer than this program's " + std::to_string(format_version) +
+                      ": run a newer slotwise-server");
   }
   if (newest && newest->devices > 0 && intact_copies < superblock::copies) {
     mendable("one of the two superblocks of " + info.name + " is damaged");
@@ -169,6 +175,19 @@ void size_devices(std::span<const disk::device_info> devices, store_layout& layo
 }
 
 }  // namespace
+
+std::size_t read_around_flaws(device_io& io, device_address at, const disk::buffer& into) {
+  if (into.size() == 0 || io.finish(io.read(at, into.data(), into.size())) == 0) return 0;
+  std::size_t unreadable = 0;
+  for (std::size_t done = 0; done < into.size(); done += disk::block_bytes) {
+    if (io.finish(io.read({at.device, at.offset + done}, into.data() + done, disk::block_bytes)) ==
+        0)
+      continue;
+    std::fill_n(into.data() + done, disk::block_bytes, '\xff');
+    ++unreadable;
+  }
+  return unreadable;
+}
 
 void require_success(int error, const std::string& doing) {
   if (error != 0) throw store_error("cannot " + doing + ": " + error_text(error));

@@ -26,6 +26,9 @@ void require_room_for(const store_layout& layout, std::size_t workers);
 /// Writes all superblocks for the next run, which declares every segment sealed and durable.
 void begin_run(device_io& io, store_layout& layout);
 
+/// Gives the number of blocks that cannot be read. They come out as bytes that pass no checksum.
+std::size_t read_around_flaws(device_io& io, device_address at, const disk::buffer& into);
+
 /// Throws if `error` is not 0.
 void require_success(int error, const std::string& doing);
 

@@ -115,7 +115,7 @@ public:
 private:
   static_assert(std::is_trivially_copyable_v<Entry>);
   static constexpr std::uint32_t max_leaf = 128;
-  static constexpr std::uint32_t step = 8;
+  static constexpr std::uint32_t step = 4;
 
   static record_id id_of(const Entry& of) noexcept { return {of.high, of.low}; }
 

@@ -50,8 +50,7 @@ scanned_frames scan_frames(const segment_format& format, std::string_view segmen
           body::is_intact(segment.substr(what.body_offset, what.body_bytes), what.id)) {
         continue;
       }
-      if (at >= durable) return found;
-      found.damaged_bodies.push_back(what.body_offset);
+      if (at >= durable) return found;  // Otherwise it is kept, and fails its own read.
     }
     found.entries.insert(found.entries.end(), frame->entries.begin(), frame->entries.end());
     if (frame->header.origin != generation::none) {

@@ -15,7 +15,7 @@ struct scanned_frames {
   /// Where a frame is damaged that was once durable. The entries then include those of later
   /// frames.
   std::vector<std::uint32_t> damaged_frames;
-  std::vector<std::uint32_t> damaged_bodies;  ///< Their entries are kept: each fails its own read.
+
   /// The origins of the frames, if every one has an origin.
   std::optional<std::vector<generation>> origins{std::in_place};
 };

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "server/storage/devices.hpp"
-
 namespace slotwise::storage {
 namespace {
 
@@ -18,14 +16,13 @@ void list_some(device_io& io, const store_layout& layout, segment_id first, std:
     reads.push_back(
         device_io::begin(io.read(layout.address({first + i, 0}), block(i), disk::block_bytes)));
   }
-  // All must be over before anything is thrown.
+
   std::vector<int> errors;
   for (task<int>& read : reads) errors.push_back(io.finish(std::move(read)));
 
   for (std::uint32_t i = 0; i < count; ++i) {
     const segment_id id = first + i;
-    if (errors[i] != 0) require_success(errors[i], "read " + layout.describe({id, 0}));
-    const auto header = layout.format.decode_header(block(i));
+    const auto header = errors[i] == 0 ? layout.format.decode_header(block(i)) : std::nullopt;
     if (!header) {
       found.damaged.push_back(id);
     } else if (header->opened == generation::none) {
@@ -70,10 +67,13 @@ std::vector<std::vector<listed_segment>> inventory::unfinished_logs(std::uint32_
   return logs;
 }
 
-disk::buffer read_segment(device_io& io, const store_layout& layout, segment_id segment) {
+disk::buffer read_segment(device_io& io, const store_layout& layout, segment_id segment,
+                          const problem_sink& damaged) {
   disk::buffer bytes(layout.format.segment_bytes());
-  require_success(io.finish(io.read(layout.address({segment, 0}), bytes.data(), bytes.size())),
-                  "read the segment at " + layout.describe({segment, 0}));
+  if (const std::size_t blocks = read_around_flaws(io, layout.address({segment, 0}), bytes)) {
+    damaged(std::to_string(blocks) + " blocks of the segment at " + layout.describe({segment, 0}) +
+            " cannot be read");
+  }
   return bytes;
 }
 

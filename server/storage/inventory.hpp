@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "server/disk/buffer.hpp"
-#include "server/storage/device_io.hpp"
+#include "server/storage/devices.hpp"
 #include "server/storage/layout.hpp"
 
 namespace slotwise::storage {
@@ -25,8 +25,9 @@ struct inventory {
   std::vector<std::vector<listed_segment>> unfinished_logs(std::uint32_t run) const;
 };
 
-/// These block, and throw `store_error`.
+/// These block.
 inventory take_inventory(device_io& io, const store_layout& layout);
-disk::buffer read_segment(device_io& io, const store_layout& layout, segment_id segment);
+disk::buffer read_segment(device_io& io, const store_layout& layout, segment_id segment,
+                          const problem_sink& damaged);
 
 }  // namespace slotwise::storage

@@ -7,11 +7,12 @@ namespace slotwise::storage {
 namespace {
 
 // A device may keep reads waiting behind a write, and behind a sync for as long as it has data to
-// flush. So while it keeps up, the log goes out in small writes and is synced often. The slower the
-// device, the more gathers for each round.
+// flush. So while clients read from it, the log goes out in small writes and is synced often. The
+// slower the device, the more gathers for each round.
 constexpr std::uint32_t small_write_bytes = 128U << 10U;
 constexpr std::uint32_t large_write_bytes = 1U << 20U;
 constexpr std::uint32_t bytes_worth_a_sync = 256U << 10U;
+constexpr std::chrono::seconds readers_remembered{1};
 
 constexpr frame_number next_after(frame_number frame) noexcept {
   return frame_number{static_cast<std::uint64_t>(frame) + 1};
@@ -99,7 +100,10 @@ void log_writer::sync(frame_number frame) noexcept {
   turns_.hurry();
 }
 
-void log_writer::tick(std::chrono::steady_clock::time_point now) {
+void log_writer::tick(std::chrono::steady_clock::time_point now, std::uint64_t client_reads) {
+  if (std::exchange(client_reads_, client_reads) != client_reads)
+    readers_until_ = now + readers_remembered;
+  sparing_reads_ = now < readers_until_;
   const auto previous_tick = std::exchange(last_tick_, now).value_or(now);
   if (last_ > (unsynced_.empty() ? durable_ : unsynced_.back().last)) {
     unsynced_.push_back({last_, previous_tick});
@@ -116,17 +120,21 @@ void log_writer::tick(std::chrono::steady_clock::time_point now) {
   overdue_ = now - unsynced_.front().since > window;
 }
 
+std::uint32_t log_writer::write_bytes() const noexcept {
+  return sparing_reads_ ? small_write_bytes : large_write_bytes;
+}
+
 bool log_writer::caught_up() const noexcept {
   if (segments_.size() != 1) return segments_.empty();
   const open_segment& only = *segments_.front().segment;
-  return only.level().end - only.written < small_write_bytes;
+  return only.level().end - only.written < write_bytes();
 }
 
 bool log_writer::has_work() const noexcept {
   if (segments_.empty()) return false;
   const open_segment& oldest = *segments_.front().segment;
   return oldest.sealed() || wanted_ > durable_ || confirm_ ||
-         oldest.level().end - oldest.written >= small_write_bytes;
+         oldest.level().end - oldest.written >= write_bytes();
 }
 
 task<bool> log_writer::run() {
@@ -152,8 +160,9 @@ task<int> log_writer::write_oldest() {
   // Commands go on while the device works, so what this round covers is fixed here.
   const bool sealed = segment.sealed();
   const bool confirming = std::exchange(confirm_, false) && !sealed && last_ == durable_;
-  const bool syncing = sealed || confirming || wanted_ > durable_ ||
-                       segment.level().end - segment.durable >= bytes_worth_a_sync;
+  const bool syncing =
+      sealed || confirming || wanted_ > durable_ ||
+      (sparing_reads_ && segment.level().end - segment.durable >= bytes_worth_a_sync);
   const frame_number covered = sealed ? segments_.front().last_whole : last_;
   if (syncing && !sealed) segment.pad(confirming);
   if (confirming) confirmed_ = covered;
@@ -162,9 +171,8 @@ task<int> log_writer::write_oldest() {
 
   while (segment.written < end) {
     const std::uint32_t left = end - segment.written;
-    const std::uint32_t size = left >= large_write_bytes          ? large_write_bytes
-                               : left < small_write_bytes * 3 / 2 ? left
-                                                                  : small_write_bytes;
+    const std::uint32_t step = left >= large_write_bytes ? large_write_bytes : write_bytes();
+    const std::uint32_t size = left < step + step / 2 ? left : step;
     const device_address at{start.device, start.offset + segment.written};
     if (const int error = co_await io_.write(at, segment.data() + segment.written, size)) {
       co_return error;

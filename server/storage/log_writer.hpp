@@ -59,7 +59,8 @@ public:
   /// Too little is unwritten to be worth a write.
   bool caught_up() const noexcept;
 
-  void tick(std::chrono::steady_clock::time_point now);
+  /// `client_reads` counts the records that clients have needed from a device.
+  void tick(std::chrono::steady_clock::time_point now, std::uint64_t client_reads);
 
   /// Writes until the store fails, or until all is sealed and durable after `close`.
   task<bool> run();
@@ -87,6 +88,7 @@ private:
   open_segment* head() const noexcept;
   void seal_head();
   void open_next();
+  std::uint32_t write_bytes() const noexcept;
   bool has_work() const noexcept;
   task<int> write_oldest();
   void advance(frame_number durable);
@@ -108,6 +110,9 @@ private:
   std::deque<unsynced> unsynced_;
   std::optional<std::chrono::steady_clock::time_point> last_tick_;
   std::chrono::steady_clock::time_point last_busy_;
+  std::chrono::steady_clock::time_point readers_until_;
+  std::uint64_t client_reads_ = 0;
+  bool sparing_reads_ = false;
   bool confirm_ = false;
   bool overdue_ = false;
   bool closing_ = false;

@@ -88,7 +88,7 @@ bool partition::poll() {
 }
 
 void partition::tick(std::chrono::steady_clock::time_point now, unix_ms wall_clock) {
-  parts_->log.tick(now);
+  parts_->log.tick(now, parts_->stats.cache_misses);
   parts_->expiry.tick(wall_clock);
   if (parts_->worker == 0) parts_->store.pool.tick();
 }

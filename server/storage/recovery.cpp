@@ -78,7 +78,7 @@ private:
   }
 
   scanned_frames scan(const listed_segment& segment, written how) {
-    const disk::buffer bytes = read_segment(io_, layout_, segment.id);
+    const disk::buffer bytes = read_segment(io_, layout_, segment.id, damaged_);
     scanned_frames frames = scan_frames(layout_.format, bytes.view(), segment.header.opened, how);
     for (const std::uint32_t offset : frames.damaged_frames) {
       damaged_("the frame at " + layout_.describe({segment.id, offset}) + " is damaged");

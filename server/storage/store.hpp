@@ -100,7 +100,7 @@ std::uint64_t capacity_to_expect(disk::queue& queue, const store_options& option
 struct check_report {
   std::uint64_t segments = 0;
   std::uint64_t records = 0;          ///< Superseded ones too.
-  std::uint64_t damaged = 0;          ///< Records, and pieces of metadata.
+  std::uint64_t damaged = 0;          ///< Records that none supersedes, and pieces of metadata.
   std::vector<std::string> problems;  ///< The first 100.
 };
 

@@ -120,6 +120,13 @@ TEST(clients_that_hold_too_much_together, include_those_that_never_finish_a_requ
   EXPECT_EQ(node.call({"SET", "a", "1"}).text, "OK");
 }
 
+TEST(a_reply_that_all_clients_together_may_not_hold, is_refused_before_it_is_built) {
+  test_node node({.flags = {"--client-memory", "4MiB"}});
+  node.fill(1, mib);
+  const std::string key = key_of(0);
+  EXPECT_TRUE(has(node.connect().call({"MGET", key, key, key, key, key}), "--client-memory"));
+}
+
 TEST(a_client_too_many, is_told_so_until_there_is_room) {
   test_node node({.flags = {"--max-clients", "2"}});
   raw_client second = node.connect();

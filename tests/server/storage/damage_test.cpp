@@ -1,6 +1,7 @@
 // Stores that are damaged, and devices that hold something else.
 #include <cerrno>
 #include <filesystem>
+#include <set>
 
 #include <slotwise/local/files.hpp>
 
@@ -80,6 +81,35 @@ TEST_F(damage, that_the_cleaner_cannot_read_stops_writes_until_it_is_salvaged) {
   EXPECT_TRUE(rewritten);
   EXPECT_EQ(get(key(7)), unreadable);
   EXPECT_GE(count_intact(0, 20), 15U);
+}
+
+TEST_F(damage, to_the_version_in_one_superblock_is_mended_from_the_other) {
+  make_closed_store();
+  flip(9);
+  open();
+  EXPECT_EQ(count_intact(0, count), count);
+}
+
+TEST_F(damage, that_makes_metadata_unreadable_can_be_salvaged) {
+  const store_map map = make_closed_store();
+  std::set<std::uint64_t> bad = {0, map.used[0].start, map.used[2].start + segment_bytes - 1};
+  disk.fail = [&](const disk::operation& work) {
+    const auto first = bad.lower_bound(work.offset);
+    const auto end = bad.lower_bound(work.offset + work.size);
+    if (work.what == kind::write) bad.erase(first, end);
+    return work.what == kind::read && first != end ? EIO : 0;
+  };
+  EXPECT_EQ(expect_refusal_until_salvaged(), count);
+}
+
+TEST_F(damage, to_a_record_is_reported_with_its_key_until_that_is_deleted) {
+  make_closed_store();
+  flip(disk.contents().find(value(7)) + 500);
+  EXPECT_THAT(check().problems, ::testing::ElementsAre(HasSubstr('"' + key(7) + '"')));
+  open();
+  ASSERT_EQ(erase(key(7)), outcome::done);
+  close();
+  EXPECT_EQ(check().damaged, 0U);
 }
 
 TEST_F(damage, to_a_record_fails_only_its_reads_until_it_is_replaced) {

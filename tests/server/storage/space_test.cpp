@@ -64,6 +64,18 @@ TEST_F(space, pipelines_that_had_to_wait_do_not_go_on_queueing_behind_each_other
   EXPECT_EQ(second.left, 0);
 }
 
+TEST_F(space, a_full_store_takes_a_large_write_that_shrinks_it) {
+  const auto write_many = [&](std::size_t size) {
+    return store->run(slot_of("t"), [&](storage::transaction& changes) {
+      for (int i = 0; i < 90; ++i) changes.put("{t}" + std::to_string(i), {}, value(0, size));
+    });
+  };
+  open();
+  ASSERT_EQ(write_many(1000), outcome::done);
+  fill();
+  EXPECT_EQ(write_many(900), outcome::done);
+}
+
 TEST_F(space, a_store_full_of_tiny_keys_can_be_emptied) {
   options.capacity_bytes = 17 * (options.segment_bytes = 32U << 10U);
   open();
