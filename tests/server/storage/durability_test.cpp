@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <deque>
 
+#include "server/disk/buffer.hpp"
 #include "server/storage/on_store.hpp"
 
 namespace slotwise::test {
