@@ -48,7 +48,7 @@ void cache_what_was_read(partition_parts& parts, holdings& set) {
     if (!held.worth_caching || held.state != pin::phase::loaded) continue;
     held.state = pin::phase::outdated;
     held.written = generation::none;
-    parts.cache.offer(std::move(held.body));
+    parts.cache.insert(std::move(held.body));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "server/storage/record_cache.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "server/storage/bytes.hpp"
 
@@ -49,17 +48,6 @@ void record_cache::insert(loaded_body::pointer body) {
   body->older_ = newest_;
   (newest_ != nullptr ? newest_->newer_ : oldest_) = body.get();
   newest_ = body.release();
-}
-
-void record_cache::offer(loaded_body::pointer body) {
-  if (bytes_ + footprint(*body) > limit_bytes_) {
-    const std::size_t places = std::bit_ceil(places_.size() + 1024);
-    if (offered_.size() < places || offered_.size() > 4 * places) offered_.assign(places, 0);
-    const std::uint64_t bits = spread(body->id_).high;
-    const auto mark = static_cast<std::uint8_t>(bits >> 56U);
-    if (std::exchange(offered_[bits & (offered_.size() - 1)], mark) != mark) return;
-  }
-  insert(std::move(body));
 }
 
 bool record_cache::erase(record_id id) {

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "server/storage/digest_table.hpp"
 
@@ -51,10 +50,6 @@ public:
 
   void insert(loaded_body::pointer body);
 
-  /// Inserts it if there is room, or if it was offered a short while ago too. Under reads that are
-  /// spread over much more than fits, that spares most evictions, and loses no hit.
-  void offer(loaded_body::pointer body);
-
   /// Says whether it was there.
   bool erase(record_id id);
 
@@ -78,7 +73,6 @@ private:
   void evict_one();
 
   digest_table<place> places_;
-  std::vector<std::uint8_t> offered_;  // A few bits of ids, at the place that others give.
   loaded_body* newest_ = nullptr;
   loaded_body* oldest_ = nullptr;
   loaded_body* hand_ = nullptr;
