@@ -13,7 +13,7 @@ namespace slotwise::server {
 /// From malloc, since realloc grows a large block without copying it.
 struct input_block {
   struct release {
-    void operator()(char* bytes) const noexcept { std::free(bytes); }
+    void operator()(char* block) const noexcept { std::free(block); }
   };
 
   std::unique_ptr<char, release> bytes;
