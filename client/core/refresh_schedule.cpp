@@ -2,7 +2,6 @@
 #include "core/refresh_schedule.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace slotwise::core {
 namespace {
@@ -38,7 +37,7 @@ void refresh_schedule::join() {
 }
 
 void refresh_schedule::ring() {
-  was_requested_ = std::exchange(planned_, false);
+  planned_ = false;
   running_ = true;
   start_();
 }

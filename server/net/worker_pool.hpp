@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -18,7 +17,7 @@ namespace slotwise::server {
 
 class worker;
 
-/// For any thread but a worker's. Calls wait for the workers, unless they say otherwise.
+/// For any thread but a worker's. Calls wait for the workers, except `adopt`.
 class worker_pool final : public worker_set {
 public:
   /// The workers serve at once, and answer LOADING until a store has been attached and loaded.
@@ -28,29 +27,21 @@ public:
   /// Both outlive the pool. Throws `disk::device_error`.
   void attach(storage::store& store, disk::device_set& devices);
 
-  /// Gives a client to the worker that has the fewest. Does not wait.
+  /// Gives a client to the worker that has the fewest.
   void adopt(arrival client);
   void count_refused_client();
 
   bool visit_all(const std::function<void(worker_view&)>& visit) override;
 
-  /// From any thread, a worker's too. Runs `work` on that worker's, and does not wait.
-  void post(std::size_t index, std::function<void()> work);
-  void heed_gate(std::size_t index);  ///< On that worker's thread.
-
-  /// Lets commands that have started finish and their replies leave, and ends all connections. No
-  /// client may arrive any more.
-  void drain();
-
-  /// Cuts off any clients that are left, makes every write durable, and ends the threads.
+  /// Lets commands that have started finish and their replies leave, makes every write durable,
+  /// and ends the threads. No client may arrive any more.
   void stop();
 
   std::atomic<std::size_t> refused_clients{0};  ///< That are being told so now.
 
 private:
   bool call_all(const std::function<void(worker&)>& work);
-  void wait_for_all(const std::function<bool(worker&)>& condition,
-                    std::chrono::steady_clock::time_point deadline);
+  bool holds_for_all(const std::function<bool(worker&)>& condition);
 
   node_state& node_;
   std::vector<std::unique_ptr<worker>> workers_;

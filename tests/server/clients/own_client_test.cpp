@@ -16,8 +16,7 @@ protected:
     return client::connect(settings).value();
   }
 
-  local::cluster cluster{
-      {.node = {.engine = our_engine(), .password = "secret"}, .topology_file = true}};
+  local::cluster cluster{{.node = {.engine = our_engine(), .password = "secret"}}};
 };
 
 INSTANTIATE_TEST_SUITE_P(, own_client, ::testing::Values(2U, 3U),
