@@ -63,6 +63,10 @@ void worker::run() {
 bool worker::turn(bool may_sleep) {
   events_.wait(may_sleep && mailbox_.may_sleep() ? sleep_time_ms() : 0);
   mailbox_.collect(incoming_);
+  if (node_.config.enable_faults) {
+    runner_.refresh();
+    disk_latency_.store(runner_.faults().disk_latency(), std::memory_order_relaxed);
+  }
   events_.dispatch();
   ring_alarms();
   deliver(incoming_);
@@ -88,7 +92,6 @@ void worker::on_ready(std::uint32_t) {
   std::uint64_t ticks = 0;
   if (::read(ticker_.get(), &ticks, sizeof ticks) < 0) return;
   runner_.refresh();
-  disk_latency_.store(runner_.faults().disk_latency(), std::memory_order_relaxed);
   if (data_) data_->tick(runner_.now(), runner_.wall_clock());
   deliver(held_);
 }
@@ -145,7 +148,6 @@ void worker::adopt(arrival client) {
 
 void worker::show_to(const std::function<void(worker_view&)>& visit) {
   runner_.refresh();
-  disk_latency_.store(runner_.faults().disk_latency(), std::memory_order_relaxed);
   std::vector<commands::client_state*> present;
   present.reserve(clients_.size());
   for (auto& [id, client] : clients_) {
