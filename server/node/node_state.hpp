@@ -67,9 +67,6 @@ public:
   std::atomic<std::size_t> clients{0};                ///< Connected now.
   std::atomic<std::uint64_t> client_memory_bytes{0};  ///< What their buffers hold.
 
-  /// Two relaxed loads. If false, no fault or pause is in force.
-  bool disturbed() const noexcept { return faults.any() || pause.any(); }
-
   /// Call it once, before any command runs. `opened` must outlast the workers and the metrics.
   void attach(storage::store& opened, io_description io);
 

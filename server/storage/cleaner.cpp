@@ -12,6 +12,11 @@ namespace {
 constexpr std::uint32_t bytes_per_slice = 128U << 10U;
 constexpr std::size_t records_per_slice = 512;
 
+// The object that a page is part of, or that a value owns.
+object_id object_of(const entry& what) noexcept {
+  return what.kind == record_kind::page ? object_id{what.id.high} : what.info.object;
+}
+
 class cleaner {
 public:
   explicit cleaner(partition_parts& parts) noexcept : parts_(parts), pool_(parts.store.pool) {}
@@ -65,18 +70,15 @@ cleaner::fate cleaner::fate_of(const entry& what) const {
 }
 
 bool cleaner::used_lately(const entry& what) const {
-  const object_id object =
-      what.kind == record_kind::page ? object_id{what.id.high} : what.info.object;
+  const object_id object = object_of(what);
   if (object == object_id::none) return parts_.index.find(what.slot, what.id).stored->used != 0;
   return parts_.index.find_object(what.slot, object)->last_used >= pool_.generation_of(victim_.id);
 }
 
 void cleaner::evict(const entry& what, generation& origin) {
   record_id key = what.id;
-  if (what.kind == record_kind::page) {
-    key = parts_.index.find_object(what.slot, object_id{what.id.high})->root;
-  }
-  if (what.kind == record_kind::page || what.info.object != object_id::none) {
+  if (const object_id object = object_of(what); object != object_id::none) {
+    if (what.kind == record_kind::page) key = parts_.index.find_object(what.slot, object)->root;
     origin = generation::none;  // Other segments will be freed on the strength of this frame.
     const auto same_key = [&](const new_record& record) {
       return record.what.deletes() && record.what.id == key;
