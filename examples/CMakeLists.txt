@@ -13,5 +13,5 @@ if(TARGET slotwise::prometheus)
 
   # What tools/demo runs.
   add_custom_target(slotwise_demo)
-  add_dependencies(slotwise_demo slotwise feature_store)
+  add_dependencies(slotwise_demo slotwise slotwise-server feature_store)
 endif()

@@ -18,7 +18,15 @@ add_subdirectory(values)
 
 add_subdirectory(cluster)
 
+add_subdirectory(etcd)
+
+add_subdirectory(control)
+
+add_subdirectory(replication)
+
 add_subdirectory(node)
+
+add_subdirectory(driver)
 
 add_subdirectory(commands)
 

@@ -103,6 +103,7 @@ private:
   std::optional<error> invalid_;
   std::shared_ptr<const topology> published_;
   std::optional<address> doubted_source_;
+  bool asked_in_vain_ = false;  // The last refresh was requested, and changed nothing.
   std::vector<detail::milestone*> connecting_;
   std::optional<error> connect_failure_;
   time_point warm_by_ = never;

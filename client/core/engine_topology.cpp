@@ -14,8 +14,9 @@ void engine::begin_refresh() {
       std::min<duration>(std::chrono::duration_cast<duration>(100ms * schedule_.scale()), 1s);
   round_ = std::make_unique<refresh_round>(
       refresh_round::surroundings{context_, *this, table_, dispatcher_},
-      doubted_source_ ? &*doubted_source_ : nullptr, patience,
-      [this](result<refresh_round::answer> outcome) { end_refresh(std::move(outcome)); });
+      source_wishes{doubted_source_ ? &*doubted_source_ : nullptr,
+                    asked_in_vain_ && schedule_.was_requested()},
+      patience, [this](result<refresh_round::answer> outcome) { end_refresh(std::move(outcome)); });
 }
 
 void engine::end_refresh(result<refresh_round::answer> outcome) {
@@ -24,6 +25,7 @@ void engine::end_refresh(result<refresh_round::answer> outcome) {
   refresh_report report{.map = table_.snapshot()};
   if (outcome) {
     const auto [map, doubtful] = table_.reconcile(outcome->map);
+    asked_in_vain_ = schedule_.was_requested() && map == report.map;
     report.map = map;
     if (doubtful && !was_second_opinion) doubted_source_ = outcome->source;
   } else {

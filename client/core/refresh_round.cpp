@@ -6,8 +6,6 @@
 
 #include <slotwise/proto/text.hpp>
 
-#include "core/refresh_sources.hpp"
-
 namespace slotwise::core {
 namespace {
 
@@ -25,12 +23,12 @@ bool is_telling(const error& failure) { return failure.kind() != errc::unavailab
 
 }  // namespace
 
-refresh_round::refresh_round(surroundings around, const address* avoid, duration patience,
+refresh_round::refresh_round(surroundings around, source_wishes wishes, duration patience,
                              completion done)
     : around_(around),
       done_(std::move(done)),
       patience_(patience),
-      sources_(pick_sources(around.shared, around.table, avoid)),
+      sources_(pick_sources(around.shared, around.table, wishes)),
       seeds_(pick_seeds(around.shared, around.table)) {
   for (node* source : sources_) source->retain();
   for (const address& seed : seeds_) seeds_to_dial_.emplace_back(seed, addresses_tried_[seed]++);

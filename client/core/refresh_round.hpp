@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/refresh_sources.hpp"
 #include "core/standalone_seeds.hpp"
 #include "core/topology_query.hpp"
 
@@ -31,9 +32,8 @@ public:
     dispatcher& path;
   };
 
-  /// `avoid` is a node whose last map needs a second opinion, or null. `patience` is how long one
-  /// node gets before the next is asked too.
-  refresh_round(surroundings around, const address* avoid, duration patience, completion done);
+  /// `patience` is how long one node gets before the next is asked too.
+  refresh_round(surroundings around, source_wishes wishes, duration patience, completion done);
   ~refresh_round();
 
 private:

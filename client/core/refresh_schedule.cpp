@@ -2,6 +2,7 @@
 #include "core/refresh_schedule.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace slotwise::core {
 namespace {
@@ -37,7 +38,7 @@ void refresh_schedule::join() {
 }
 
 void refresh_schedule::ring() {
-  planned_ = false;
+  was_requested_ = std::exchange(planned_, false);
   running_ = true;
   start_();
 }

@@ -30,6 +30,8 @@ public:
   bool imminent() const noexcept {
     return (running_ && !follower_) || context_.now() >= not_before_;
   }
+  /// Whether the latest refresh was asked for, rather than periodic.
+  bool was_requested() const noexcept { return was_requested_; }
   /// Why the last refresh failed, if it did.
   const std::optional<error>& failure() const noexcept { return failure_; }
   /// How much the intervals are stretched for the cluster's size; 1 up to 100 nodes.
@@ -47,6 +49,7 @@ private:
   bool follower_;
   bool running_ = false;
   bool planned_ = false;
+  bool was_requested_ = false;
   bool stopped_ = false;
 };
 

@@ -16,7 +16,7 @@ void shuffle(std::vector<T>& items, context& shared) {
 
 }  // namespace
 
-std::vector<node*> pick_sources(context& shared, const routing_table& table, const address* avoid) {
+std::vector<node*> pick_sources(context& shared, const routing_table& table, source_wishes wishes) {
   std::vector<node*> left = table.members();
   shuffle(left, shared);
   std::vector<node*> picked;
@@ -29,11 +29,11 @@ std::vector<node*> pick_sources(context& shared, const routing_table& table, con
     }
   };
   const auto fit = [&](const node& each) {
-    return each.healthy() && (avoid == nullptr || each.info().endpoint != *avoid);
+    return each.healthy() && (wishes.avoid == nullptr || each.info().endpoint != *wishes.avoid);
   };
   // In a large cluster, clients may all be connected to the same few hot shards. A new connection
   // to any node at all costs less than sending every query there.
-  if (table.members().size() > shared.settings.eager_nodes) pick(3, fit);
+  if (wishes.look_further || table.members().size() > shared.settings.eager_nodes) pick(3, fit);
   pick(3, [&](const node& each) { return fit(each) && each.connected(); });
   pick(3, fit);
   pick(2, [](const node& each) { return each.state() != node_state::open; });

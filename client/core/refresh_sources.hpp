@@ -7,8 +7,16 @@
 
 namespace slotwise::core {
 
-/// A few nodes of the map, most promising first. `avoid` comes last if at all.
-std::vector<node*> pick_sources(context& shared, const routing_table& table, const address* avoid);
+struct source_wishes {
+  const address* avoid =
+      nullptr;  ///< Its last map needs a second opinion. It comes last if at all.
+  /// The last refresh left a trouble unexplained. The connected nodes may all be cut off from their
+  /// cluster, and know no better, so they are not preferred.
+  bool look_further = false;
+};
+
+/// A few nodes of the map, most promising first.
+std::vector<node*> pick_sources(context& shared, const routing_table& table, source_wishes wishes);
 
 /// The seeds in random order, without those that are being dialled in vain as nodes of the map.
 std::vector<address> pick_seeds(context& shared, const routing_table& table);

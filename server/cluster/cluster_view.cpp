@@ -15,16 +15,6 @@ namespace {
 
 constexpr std::uint32_t no_shard = std::numeric_limits<std::uint32_t>::max();
 
-void refuse_replicas(const cluster_description& cluster) {
-  for (std::size_t s = 0; s < cluster.shards.size(); ++s) {
-    if (cluster.shards[s].nodes.size() == 1) continue;
-    throw topology_error(fmt::format(
-        "shards[{}].nodes: this version of slotwise-server has no replication, so a replica would "
-        "hold no data: list only the primary",
-        s));
-  }
-}
-
 bool describes(const node_description& node, const node_identity& self) {
   if (!self.id.empty()) return node.id == self.id;
   const auto is_its_host = [&](const std::string& host) {
@@ -35,17 +25,26 @@ bool describes(const node_description& node, const node_identity& self) {
          (is_its_host(self.endpoint.host) || std::ranges::any_of(self.other_hosts, is_its_host));
 }
 
-std::size_t shard_of(const cluster_description& cluster, const node_identity& self) {
-  std::vector<std::size_t> found;
+struct entry {
+  std::size_t shard;
+  std::size_t node;
+
+  std::string text() const { return fmt::format("shards[{}].nodes[{}]", shard, node); }
+};
+
+entry entry_of(const cluster_description& cluster, const node_identity& self) {
+  std::vector<entry> found;
   for (std::size_t s = 0; s < cluster.shards.size(); ++s) {
-    if (describes(cluster.shards[s].primary(), self)) found.push_back(s);
+    for (std::size_t n = 0; n < cluster.shards[s].nodes.size(); ++n) {
+      if (describes(cluster.shards[s].nodes[n], self)) found.push_back({s, n});
+    }
   }
   if (found.size() == 1) return found.front();
 
   constexpr std::string_view cure = "give --announce-address or --node-id as the file has them";
   if (!found.empty()) {
-    throw topology_error(fmt::format("this node could be that of shards[{}] or shards[{}]: {}",
-                                     found[0], found[1], cure));
+    throw topology_error(
+        fmt::format("this node could be {} or {}: {}", found[0].text(), found[1].text(), cure));
   }
   std::string wanted = "the address " + self.endpoint.to_string();
   if (self.endpoint.host.empty()) {
@@ -63,6 +62,10 @@ void reconcile(std::string& in_file, const std::string& setting, std::string_vie
   if (setting.empty() || setting == in_file) return;
   throw topology_error(fmt::format("{} is {}, but this node runs with {} {}: make them agree",
                                    place, in_file, flag, setting));
+}
+
+bool is_online_replica(const node_description& node) noexcept {
+  return node.role == node_role::replica && node.health == node_health::online;
 }
 
 void append_node(std::string& out, const node_description& node, bool resp3,
@@ -83,12 +86,11 @@ void append_node(std::string& out, const node_description& node, bool resp3,
 
 cluster_view::cluster_view(cluster_description cluster, const node_identity& self)
     : cluster_(std::move(cluster)) {
-  refuse_replicas(cluster_);
-  my_shard_ = shard_of(cluster_, self);
-  node_description& me = cluster_.shards[my_shard_].nodes.front();
-  const std::string place = fmt::format("shards[{}].nodes[0]", my_shard_);
-  reconcile(me.zone, self.zone, "--zone", place + ".zone");
-  reconcile(me.host_name, self.host_name, "--announce-hostname", place + ".hostname");
+  const entry found = entry_of(cluster_, self);
+  node_description& me = cluster_.shards[found.shard].nodes[found.node];
+  reconcile(me.zone, self.zone, "--zone", found.text() + ".zone");
+  reconcile(me.host_name, self.host_name, "--announce-hostname", found.text() + ".hostname");
+  settle_in(cluster_.shards[found.shard], me);
   index_slots();
 }
 
@@ -98,7 +100,26 @@ cluster_view::cluster_view(const node_identity& self) {
   shard.nodes = {{{self.id, self.endpoint, self.host_name, self.zone}}};
   cluster_.epoch = cluster_epoch{0};
   cluster_ = completed(std::move(cluster_));
+  settle_in(cluster_.shards.front(), cluster_.shards.front().primary());
   index_slots();
+}
+
+cluster_view::cluster_view(cluster_description cluster, const node_info& self, node_place otherwise)
+    : cluster_(std::move(cluster)),
+      apart_{.id = derived_id("shard of " + self.id.text), .nodes = {{self}}},
+      place_(otherwise),
+      myself_(&apart_.nodes.front()) {
+  for (const shard_description& shard : cluster_.shards) {
+    const auto found = std::ranges::find(shard.nodes, self.id, &node_info::id);
+    if (found != shard.nodes.end()) settle_in(shard, *found);
+  }
+  index_slots();
+}
+
+void cluster_view::settle_in(const shard_description& shard, const node_description& node) {
+  my_shard_ = &shard;
+  myself_ = &node;
+  place_ = node.role == node_role::primary ? node_place::primary : node_place::replica;
 }
 
 void cluster_view::index_slots() {
@@ -108,7 +129,6 @@ void cluster_view::index_slots() {
       std::fill_n(&owners_[to_index(range.first)], range.size(), s);
     }
   }
-  cached_slots_ = {encode_slots(false, ""), encode_slots(true, "")};
 }
 
 const shard_description* cluster_view::owner(hash_slot slot) const noexcept {
@@ -122,6 +142,10 @@ std::size_t cluster_view::covered_slots() const noexcept {
 
 std::string cluster_view::redirection(hash_slot slot) const {
   const shard_description* shard = owner(slot);
+  if (place_ == node_place::unknown) return std::string(no_view_error);
+  if (cluster_.shards.empty()) {
+    return "CLUSTERDOWN The cluster has no shards yet: run slotwise cluster create";
+  }
   if (shard == nullptr) return "CLUSTERDOWN Hash slot not served";
   // Without brackets even for IPv6, as Valkey writes it: clients split at the last colon.
   const address& endpoint = shard->primary().endpoint;
@@ -130,7 +154,9 @@ std::string cluster_view::redirection(hash_slot slot) const {
 
 std::string cluster_view::slots_reply(bool resp3, std::string_view reached_at) const {
   if (myself().endpoint.host.empty()) return encode_slots(resp3, reached_at);
-  return cached_slots_[resp3 ? 1 : 0];
+  cached_reply& cached = cached_slots_[resp3 ? 1 : 0];
+  std::call_once(cached.made, [&] { cached.bytes = encode_slots(resp3, ""); });
+  return cached.bytes;
 }
 
 std::string cluster_view::encode_slots(bool resp3, std::string_view reached_at) const {
@@ -143,10 +169,14 @@ std::string cluster_view::encode_slots(bool resp3, std::string_view reached_at) 
   std::string out;
   resp::append_header(out, '*', std::ssize(ranges));
   for (const slot_range range : ranges) {
-    resp::append_header(out, '*', 3);
+    const shard_description& shard = *owner(range.first);
+    resp::append_header(out, '*', 3 + std::ranges::count_if(shard.nodes, is_online_replica));
     resp::append_header(out, ':', static_cast<std::int64_t>(range.first));
     resp::append_header(out, ':', static_cast<std::int64_t>(range.last));
-    append_node(out, owner(range.first)->primary(), resp3, reached_at);
+    append_node(out, shard.primary(), resp3, reached_at);
+    for (const node_description& node : shard.nodes) {
+      if (is_online_replica(node)) append_node(out, node, resp3, reached_at);
+    }
   }
   return out;
 }

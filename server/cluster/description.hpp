@@ -25,8 +25,11 @@ constexpr std::uint64_t to_number(cluster_epoch epoch) noexcept {
   return static_cast<std::uint64_t>(epoch);
 }
 
+enum class node_health : std::uint8_t { online, loading, failed };
+
 struct node_description : node_info {
   node_role role = node_role::primary;
+  node_health health = node_health::online;
 
   bool operator==(const node_description&) const = default;
 };

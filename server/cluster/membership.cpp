@@ -1,6 +1,7 @@
-// Loads the topology file, and swaps one view of the cluster for the next.
+// Swaps one view of the cluster for the next, from the topology file or as it is published.
 #include "server/cluster/membership.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -29,10 +30,15 @@ std::shared_ptr<const cluster_view> load_view(const std::string& file, const nod
 
 }  // namespace
 
-membership::membership(node_identity self, std::string file)
-    : self_(std::move(self)), file_(std::move(file)) {
-  publish(file_.empty() ? std::make_shared<const cluster_view>(self_)
-                        : load_view(file_, self_, cluster_epoch{0}));
+membership::membership(node_identity self, std::string file, bool published)
+    : self_(std::move(self)), file_(std::move(file)), published_(published) {
+  show(file_.empty() ? view_without_file() : load_view(file_, self_, cluster_epoch{0}));
+}
+
+std::shared_ptr<const cluster_view> membership::view_without_file() const {
+  if (!published_) return std::make_shared<const cluster_view>(self_);
+  return std::make_shared<const cluster_view>(cluster_description{.epoch = cluster_epoch{0}}, self_,
+                                              node_place::unknown);
 }
 
 std::shared_ptr<const cluster_view> membership::view() const {
@@ -40,11 +46,16 @@ std::shared_ptr<const cluster_view> membership::view() const {
   return view_;
 }
 
+node_info membership::self() const {
+  const auto shown = view();
+  const node_info& me = shown->myself();
+  return me;
+}
+
 void membership::adopt_store_id(const std::string& id) {
   if (!file_.empty() || !self_.id.empty()) return;
-  node_identity named = self_;
-  named.id.text = id;
-  publish(std::make_shared<const cluster_view>(named));
+  self_.id.text = id;
+  show(view_without_file());
 }
 
 void membership::reload() {
@@ -54,7 +65,7 @@ void membership::reload() {
     reloads_.last_refused = refused;
   };
   try {
-    publish(load_view(file_, self_, view()->description().epoch));
+    show(load_view(file_, self_, view()->description().epoch));
   } catch (const topology_error&) {
     count(true);
     throw;
@@ -67,12 +78,36 @@ reload_history membership::reloads() const {
   return reloads_;
 }
 
-void membership::publish(std::shared_ptr<const cluster_view> next) {
+void membership::show_health(const std::map<std::string, node_health>& by_id) {
+  const auto shown = view();
+  const auto health_for = [&](const node_description& node) {
+    const auto found = by_id.find(node.id.text);
+    return found == by_id.end() ? node_health::online : found->second;
+  };
+  const auto is_right = [&](const auto& node) { return node.health == health_for(node); };
+  if (std::ranges::all_of(shown->my_shard().nodes, is_right)) return;
+
+  cluster_description cluster = shown->description();
+  for (shard_description& shard : cluster.shards) {
+    for (node_description& node : shard.nodes) node.health = health_for(node);
+  }
+  show(std::make_shared<const cluster_view>(std::move(cluster), shown->myself(), shown->place()));
+}
+
+void membership::publish(cluster_description cluster) {
+  show(std::make_shared<const cluster_view>(std::move(cluster), self_, node_place::spare));
+}
+
+void membership::show(std::shared_ptr<const cluster_view> next) {
+  const tie to_its_slots = next->place() == node_place::primary ? tie::owned : tie::copied;
   // Under the lock, so that a worker that finds a slot gone is then given the view that says where.
   const std::scoped_lock lock(mutex_);
   view_.swap(next);
+  holds_all_ = view_->my_shard().slot_total() == slot_count;
+  place_ = view_->place();
   for (std::size_t slot = 0; slot < slot_count; ++slot) {
-    owned_[slot].store(view_->owns(static_cast<hash_slot>(slot)), std::memory_order_relaxed);
+    ties_[slot].store(view_->holds(static_cast<hash_slot>(slot)) ? to_its_slots : tie::none,
+                      std::memory_order_release);
   }
 }
 

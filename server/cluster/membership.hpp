@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -20,36 +21,55 @@ struct reload_history {
   bool last_refused = false;
 };
 
-/// Safe to use from any thread.
+/// Safe to read from any thread. Changes come one at a time.
 class membership {
 public:
-  /// With no `file`, a lone node. Throws `topology_error`.
-  membership(node_identity self, std::string file);
+  /// With no `file`, a lone node; or, if its cluster will be `published`, one that owns nothing
+  /// until then. Throws `topology_error`.
+  membership(node_identity self, std::string file, bool published = false);
 
-  /// One relaxed load.
-  bool owns(hash_slot slot) const noexcept {
-    return owned_[to_index(slot)].load(std::memory_order_relaxed);
-  }
+  // One load each.
 
-  /// The error for a slot that the node does not own: MOVED, or CLUSTERDOWN. Takes a lock.
-  std::string redirection(hash_slot slot) const { return view()->redirection(slot); }
+  /// This node is the slot's primary.
+  bool owns(hash_slot slot) const noexcept { return tie_to(slot) == tie::owned; }
+  /// The slot is its shard's.
+  bool holds(hash_slot slot) const noexcept { return tie_to(slot) != tie::none; }
+  bool holds_all() const noexcept { return holds_all_; }
+  node_place place() const noexcept { return place_; }
 
   /// Takes a lock.
   std::shared_ptr<const cluster_view> view() const;
+  node_info self() const;
 
-  /// A lone node that was given no id takes its store's, which outlives a change of address.
+  /// Without a file, a node that was given no id takes its store's, which outlives a change of
+  /// address.
   void adopt_store_id(const std::string& id);
 
-  /// Reads the file again; one call at a time. Throws `topology_error`, and then keeps its view.
+  /// Reads the file again. Throws `topology_error`, and then keeps its view.
   void reload();
   reload_history reloads() const;
 
-private:
-  void publish(std::shared_ptr<const cluster_view> next);
+  /// Shows these nodes of its shard, by their ids, in this health: a file says nothing of that.
+  void show_health(const std::map<std::string, node_health>& by_id);
 
-  const node_identity self_;
+  /// `cluster` need not list this node, nor any shard.
+  void publish(cluster_description cluster);
+
+private:
+  enum class tie : std::uint8_t { none, copied, owned };
+
+  tie tie_to(hash_slot slot) const noexcept {
+    return ties_[to_index(slot)].load(std::memory_order_acquire);
+  }
+  std::shared_ptr<const cluster_view> view_without_file() const;
+  void show(std::shared_ptr<const cluster_view> next);
+
+  node_identity self_;
   const std::string file_;
-  std::array<std::atomic<bool>, slot_count> owned_{};
+  const bool published_;
+  std::array<std::atomic<tie>, slot_count> ties_{};
+  std::atomic<bool> holds_all_{false};
+  std::atomic<node_place> place_{node_place::unknown};
   mutable std::mutex mutex_;
   std::shared_ptr<const cluster_view> view_;
   reload_history reloads_;

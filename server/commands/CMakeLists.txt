@@ -13,6 +13,7 @@ slotwise_server_layer(commands
   glob.cpp
   hashes.cpp
   info.cpp
+  info_replication.cpp
   introspection.cpp
   key_walk.cpp
   keys.cpp
@@ -21,6 +22,8 @@ slotwise_server_layer(commands
   numbers.cpp
   process.cpp
   registry.cpp
+  repl.cpp
+  roles.cpp
   scan_options.cpp
   slot_stats.cpp
   slowlog.cpp

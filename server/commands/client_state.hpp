@@ -10,6 +10,7 @@
 #include <slotwise/address.hpp>
 
 #include "server/commands/reply_writer.hpp"
+#include "server/commands/write_trail.hpp"
 
 namespace slotwise::commands {
 
@@ -48,9 +49,12 @@ struct client_state : client_choices {
   std::uint64_t commands = 0;
   std::uint64_t received_bytes = 0;
   std::uint64_t sent_bytes = 0;
+  write_trail writes;
+  bool hung_up = false;  ///< It has closed its side, so no command should wait on its behalf.
 
   /// Set it to end the connection once the replies so far have been sent.
   bool close_after_reply = false;
+  bool becomes_link = false;  ///< Rather than closing, it then goes to the replication service.
 
   virtual client_memory memory() const noexcept = 0;
 

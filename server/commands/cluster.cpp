@@ -9,13 +9,16 @@
 #include "server/commands/keyspace.hpp"
 #include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
+#include "server/node/unavailability.hpp"
 #include "server/storage/partition.hpp"
 
 namespace slotwise::commands {
 namespace {
 namespace cluster {
 
+using server::cluster_view;
 using server::node_description;
+using server::node_health;
 using server::shard_description;
 
 void slots(node_call& call) {
@@ -23,7 +26,19 @@ void slots(node_call& call) {
       call.node.cluster.view()->slots_reply(call.reply.resp3(), call.client.local.host));
 }
 
-void write_node(node_call& call, const node_description& node, bool loading) {
+/// A node knows only its own, and those at the other ends of its links.
+std::uint64_t offset_of(const cluster_view& view, const node_description& node,
+                        const replication::details& copying) {
+  if (&node == &view.myself()) return copying.at.offset;
+  if (node.id == copying.source.id) return copying.at.offset + copying.link.lag_bytes;
+  const auto found =
+      std::ranges::find(copying.followers, node.id, &replication::follower_status::id);
+  return found == copying.followers.end() ? 0 : found->offset;
+}
+
+void write_node(node_call& call, const cluster_view& view, const node_description& node,
+                const replication::details& copying) {
+  constexpr std::array<std::string_view, 3> health_names = {"online", "loading", "fail"};
   reply_writer& reply = call.reply;
   const auto field = [&](std::string_view name, std::string_view text) {
     reply.string(name);
@@ -36,16 +51,16 @@ void write_node(node_call& call, const node_description& node, bool loading) {
   field("ip", host_of(node, call.client.local.host));
   field("endpoint", host_of(node, call.client.local.host));
   if (!node.host_name.empty()) field("hostname", node.host_name);
-  field("role", "master");
+  field("role", node.role == node_role::primary ? "master" : "replica");
   reply.string("replication-offset");
-  reply.integer(0);
-  field("health", loading ? "loading" : "online");
+  reply.integer(static_cast<std::int64_t>(offset_of(view, node, copying)));
+  field("health", health_names.at(static_cast<std::size_t>(health_of(call.node, view, node))));
   if (!node.zone.empty()) field("availability-zone", node.zone);
 }
 
 void shards(node_call& call) {
   const auto view = call.node.cluster.view();
-  const bool loading = call.node.phase() == server::node_phase::loading;
+  const replication::details copying = call.node.replication.details();
   call.reply.array(view->description().shards.size());
   for (const shard_description& shard : view->description().shards) {
     call.reply.map(3);
@@ -56,45 +71,62 @@ void shards(node_call& call) {
       call.reply.integer(static_cast<std::int64_t>(range.last));
     }
     call.reply.string("nodes");
-    call.reply.array(1);
-    write_node(call, shard.primary(), loading && &shard == &view->my_shard());
+    call.reply.array(shard.nodes.size());
+    for (const node_description& node : shard.nodes) write_node(call, *view, node, copying);
     call.reply.string("id");
     call.reply.string(shard.id);
   }
 }
 
+/// There is no cluster bus, so its port is 0 and no ping was ever sent on it.
+std::string node_line(const node_call& call, const cluster_view& view,
+                      const shard_description& shard, const node_description& node) {
+  const bool primary = node.role == node_role::primary;
+  const bool myself = &node == &view.myself();
+  const bool failed = node.health == node_health::failed && !myself;
+  std::string line = fmt::format("{} {}:{}@0{}{} {}{}{} {} 0 0 {} {}connected", node.id.text,
+                                 host_of(node, call.client.local.host), node.endpoint.port,
+                                 node.host_name.empty() ? "" : ",", node.host_name,
+                                 myself ? "myself," : "", primary ? "master" : "slave",
+                                 failed ? ",fail" : "", primary ? "-" : shard.primary().id.text,
+                                 to_number(view.description().epoch), failed ? "dis" : "");
+  if (!primary) return line;
+  for (const slot_range range : shard.slots) {
+    line += fmt::format(" {}", to_index(range.first));
+    if (range.size() > 1) line += fmt::format("-{}", to_index(range.last));
+  }
+  return line;
+}
+
 void nodes(node_call& call) {
   const auto view = call.node.cluster.view();
   std::string text;
-  for (const shard_description& shard : view->description().shards) {
-    // There is no cluster bus, so its port is 0 and no ping was ever sent on it.
-    const node_description& node = shard.primary();
-    text += fmt::format("{} {}:{}@0{}{} {}master - 0 0 {} connected", node.id.text,
-                        host_of(node, call.client.local.host), node.endpoint.port,
-                        node.host_name.empty() ? "" : ",", node.host_name,
-                        &shard == &view->my_shard() ? "myself," : "",
-                        to_number(view->description().epoch));
-    for (const slot_range range : shard.slots) {
-      text += fmt::format(" {}", to_index(range.first));
-      if (range.size() > 1) text += fmt::format("-{}", to_index(range.last));
-    }
-    text += '\n';
-  }
+  const auto add = [&](const shard_description& shard) {
+    for (const auto& node : shard.nodes) text += node_line(call, *view, shard, node) + '\n';
+  };
+  for (const shard_description& shard : view->description().shards) add(shard);
+  if (!view->in_a_shard()) add(view->my_shard());
   call.reply.verbatim(text);
 }
 
-/// The state is `ok` even if some slot has no owner, since all others are still served.
+/// The state is `ok` even if some slot has no owner or a failed one, since all others are served.
 void info(node_call& call) {
   const auto view = call.node.cluster.view();
-  const auto& all = view->description().shards;
-  const auto with_slots = std::ranges::count_if(
-      all, [](const shard_description& shard) { return !shard.slots.empty(); });
+  std::size_t known_nodes = view->in_a_shard() ? 0 : 1;
+  std::size_t with_slots = 0;
+  std::size_t slots_ok = 0;
+  std::size_t slots_failed = 0;
+  for (const shard_description& shard : view->description().shards) {
+    known_nodes += shard.nodes.size();
+    with_slots += shard.slots.empty() ? 0 : 1;
+    (shard.primary().health == node_health::failed ? slots_failed : slots_ok) += shard.slot_total();
+  }
   call.reply.verbatim(
-      fmt::format("cluster_state:{0}\r\ncluster_slots_assigned:{1}\r\ncluster_slots_ok:{1}\r\n"
-                  "cluster_slots_pfail:0\r\ncluster_slots_fail:0\r\ncluster_known_nodes:{2}\r\n"
-                  "cluster_size:{3}\r\ncluster_current_epoch:{4}\r\ncluster_my_epoch:{4}\r\n",
-                  with_slots > 0 ? "ok" : "fail", view->covered_slots(), all.size(), with_slots,
-                  to_number(view->description().epoch)));
+      fmt::format("cluster_state:{0}\r\ncluster_slots_assigned:{1}\r\ncluster_slots_ok:{2}\r\n"
+                  "cluster_slots_pfail:0\r\ncluster_slots_fail:{3}\r\ncluster_known_nodes:{4}\r\n"
+                  "cluster_size:{5}\r\ncluster_current_epoch:{6}\r\ncluster_my_epoch:{6}\r\n",
+                  slots_ok > 0 ? "ok" : "fail", slots_ok + slots_failed, slots_ok, slots_failed,
+                  known_nodes, with_slots, to_number(view->description().epoch)));
 }
 
 void my_id(node_call& call) { call.reply.string(call.node.cluster.view()->myself().id.text); }
@@ -103,10 +135,20 @@ void my_shard_id(node_call& call) { call.reply.string(call.node.cluster.view()->
 
 void replicas(node_call& call) {
   const auto view = call.node.cluster.view();
-  const auto is_named = [&](const shard_description& shard) {
-    return shard.primary().id.text == call.words[2];
-  };
-  if (std::ranges::any_of(view->description().shards, is_named)) return call.reply.array(0);
+  for (const shard_description& shard : view->description().shards) {
+    const auto named = std::ranges::find_if(
+        shard.nodes, [&](const node_description& node) { return node.id.text == call.words[2]; });
+    if (named == shard.nodes.end()) continue;
+    if (named->role != node_role::primary) {
+      return call.reply.error("ERR The specified node is not a master");
+    }
+    call.reply.array(shard.nodes.size() - 1);
+    for (const node_description& node : shard.nodes) {
+      if (&node != &*named) call.reply.string(node_line(call, *view, shard, node));
+    }
+    return;
+  }
+  if (view->myself().id.text == call.words[2]) return call.reply.array(0);
   call.reply.error("ERR Unknown node " + std::string(quotable(call.words[2])));
 }
 

@@ -31,6 +31,7 @@ inline constexpr command_traits all_ok = 1U << 13U;
 inline constexpr command_traits joined_specially = 1U << 14U;
 inline constexpr command_traits varies = 1U << 15U;
 inline constexpr command_traits unordered = 1U << 16U;
+inline constexpr command_traits least = 1U << 17U;
 }  // namespace trait
 
 struct command_note {

@@ -4,6 +4,7 @@
 #include "server/commands/node_command.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/node/node_state.hpp"
+#include "server/node/unavailability.hpp"
 
 #include <array>
 
@@ -34,7 +35,8 @@ void auth(node_call& call) {
 }
 
 void describe_server(node_call& call) {
-  const std::string zone = call.node.cluster.view()->myself().zone;
+  const auto view = call.node.cluster.view();
+  const std::string& zone = view->myself().zone;
   reply_writer& reply = call.reply;
   const auto text = [&](std::string_view key, std::string_view value) {
     reply.string(key);
@@ -48,7 +50,7 @@ void describe_server(node_call& call) {
   reply.string("id");
   reply.integer(static_cast<std::int64_t>(call.client.id));
   text("mode", "cluster");
-  text("role", "master");
+  text("role", view->place() == server::node_place::replica ? "replica" : "master");
   reply.string("modules");
   reply.array(0);
   if (!zone.empty()) text("availability_zone", zone);
@@ -95,6 +97,11 @@ void hello(node_call& call) {
 void ping(node_call& call) {
   if (call.words.size() > 2) {
     return call.reply.error("ERR wrong number of arguments for 'ping' command");
+  }
+  // A client that has been refused a read asks this way when to come back.
+  if (call.client.readonly && call.node.cluster.place() == server::node_place::replica &&
+      !call.node.replication.gate().serves_replica_reads()) {
+    return call.reply.error(server::replica_error(call.node));
   }
   call.words.size() == 2 ? call.reply.string(call.words[1]) : call.reply.status("PONG");
 }

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
 #include <fmt/format.h>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/info_page.hpp"
 #include "server/commands/registry.hpp"
-#include "server/node/node_report.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -18,35 +17,7 @@ namespace info {
 
 using namespace std::chrono_literals;
 
-class page {
-public:
-  page(server::node_state& shared, const server::node_report& gathered) noexcept
-      : node(shared), report(gathered) {}
-
-  void field(std::string_view name, const auto& value) {
-    fmt::format_to(std::back_inserter(text), "{}:{}\r\n", name, value);
-  }
-  void flag(std::string_view name, bool value) { field(name, value ? 1 : 0); }
-  void decimal(std::string_view name, double value, int places = 2) {
-    field(name, fmt::format("{:.{}f}", value, places));
-  }
-
-  /// With a second field for people, as in `1.50M`.
-  void bytes(std::string_view name, std::uint64_t count) {
-    constexpr std::string_view units = "BKMGTP";
-    auto scaled = static_cast<double>(count);
-    std::size_t unit = 0;
-    for (; scaled >= 1024 && unit + 1 < units.size(); ++unit) scaled /= 1024;
-    field(name, count);
-    field(std::string(name) + "_human",
-          fmt::format("{:.{}f}{}", scaled, unit == 0 ? 0 : 2, units[unit]));
-  }
-
-  server::node_state& node;
-  const server::node_report& report;
-  const std::chrono::steady_clock::time_point now = std::chrono::steady_clock::now();
-  std::string text;
-};
+using page = info_page;
 
 void server_section(page& out) {
   const server::settings& config = out.node.config;
@@ -77,7 +48,7 @@ void clients_section(page& out) {
   const bool paused = pause.mode != server::pause_mode::none;
   out.field("connected_clients", out.node.clients.load());
   out.field("maxclients", out.node.live.max_clients.load());
-  out.field("blocked_clients", 0);
+  out.field("blocked_clients", out.node.blocked_clients.load());
   out.field("paused_reason", paused ? "client_pause" : "none");
   out.field("paused_actions", paused_actions.at(static_cast<std::size_t>(pause.mode)));
   out.field("paused_timeout_milliseconds", paused ? (pause.until - out.now) / 1ms : 0);
@@ -118,17 +89,12 @@ void stats_section(page& out) {
   out.field("total_net_input_bytes", traffic.network_in_bytes);
   out.field("total_net_output_bytes", traffic.network_out_bytes);
   out.field("rejected_connections", traffic.rejected_connections);
+  write_sync_counts(out);
   out.field("expired_keys", out.report.data.expired_keys);
   out.field("evicted_keys", out.report.data.evicted_keys);
   out.field("evicted_clients", traffic.evicted_connections);
   out.field("total_error_replies", traffic.total_errors());
   out.field("acl_access_denied_auth", traffic.auth_failures);
-}
-
-void replication_section(page& out) {
-  out.field("role", "master");
-  out.field("connected_slaves", 0);
-  out.field("master_repl_offset", 0);
 }
 
 void cpu_section(page& out) {
@@ -174,7 +140,14 @@ void errors_section(page& out) {
   }
 }
 
-void cluster_section(page& out) { out.flag("cluster_enabled", true); }
+void cluster_section(page& out) {
+  out.flag("cluster_enabled", true);
+  if (!out.node.config.uses_etcd()) return;
+  const server::meta_figures figures = out.node.meta.get();
+  out.field("meta_endpoint", figures.endpoint);
+  out.field("meta_problem", figures.problem);
+  for (const auto& each : server::meta_figure_table) out.field(each.name, figures.*each.value);
+}
 
 void keyspace_section(page& out) {
   const storage::partition_stats& data = out.report.data;
@@ -194,7 +167,7 @@ constexpr auto sections = std::to_array<section>({
     {"Memory", memory_section},
     {"Persistence", persistence_section},
     {"Stats", stats_section},
-    {"Replication", replication_section},
+    {"Replication", write_replication},
     {"CPU", cpu_section},
     {"Storage", storage_section},
     {"Commandstats", commands_section, false},

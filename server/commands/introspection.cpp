@@ -47,6 +47,7 @@ word_list flags_of(const entry& it) {
                           {it.info.has(proto::flag::readonly), "readonly"},
                           {it.is(trait::grows), "denyoom"},
                           {it.is(trait::admin), "admin"},
+                          {it.info.has(proto::flag::blocking), "blocking"},
                           {it.runs(runs::while_loading), "loading"},
                           {it.is(trait::fast), "fast"},
                           {it.runs(runs::before_auth), "no_auth"},
@@ -62,6 +63,7 @@ word_list categories_of(const entry& it) {
                           {it.is(trait::admin) || it.info.name == "role", "@admin"},
                           {true, it.is(trait::fast) ? "@fast" : "@slow"},
                           {it.is(trait::admin | trait::dangerous), "@dangerous"},
+                          {it.info.has(proto::flag::blocking), "@blocking"},
                           {it.is(trait::connection), "@connection"}});
 }
 
@@ -71,6 +73,7 @@ word_list tips_of(const entry& it) {
                           {it.is(trait::to_all_nodes), "request_policy:all_nodes"},
                           {it.is(trait::to_special), "request_policy:special"},
                           {it.is(trait::summed), "response_policy:agg_sum"},
+                          {it.is(trait::least), "response_policy:agg_min"},
                           {it.is(trait::all_ok), "response_policy:all_succeeded"},
                           {it.is(trait::joined_specially), "response_policy:special"},
                           {it.is(trait::varies), "nondeterministic_output"},
@@ -80,7 +83,7 @@ word_list tips_of(const entry& it) {
 std::string_view group_of(const entry& it) {
   return those_that_hold({{it.is(trait::string), "string"},
                           {it.is(trait::hash), "hash"},
-                          {it.is(trait::generic), "generic"},
+                          {it.is(trait::generic) || it.info.name == "wait", "generic"},
                           {it.info.name.starts_with("cluster"), "cluster"},
                           {it.is(trait::connection), "connection"},
                           {true, "server"}})

@@ -5,7 +5,7 @@
 #include <cassert>
 #include <utility>
 
-#include "server/storage/store.hpp"
+#include "server/node/node_state.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -17,9 +17,9 @@ constexpr std::uint64_t max_slice_keys = 256;
 
 }  // namespace
 
-key_walk::key_walk(node_call& call, std::uint64_t cursor,
-                   std::optional<hash_slot> only_slot) noexcept
-    : call_(call), only_slot_(only_slot) {
+key_walk::key_walk(node_call& call, std::uint64_t cursor, std::optional<hash_slot> only_slot,
+                   reach within) noexcept
+    : call_(call), only_slot_(only_slot), within_(within) {
   const std::uint64_t slot = cursor >> scan_position::digest_bits;
   if (slot >= slot_count) return;
   next_ = {static_cast<hash_slot>(slot), cursor - (slot << scan_position::digest_bits)};
@@ -46,16 +46,34 @@ std::optional<scan_position> key_walk::start_of_next_worker() const noexcept {
   return scan_position{static_cast<hash_slot>(worker), 0};  // Worker N has slot N.
 }
 
+// Of one worker's slots. If there is none, it gives a number past the walk's last slot.
+std::size_t key_walk::first_slot_from(std::size_t index, bool visible) const noexcept {
+  const server::membership& cluster = call_.node.cluster;
+  const std::size_t end = only_slot_ ? to_index(*only_slot_) + 1 : slot_count;
+  if (within_ == reach::store || cluster.holds_all()) return visible ? index : end;
+  while (index < end && cluster.holds(static_cast<hash_slot>(index)) != visible) {
+    index += call_.workers;
+  }
+  return index;
+}
+
 task key_walk::advance(std::uint64_t count) {
-  const hash_slot last = only_slot_.value_or(static_cast<hash_slot>(slot_count - 1));
+  const std::size_t end = only_slot_ ? to_index(*only_slot_) + 1 : slot_count;
   std::optional<scan_position> reached;
   outcome_ = co_await call_.attempt_on(worker_at(next_->slot), [&](storage_attempt& attempt) {
     slice_.clear();
-    storage::transaction data(attempt.data, next_->slot, attempt.loaded, attempt.now);
-    reached = data.scan(*next_, last, std::min(count, max_slice_keys),
+    reached.reset();
+    const std::size_t first = first_slot_from(to_index(next_->slot), true);
+    if (first >= end) return storage::outcome::done;
+    const std::size_t hidden = std::min(first_slot_from(first + call_.workers, false), end);
+    const auto slot = static_cast<hash_slot>(first);
+    const scan_position from{slot, slot == next_->slot ? next_->digest : 0};
+    storage::transaction data(attempt.data, slot, attempt.loaded, attempt.now);
+    reached = data.scan(from, static_cast<hash_slot>(hidden - 1), std::min(count, max_slice_keys),
                         [this](std::string_view name, storage::value_type type) {
                           slice_.push_back({std::string(name), type});
                         });
+    if (!reached && hidden < end) reached = scan_position{static_cast<hash_slot>(hidden), 0};
     return data.commit();
   });
   if (failed()) {

@@ -25,8 +25,12 @@ struct listed_key {
 /// again from its `cursor`, for as long as the number of workers stays the same.
 class key_walk {
 public:
+  /// Other slots than the shard's hold keys that are on their way here, or were left behind.
+  enum class reach : std::uint8_t { shard, store };
+
   /// From `cursor`, where 0 is the start, over all keys or those of `only_slot`.
-  key_walk(node_call& call, std::uint64_t cursor, std::optional<hash_slot> only_slot) noexcept;
+  key_walk(node_call& call, std::uint64_t cursor, std::optional<hash_slot> only_slot,
+           reach within = reach::shard) noexcept;
 
   /// Below 2^62.
   static std::uint64_t cursor_of(storage::scan_position place) noexcept;
@@ -45,9 +49,11 @@ public:
 private:
   std::size_t worker_at(hash_slot slot) const noexcept;
   std::optional<storage::scan_position> start_of_next_worker() const noexcept;
+  std::size_t first_slot_from(std::size_t index, bool visible) const noexcept;
 
   node_call& call_;
   std::optional<hash_slot> only_slot_;
+  reach within_;
   std::optional<storage::scan_position> next_;
   std::vector<listed_key> slice_;
   storage::outcome outcome_ = storage::outcome::done;

@@ -11,6 +11,7 @@
 #include "server/commands/key_walk.hpp"
 #include "server/commands/scan_options.hpp"
 #include "server/commands/stored_values.hpp"
+#include "server/node/node_report.hpp"
 #include "server/storage/partition.hpp"
 
 namespace slotwise::commands {
@@ -44,8 +45,8 @@ private:
 };
 
 task list_keys(node_call& call, std::optional<hash_slot> only_slot, glob pattern,
-               std::uint64_t count) {
-  key_walk walk(call, 0, only_slot);
+               std::uint64_t count, key_walk::reach within) {
+  key_walk walk(call, 0, only_slot, within);
   key_list found;
   while (!walk.over() && found.size() < count) {
     co_await walk.advance(count - found.size());
@@ -62,7 +63,7 @@ task list_keys(node_call& call, std::optional<hash_slot> only_slot, glob pattern
 
 task keys(node_call& call) {
   const glob pattern(call.words[1]);
-  return list_keys(call, pattern.only_slot(), pattern, all_keys);
+  return list_keys(call, pattern.only_slot(), pattern, all_keys, key_walk::reach::shard);
 }
 
 task scan(node_call& call) {
@@ -93,21 +94,25 @@ std::uint64_t random_below(std::uint64_t end) {
   return std::uniform_int_distribution<std::uint64_t>(0, end - 1)(random);
 }
 
+std::uint64_t keys_of_shard(const node_call& call, const server::worker_view& worker) {
+  return worker.data->stats().keys - server::foreign_keys(call.node, worker);
+}
+
 // Chooses among the slots of the workers that it is shown, by their numbers of keys.
 struct slot_lottery {
   hash_slot slot{};
   std::uint64_t slot_keys = 0;
   std::uint64_t entered_keys = 0;
 
-  void enter(const server::worker_view& worker, std::size_t workers) {
-    const std::uint64_t keys = worker.data->stats().keys;
+  void enter(const node_call& call, const server::worker_view& worker) {
+    const std::uint64_t keys = keys_of_shard(call, worker);
     if (keys == 0) return;
     entered_keys += keys;
     std::uint64_t rank = random_below(entered_keys);
     if (rank >= keys) return;
-    for (std::size_t index = worker.index; index < slot_count; index += workers) {
+    for (std::size_t index = worker.index; index < slot_count; index += call.workers) {
       slot = static_cast<hash_slot>(index);
-      slot_keys = worker.data->usage(slot).keys;
+      slot_keys = call.node.cluster.holds(slot) ? worker.data->usage(slot).keys : 0;
       if (rank < slot_keys) return;
       rank -= slot_keys;
     }
@@ -118,8 +123,7 @@ struct slot_lottery {
 task randomkey(node_call& call) {
   constexpr std::uint64_t few = 8;
   slot_lottery drawn;
-  co_await call.on_every_worker(
-      [&](server::worker_view& worker) { drawn.enter(worker, call.workers); });
+  co_await call.on_every_worker([&](server::worker_view& worker) { drawn.enter(call, worker); });
   storage::scan_position place{.slot = drawn.slot};
   if (drawn.slot_keys > few) {
     place.digest = random_below(std::uint64_t{1} << storage::scan_position::digest_bits);
@@ -141,7 +145,7 @@ task randomkey(node_call& call) {
 task dbsize(node_call& call) {
   std::uint64_t count = 0;
   co_await call.on_every_worker(
-      [&](server::worker_view& worker) { count += worker.data->stats().keys; });
+      [&](server::worker_view& worker) { count += keys_of_shard(call, worker); });
   call.reply.integer(static_cast<std::int64_t>(count));
 }
 
@@ -173,7 +177,7 @@ constexpr auto table = std::to_array<node_command>({
 }  // namespace
 
 task reply_with_keys_in_slot(node_call& call, hash_slot slot, std::uint64_t count) {
-  return keyspace::list_keys(call, slot, glob("*"), count);
+  return keyspace::list_keys(call, slot, glob("*"), count, key_walk::reach::store);
 }
 
 std::span<const node_command> keyspace_commands() noexcept { return keyspace::table; }

@@ -1,6 +1,7 @@
 // Commands that are not on one slot: about the connection, the node, or all of its keys.
 #pragma once
 
+#include <chrono>
 #include <coroutine>
 #include <cstddef>
 #include <cstdint>
@@ -37,6 +38,9 @@ public:
   class runner {
   public:
     virtual void run(errand& work, std::coroutine_handle<> then) = 0;
+    virtual void sleep(std::chrono::steady_clock::time_point until,
+                       std::coroutine_handle<> then) = 0;
+    virtual std::function<void()> waker() const = 0;
 
   protected:
     ~runner() = default;
@@ -64,6 +68,14 @@ private:
   runner* runner_;
 };
 
+/// A wait on the client's own thread. `co_await` it.
+struct [[nodiscard]] nap : std::suspend_always {
+  errand::runner* runner;
+  std::chrono::steady_clock::time_point until;
+
+  void await_suspend(std::coroutine_handle<> then) const { runner->sleep(until, then); }
+};
+
 /// GCC 12 destroys a lambda twice if it is made inside a `co_await` expression: capture with `[&]`.
 template <class Function>
 concept errand_function = std::is_trivially_destructible_v<Function>;
@@ -73,7 +85,8 @@ concept errand_function = std::is_trivially_destructible_v<Function>;
 ///
 /// A coroutine always runs to its end, also if its client leaves, and the call lasts as long. While
 /// it waits, other clients are served. The functions that it sends to workers run one at a time, so
-/// they may use its locals, `words` and `reply` without locks; but not `client`.
+/// they may use its locals, `words` and `reply` without locks; but not `client`. If the command
+/// reads or writes keys, each of them first waits for the node's role to allow that, or throws.
 class node_call {
 public:
   node_call(std::span<const std::string_view> command, reply_writer writer, client_state& caller,
@@ -114,6 +127,15 @@ public:
     work.attempt = attempt;
     return work;
   }
+
+  /// Ends at that time, when a `waker` is called, when the client hangs up or the node stops, and
+  /// perhaps for no reason.
+  nap sleep_until(std::chrono::steady_clock::time_point until) const {
+    return {{}, runner_, until};
+  }
+
+  /// It may be called from any thread, and after the command has ended.
+  std::function<void()> waker() const { return runner_->waker(); }
 
 private:
   errand::runner* runner_;
@@ -156,6 +178,8 @@ std::span<const node_command> fault_commands() noexcept;
 std::span<const node_command> info_commands() noexcept;
 std::span<const node_command> introspection_commands() noexcept;
 std::span<const node_command> process_commands() noexcept;
+std::span<const node_command> repl_commands() noexcept;
+std::span<const node_command> role_commands() noexcept;
 std::span<const node_command> slowlog_commands() noexcept;
 std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> connection_commands() noexcept;

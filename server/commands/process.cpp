@@ -1,4 +1,4 @@
-// TIME, ROLE and SHUTDOWN: commands about the server's process.
+// TIME and SHUTDOWN: commands about the server's process.
 #include <algorithm>
 #include <array>
 
@@ -16,13 +16,6 @@ void time(node_call& call) {
   call.reply.array(2);
   call.reply.string(std::to_string(microseconds / 1'000'000));
   call.reply.string(std::to_string(microseconds % 1'000'000));
-}
-
-void role(node_call& call) {
-  call.reply.array(3);
-  call.reply.string("master");
-  call.reply.integer(0);
-  call.reply.array(0);
 }
 
 /// Valkey's options are accepted, and change nothing: every write is made durable regardless.
@@ -46,7 +39,6 @@ void shutdown(node_call& call) {
 }
 
 constexpr auto table = std::to_array<node_command>({
-    {"role", 1, role, runs::while_loading},
     {"shutdown", -1, shutdown, runs::while_loading | runs::despite_faults},
     {"time", 1, time, runs::while_loading},
 });

@@ -127,7 +127,7 @@ task report(node_call& call) {
   std::vector<row> rows;
   for (std::int64_t number = asked->first; number <= asked->last; ++number) {
     const auto slot = static_cast<hash_slot>(number);
-    if (call.node.cluster.owns(slot)) rows.push_back({slot});
+    if (call.node.cluster.holds(slot)) rows.push_back({slot});
   }
   co_await call.on_every_worker([&](server::worker_view& worker) {
     for (row& each : rows) add_share(each, worker, call.workers);

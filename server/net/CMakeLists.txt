@@ -1,6 +1,7 @@
 find_package(OpenSSL 3 REQUIRED)
 
 slotwise_server_layer(net
+  clearance.cpp
   client_eviction.cpp
   connection.cpp
   connection_commands.cpp
@@ -10,6 +11,7 @@ slotwise_server_layer(net
   mailbox.cpp
   node_run.cpp
   output_buffer.cpp
+  peer_dialer.cpp
   request.cpp
   round.cpp
   worker.cpp
@@ -21,4 +23,4 @@ slotwise_server_layer(net
   worker_pool.cpp)
 target_link_libraries(slotwise_server_net
   PUBLIC slotwise_server_commands slotwise_server_node
-  PRIVATE slotwise_server_disk OpenSSL::SSL Threads::Threads)
+  PRIVATE slotwise_server_disk slotwise_server_driver OpenSSL::SSL Threads::Threads)

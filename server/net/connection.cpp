@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "server/net/peer_dialer.hpp"
 #include "server/net/worker.hpp"
 
 namespace slotwise::server {
@@ -42,6 +43,7 @@ commands::client_memory connection::memory() const noexcept {
 void connection::on_ready(std::uint32_t events) {
   if (!connected()) return;
   if ((events & EPOLLOUT) != 0) socket_full_ = false;
+  if ((events & EPOLLRDHUP) != 0) hung_up = true;
   if (((events & EPOLLIN) != 0 || link_.receive_needs_room()) && wants_input()) receive();
   advance();
   if ((events & (EPOLLERR | EPOLLHUP)) != 0) disconnect();
@@ -78,7 +80,7 @@ void connection::receive() {
     must_linger_ = true;
   }
   if (got.status == link_status::broken) return disconnect();
-  if (got.status == link_status::ended) input_ended_ = true;
+  if (got.status == link_status::ended) input_ended_ = hung_up = true;
   if (got.status == link_status::refused) {
     log::refusal("tls", "TLS failed with client " + peer.to_string() + ": " + link_.tls_failure());
     must_linger_ = true;  // For the alert's sake.
@@ -118,6 +120,11 @@ void connection::close_with(std::string_view error) {
 }
 
 void connection::finish() {
+  if (becomes_link) {
+    home_.events().remove(descriptor);
+    home_.node().replication.adopt(make_channel(std::move(link_)));
+    return disconnect();
+  }
   link_.finish();
   if (input_ended_ || !must_linger_) return disconnect();
   phase_ = phase::lingering;
@@ -175,7 +182,10 @@ bool connection::settle() {
 void connection::watch() {
   const bool reading = wants_input();
   const bool writing = socket_full_ || link_.receive_needs_room();
-  const std::uint32_t events = (reading ? EPOLLIN : 0U) | (writing ? EPOLLOUT : 0U);
+  // Behind a long pipeline, a command that sleeps would never read as far as the end.
+  const bool sleeping = alone_ && alone_->asleep_until();
+  const std::uint32_t events = (reading ? EPOLLIN : 0U) | (writing ? EPOLLOUT : 0U) |
+                               (sleeping && !reading ? EPOLLRDHUP : 0U);
   if (std::exchange(watched_events_, events) != events) {
     home_.events().change(descriptor, events, this);
   }
@@ -189,6 +199,9 @@ void connection::set_alarm() {
     const executor& runner = home_.runner();
     wanted = runner.now() + storage::partition::tick_interval;
     if (since) wanted = std::min(*wanted, *since + runner.faults().latency());
+  }
+  if (const auto until = alone_ ? alone_->asleep_until() : std::nullopt) {
+    wanted = std::min(wanted.value_or(*until), *until);
   }
   if (!connected()) wanted.reset();
   if (wanted != alarm_) home_.set_alarm(*this, std::exchange(alarm_, wanted), wanted);

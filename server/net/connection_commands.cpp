@@ -28,6 +28,7 @@ void connection::advance() {
 // False if some is still under way.
 bool connection::finish_earlier_work() {
   if (alone_) {
+    alone_->wake();
     if (!alone_->done()) return false;
     end_alone();
   }
@@ -81,6 +82,8 @@ bool connection::parse_next() {
   asked.what = commands::command_for(words_);
   asked.received_bytes = parser_.size();
   asked.version = version;
+  asked.readonly = readonly;
+  asked.needs_term = asked.writes() && writes.needs_term();
   refusal_ = check_request(asked, trusted());
   active_at = home_.runner().now();
   if (asked.what != nullptr) last_command = asked.what->info.name;
@@ -164,6 +167,7 @@ void connection::note_reply(const request& asked, std::size_t start) {
   if (reply.starts_with("-WRONGPASS")) ++counters.auth_failures;
   if (asked.ran) {
     ++commands;
+    if (asked.writes() && !asked.needs_term) writes.wrote(asked.term);
     command_counters& of_command = counters.commands[asked.what->index];
     ++of_command.calls;
     of_command.failed += failed ? 1 : 0;
@@ -192,6 +196,8 @@ void connection::drop_work() {
   held_ = false;
   if (round_) round_->abandon();
   if (round_ && !round_->jobs_are_out()) home_.give_back(round_);
+  hung_up = true;
+  if (alone_) alone_->wake();
   if (alone_ && alone_->done()) alone_.reset();
   if (!alone_) next_.reset();
 }

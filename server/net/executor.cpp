@@ -8,6 +8,7 @@ void executor::refresh() {
   wall_offset_ = wall.time_since_epoch() - read_clock().time_since_epoch();
   faults_ = node_.faults.any() ? node_.faults.active(now_) : active_faults();
   pause_ = node_.pause.active(now_).mode;
+  role_.observe(now_, loaded());
   if (data_ != nullptr && expiry_held_ != (pause_ != pause_mode::none)) {
     expiry_held_ = !expiry_held_;
     data_->hold_expiry(expiry_held_);
@@ -23,7 +24,7 @@ bool executor::suspends(const request& asked) const noexcept {
   if (asked.what == nullptr) return faults_.stalled();
   if (asked.what->runs(commands::runs::despite_faults)) return false;
   if (faults_.stalled() || pause_ == pause_mode::all) return true;
-  return pause_ == pause_mode::writes && asked.what->info.has(proto::flag::write);
+  return pause_ == pause_mode::writes && asked.writes();
 }
 
 bool executor::holds(const request& asked) const noexcept {
@@ -47,12 +48,15 @@ std::string executor::loading_error() const {
 
 attempt_result executor::attempt(request& asked, std::string& out) {
   asked.waiting = false;
-  if (asked.has_keys && !node_.cluster.owns(asked.slot)) {
-    if (!faults_.stalled()) return refuse(asked, out, node_.cluster.redirection(asked.slot));
-  } else if (!loaded() && !faults_.stalled()) {
-    return refuse(asked, out, loading_error());
+  bool held = faults_.stalled();
+  if (!held && asked.has_keys && !role_.clear(asked.slot, now_)) {
+    const ruling ruled = role_.rule(asked, now_);
+    if (ruled.what == ruling::kind::refuse) return refuse(asked, out, ruled.error);
+    held = ruled.what == ruling::kind::hold;
   }
-  if (holds(asked)) {
+  // As of the last refresh, which is what the ruling went by.
+  if (!held && !role_.loaded()) return refuse(asked, out, loading_error());
+  if (held || holds(asked)) {
     if (node_.stopping()) return refuse(asked, out, stopping_error);
     give_back(asked.space);
     asked.began = {};
@@ -66,6 +70,13 @@ attempt_result executor::attempt(request& asked, std::string& out) {
     }
   }
   return run(asked, out);
+}
+
+ruling executor::rule_keyless(const request& asked) {
+  refresh();
+  ruling ruled = role_.rule_keyless(asked, now_);
+  if (ruled.what != ruling::kind::hold || !node_.stopping()) return ruled;
+  return {ruling::kind::refuse, std::string(stopping_error)};
 }
 
 attempt_result executor::run(request& asked, std::string& out) {
@@ -94,6 +105,7 @@ attempt_result executor::run(request& asked, std::string& out) {
   }
   give_back(asked.space);
   asked.ran = true;
+  note_term(asked);
   asked.took = now_ - asked.began;
   asked.reply_bytes = out.size() - start;
   if (result == storage::outcome::done && replies_must_be_durable()) {
@@ -113,7 +125,7 @@ attempt_result executor::refuse(request& asked, std::string& out, std::string_vi
 }
 
 void executor::prefetch(request& asked) {
-  if (!asked.what->data->reads_values || !node_.cluster.owns(asked.slot)) return;
+  if (!asked.what->data->reads_values || !node_.cluster.holds(asked.slot)) return;
   if (!asked.space) asked.space = take_workspace();
   std::size_t keys_left = 64;  // A command with more overlaps its own reads.
   for_each_key(asked, [&](std::string_view key) {

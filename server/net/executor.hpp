@@ -7,6 +7,7 @@
 #include <random>
 #include <string>
 
+#include "server/net/clearance.hpp"
 #include "server/net/request.hpp"
 #include "server/net/spares.hpp"
 #include "server/node/node_state.hpp"
@@ -20,13 +21,15 @@ enum class attempt_result : std::uint8_t {
   held,     ///< By a pause, a stall or a lack of memory. Try again on the next tick.
 };
 
-/// Belongs to the worker's thread. Ownership of a slot and pauses are checked here, at each
-/// attempt, so that no command that was queued or reading the disk slips past a change in them.
+/// Belongs to the worker's thread. Ownership of a slot, pauses and the fence are checked here, at
+/// each attempt, so that no command that was queued or reading the disk slips past a change in
+/// them.
 class executor {
 public:
   using clock = std::chrono::steady_clock;
 
-  executor(node_state& node, worker_counters& counters) : node_(node), counters_(counters) {}
+  executor(node_state& node, worker_counters& counters)
+      : node_(node), counters_(counters), role_(node) {}
 
   /// `data` outlives the executor.
   void attach(storage::partition& data) noexcept { data_ = &data; }
@@ -46,6 +49,8 @@ public:
   /// Whether it must wait before it starts, for that reason or for memory.
   bool holds(const request& asked) const noexcept;
 
+  const clearance& role() const noexcept { return role_; }
+
   bool loaded() noexcept;
   std::string loading_error() const;
 
@@ -55,6 +60,14 @@ public:
 
   /// Appends to `out` only if the command is `answered`.
   attempt_result attempt(request& asked, std::string& out);
+
+  /// Before each piece of work of a command that reads or deletes all the node's keys.
+  ruling rule_keyless(const request& asked);
+
+  /// Call it when `asked` has written.
+  void note_term(request& asked) const noexcept {
+    if (std::exchange(asked.needs_term, false)) asked.term = node_.replication.written().in_term;
+  }
 
   /// Starts loading what a later `attempt` will read.
   void prefetch(request& asked);
@@ -71,6 +84,7 @@ private:
 
   node_state& node_;
   worker_counters& counters_;
+  clearance role_;
   storage::partition* data_ = nullptr;
   spares<std::unique_ptr<workspace>> workspaces_;
   clock::time_point now_;

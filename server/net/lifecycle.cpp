@@ -7,11 +7,14 @@
 #include <optional>
 
 #include "server/commands/registry.hpp"
+#include "server/driver/etcd_driver.hpp"
 #include "server/net/client_eviction.hpp"
 #include "server/net/listener.hpp"
+#include "server/net/replication_host.hpp"
 #include "server/net/usable_cores.hpp"
 #include "server/node/loading_log.hpp"
 #include "server/node/metrics_endpoint.hpp"
+#include "server/node/topology_driver.hpp"
 
 namespace slotwise::server {
 namespace {
@@ -57,6 +60,9 @@ sigset_t take_over_signals() {
 void supervise(const sigset_t& signals, node_state& node, worker_set& workers, tls_acceptor& tls) {
   constexpr timespec interval{.tv_nsec = 20'000'000};
   loading_log progress(node);
+  topology_driver roles(node);
+  std::optional<etcd_driver> meta;
+  if (node.config.uses_etcd()) meta.emplace(node);
   while (!node.stopping()) {
     const int number = ::sigtimedwait(&signals, nullptr, &interval);
     if (number == SIGTERM) node.request_shutdown("SIGTERM");
@@ -69,6 +75,8 @@ void supervise(const sigset_t& signals, node_state& node, worker_set& workers, t
     const bool cannot_load = node.store()->failure() && !node.store()->loaded();
     if (cannot_load) node.request_shutdown("the store cannot be loaded");
     progress.tick();
+    roles.tick();
+    if (meta) meta->tick();
     evict_clients(node, workers);
   }
 }
@@ -88,6 +96,7 @@ int serve(const settings& config) {
   std::optional<storage::store> store;
   {
     worker_pool workers(node, worker_count);
+    replication_host host(node, workers, tls);
     std::optional<metrics_endpoint> metrics;
     if (config.metrics_port != 0) metrics.emplace(node, workers, command_names());
     {
@@ -101,12 +110,17 @@ int serve(const settings& config) {
                                                 .warn = log::warning});
       node.attach(*store,
                   {devices.io() == disk::back_end::uring ? "uring" : "threads", devices.direct()});
+      node.replication.open(*store, *io, host);
       workers.attach(*store, devices);
+      node.replication.start();
       supervise(signals, node, workers, tls);
     }
+    workers.drain();
+    node.replication.stop();
     workers.stop();
   }
   if (const auto failure = store->failure()) throw storage::store_error(*failure);
+  node.replication.close();
   store->close(*io);
   log::info("stopped; every write is durable");
   return EXIT_SUCCESS;

@@ -32,6 +32,7 @@ public:
   void change(int descriptor, std::uint32_t events, watcher* target) {
     control(EPOLL_CTL_MOD, descriptor, events, target);
   }
+  void remove(int descriptor) { control(EPOLL_CTL_DEL, descriptor, 0, nullptr); }
 
   /// Waits for at most `timeout_ms`, or without a limit for -1.
   void wait(int timeout_ms) {

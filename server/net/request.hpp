@@ -30,7 +30,9 @@ struct request {
   const commands::command* what = nullptr;  ///< Null if it is unknown.
   std::size_t received_bytes = 0;
   commands::protocol version = commands::protocol::resp2;
-  bool silent = false;  ///< Its client wants no reply.
+  bool silent = false;      ///< Its client wants no reply.
+  bool readonly = false;    ///< Its client has said READONLY.
+  bool needs_term = false;  ///< If it writes, `term` is wanted.
 
   // Of a command on keys.
   hash_slot slot{};
@@ -46,7 +48,9 @@ struct request {
   std::size_t reply_bytes = 0;
   storage::frame_number frame{};  ///< The last change that its reply may show.
   bool lost = false;              ///< That change will never be durable, as it had to be.
+  replication::term term{};       ///< In which it wrote.
 
+  bool writes() const noexcept { return what != nullptr && what->info.has(proto::flag::write); }
   bool on_slot() const noexcept { return what != nullptr && what->data != nullptr; }
 };
 

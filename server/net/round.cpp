@@ -63,8 +63,9 @@ const request* round::collect(output_buffer& out) {
 }
 
 bool round::suspended() const noexcept {
-  return std::ranges::any_of(std::span(requests_).subspan(collected_),
-                             [&](const request& asked) { return home_.runner().suspends(asked); });
+  return std::ranges::any_of(std::span(requests_).subspan(collected_), [&](const request& asked) {
+    return home_.runner().suspends(asked) || home_.runner().role().pauses(asked);
+  });
 }
 
 void round::clear() {

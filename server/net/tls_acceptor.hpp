@@ -7,6 +7,8 @@
 #include <mutex>
 #include <string>
 
+#include <slotwise/topology.hpp>
+
 #include "server/node/settings.hpp"
 
 namespace slotwise::server {
@@ -28,11 +30,20 @@ public:
   /// Null if the server uses no TLS. Throws `std::bad_alloc`.
   tls_session begin_session(int socket);
 
+  /// The same for a connection to another node, which is shown this node's certificate. Its own
+  /// must come from --tls-peer-ca; or else from --tls-ca; or else from the system's authorities or
+  /// any certificate in --tls-cert.
+  tls_session begin_peer_session(int socket, const node_info& peer);
+
 private:
   const settings& config_;
   std::mutex mutex_;
   std::shared_ptr<SSL_CTX> context_;
+  std::shared_ptr<SSL_CTX> peer_context_;
 };
+
+/// After the handshake. Throws `std::runtime_error` unless it names the peer's host or host name.
+void require_certificate_of(const node_info& peer, SSL* session);
 
 /// Why this thread's last call of OpenSSL failed.
 std::string take_tls_failure();

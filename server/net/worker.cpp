@@ -138,6 +138,11 @@ void worker::attach(storage::store& store, std::unique_ptr<disk::queue> io) {
   }
   events_.add(io_->descriptor(), EPOLLIN, nullptr);
   runner_.attach(data_.emplace(store, index_, *io_, [this] { mailbox_.wake(); }));
+  node_.replication.attach(index_, *data_);
+}
+
+void worker::heed_gate() {
+  for (message* held : std::exchange(held_, {})) send(index_, *held);
 }
 
 void worker::adopt(arrival client) {
@@ -159,6 +164,10 @@ void worker::show_to(const std::function<void(worker_view&)>& visit) {
 
 void worker::for_each_client(void (connection::*action)()) {
   for (auto& [id, client] : clients_) (client.*action)();
+}
+
+void worker::wake_client(std::uint64_t id) {
+  if (const auto found = clients_.find(id); found != clients_.end()) found->second.schedule();
 }
 
 void worker::set_alarm(connection& client, std::optional<time_point> old,

@@ -40,8 +40,13 @@ public:
   /// Makes its partition, which starts loading.
   void attach(storage::store& store, std::unique_ptr<disk::queue> io);
   void adopt(arrival client);
+
+  /// Has what is held try again at once, since replication's gate has changed.
+  void heed_gate();
+
   void show_to(const std::function<void(worker_view&)>& visit);
   void for_each_client(void (connection::*action)());
+  void wake_client(std::uint64_t id);  ///< If it is still there.
   bool has_clients() const noexcept { return !clients_.empty(); }
 
   std::size_t index() const noexcept { return index_; }

@@ -71,36 +71,45 @@ bool worker_pool::call_all(const std::function<void(worker&)>& work) {
   return std::ranges::all_of(workers_, [&](const auto& each) { return call_worker(*each, work); });
 }
 
-bool worker_pool::holds_for_all(const std::function<bool(worker&)>& condition) {
-  bool holds = true;
-  call_all([&](worker& each) { holds = holds && condition(each); });
-  return holds;
+void worker_pool::post(std::size_t index, std::function<void()> work) {
+  // A chore would keep an exception to itself, and leave the work half done.
+  workers_[index]->post(worker::chore([work = std::move(work)](worker&) noexcept { work(); }));
 }
 
-void worker_pool::stop() {
-  using clock = std::chrono::steady_clock;
-  if (threads_.empty()) return;
-  const auto wait_for = [this](const auto& condition, clock::time_point deadline) {
-    while (!holds_for_all(condition) && clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-  };
+void worker_pool::heed_gate(std::size_t index) { workers_[index]->heed_gate(); }
 
+void worker_pool::wait_for_all(const std::function<bool(worker&)>& condition,
+                               std::chrono::steady_clock::time_point deadline) {
+  for (;;) {
+    bool holds = true;
+    call_all([&](worker& each) { holds = holds && condition(each); });
+    if (holds || std::chrono::steady_clock::now() >= deadline) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+void worker_pool::drain() {
   if (node_.stopping()) {
     node_.faults.clear();
     call_all([](worker& each) { each.for_each_client(&connection::schedule); });
-    wait_for([](worker& each) { return !each.has_clients(); }, clock::now() + limits::drain_time);
+    wait_for_all([](worker& each) { return !each.has_clients(); },
+                 std::chrono::steady_clock::now() + limits::drain_time);
   }
+  call_all([](worker& each) { each.for_each_client(&connection::disconnect); });
+}
+
+void worker_pool::stop() {
+  if (threads_.empty()) return;
   call_all([](worker& each) {
     each.for_each_client(&connection::disconnect);
     if (storage::partition* data = each.runner().data()) data->stop();
   });
-  wait_for(
+  wait_for_all(
       [](worker& each) {
         const storage::partition* data = each.runner().data();
         return !each.has_clients() && (data == nullptr || data->stopped());
       },
-      clock::time_point::max());
+      std::chrono::steady_clock::time_point::max());
 
   call_all([](worker& each) { each.quit(); });
   for (std::thread& thread : threads_) thread.join();

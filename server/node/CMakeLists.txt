@@ -5,6 +5,7 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog REQUIRED)
 
 slotwise_server_layer(node
+  director.cpp
   faults.cpp
   http_server.cpp
   loading_log.cpp
@@ -19,10 +20,12 @@ slotwise_server_layer(node
   setting_sources.cpp
   setting_table.cpp
   slow_log.cpp
+  topology_driver.cpp
+  unavailability.cpp
   worker_counters.cpp)
 target_compile_definitions(slotwise_server_node PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise_server_node
-  PUBLIC slotwise_server_cluster slotwise_server_storage
+  PUBLIC slotwise_server_cluster slotwise_server_etcd slotwise_server_replication slotwise_server_storage
   PRIVATE Asio::Asio CLI11::CLI11 fmt::fmt prometheus-cpp::core spdlog::spdlog)
 # Slow to compile, and seldom changed.
 set_source_files_properties(http_server.cpp setting_flags.cpp

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "server/node/metrics_page.hpp"
+#include "server/node/unavailability.hpp"
 
 namespace slotwise::server {
 namespace {
@@ -20,6 +21,9 @@ http_reply readiness(const node_state& node) {
     case node_phase::failed: return {unavailable, "failed: " + *node.store()->failure() + '\n'};
     case node_phase::stopping: return {unavailable, "stopping\n"};
     case node_phase::serving: break;
+  }
+  if (const std::string error = unavailability(node); !error.empty()) {
+    return {unavailable, error + '\n'};
   }
   return {.body = "ready\n"};
 }

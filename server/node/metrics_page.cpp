@@ -1,6 +1,8 @@
 // Turns a node's counters into metric families. The engine's own are listed in node_report.cpp.
 #include "server/node/metrics_page.hpp"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -119,12 +121,98 @@ void add_topology(exposition& page, const node_state& node, const node_report& r
   const auto view = node.cluster.view();
   const reload_history reloads = node.cluster.reloads();
   page.single("topology_epoch", "The epoch in use.", to_number(view->description().epoch));
-  page.single("owned_slots", "Slots that this node serves.", view->my_shard().slot_total());
-  page.single("unowned_keys", "Keys kept in slots that it does not serve.", report.unowned_keys);
+  page.single("owned_slots", "Slots of this node's shard.", view->my_shard().slot_total());
+  page.single("unowned_keys", "Keys kept in other slots.", report.unowned_keys);
   page.family("topology_reloads_total", "Reloads of the topology file.");
   page.series({{"outcome", "accepted"}}, reloads.accepted);
   page.series({{"outcome", "refused"}}, reloads.refused);
   page.single("topology_file_refused", "1 if the last reload was refused.", reloads.last_refused);
+}
+
+void add_meta(exposition& page, const meta_figures& figures) {
+  for (const meta_figure& each : meta_figure_table) {
+    page.single(std::string(each.name) + (each.rises ? "_total" : ""), each.help,
+                figures.*each.value);
+  }
+}
+
+void add_replication(exposition& page, const node_state& node, const replication::details& now) {
+  const auto view = node.cluster.view();
+  page.family("role", "1 for the part that the node has in its cluster.");
+  for (std::size_t i = 0; i < place_names.size(); ++i) {
+    page.series({{"role", std::string(place_names[i])}},
+                i == static_cast<std::size_t>(view->place()));
+  }
+  page.single("takes_writes", "1 on a primary that leads and is not fenced.",
+              takes_writes(node, std::chrono::steady_clock::now()));
+  page.single("replication_term", "The term of its copy.", now.at.in_term);
+  page.single("replication_offset_bytes", "How far its copy has got.", now.at.offset);
+  page.single("replication_backlog_bytes", "Recent writes kept for replicas.", now.backlog_bytes);
+  page.single("replication_backed_up", "1 while writes wait for a link.", now.backed_up);
+  page.single("replication_sent_bytes_total", "Bytes to other nodes.", now.counts.sent_bytes);
+  page.single("replication_received_bytes_total", "Bytes from other nodes.",
+              now.counts.received_bytes);
+  page.family("replication_syncs_total", "Syncs that began.");
+  page.series({{"kind", "full"}, {"side", "served"}}, now.counts.full_served);
+  page.series({{"kind", "partial"}, {"side", "served"}}, now.counts.partial_served);
+  page.series({{"kind", "full"}, {"side", "taken"}}, now.counts.full_taken);
+  page.series({{"kind", "partial"}, {"side", "taken"}}, now.counts.partial_taken);
+}
+
+/// A primary's to each of its replicas, or a replica's to its primary.
+void add_links(exposition& page, const cluster_view& view, const replication::details& now) {
+  using link = replication::follower_details;
+  using replication::link_state;
+  const bool replica = view.place() == node_place::replica;
+  std::vector<link> links = now.followers;
+  if (replica)
+    links = {{{.id = view.my_shard().primary().id, .in_sync = now.in_sync}, {}, now.link}};
+  const auto add = [&](std::string_view name, std::string_view help, const auto& value_of) {
+    page.family(name, help);
+    for (const link& each : links) {
+      const auto& members = view.my_shard().nodes;
+      const auto peer = std::ranges::find(members, each.id, &node_info::id);
+      if (peer != members.end())
+        page.series({{"peer", peer->endpoint.to_string()}}, value_of(each));
+    }
+  };
+  add("replication_link_up", "1 while the link is connected.",
+      [](const link& each) { return each.link.state >= link_state::full_sync; });
+  add("replication_in_sync", "1 while the replica may serve reads.",
+      [](const link& each) { return each.in_sync; });
+  add("replication_lag_bytes", "What the replica lacks.",
+      [](const link& each) { return each.link.lag_bytes; });
+  add("replication_lag_seconds", "For how long it may have lacked something.",
+      [](const link& each) { return in_seconds(each.link.lag); });
+  add("replication_full_sync_left_bytes", "An estimate; 0 without a full sync.",
+      [](const link& each) {
+        if (each.link.state != link_state::full_sync) return std::uint64_t{0};
+        return std::max(each.link.total_bytes, each.link.copied_bytes + 1) - each.link.copied_bytes;
+      });
+}
+
+void add_moves(exposition& page, const replication::details& now) {
+  using replication::move_status;
+  const std::array directions = {std::pair("export", &now.exports),
+                                 std::pair("import", &now.imports)};
+  page.family("slot_moves", "Moves of slots that the node has a part in.");
+  for (const auto& [direction, moves] : directions) {
+    for (const std::string_view state : move_state_names) {
+      const auto state_of = [](const move_status& each) { return name_of(each.state); };
+      page.series({{"direction", direction}, {"state", std::string(state)}},
+                  std::ranges::count(*moves, state, state_of));
+    }
+  }
+  const auto add_sum = [&](std::string_view name, std::string_view help, auto field) {
+    page.family(name, help);
+    for (const auto& [direction, moves] : directions) {
+      std::uint64_t sum = 0;
+      for (const move_status& each : *moves) sum += each.*field;
+      page.series({{"direction", direction}}, sum);
+    }
+  };
+  add_sum("slot_move_copied_bytes", "What those moves have copied.", &move_status::copied_bytes);
+  add_sum("slot_move_expected_bytes", "What they will have, about.", &move_status::total_bytes);
 }
 
 void add_process(exposition& page, node_state& node) {
@@ -165,6 +253,11 @@ std::string metrics_page(node_state& node, const node_report& report,
   add_clients(page, node, report.traffic);
   add_storage(page, node, report);
   add_topology(page, node, report);
+  const replication::details copying = node.replication.details();
+  add_replication(page, node, copying);
+  add_links(page, *node.cluster.view(), copying);
+  add_moves(page, copying);
+  if (node.config.uses_etcd()) add_meta(page, node.meta.get());
   return page.text();
 }
 

@@ -17,13 +17,23 @@ void node_report::add(const node_state& node, const worker_view& worker) {
   const storage::store* store = node.store();
   if (worker.data == nullptr || store == nullptr) return;
   data += worker.data->stats();
-  if (node.config.topology_file.empty()) return;
-  const std::size_t workers = store->workers();
-  for (std::size_t index = 0; index < slot_count; ++index) {
+  unowned_keys += foreign_keys(node, worker);
+}
+
+std::uint64_t foreign_keys(const node_state& node, const worker_view& worker) {
+  if (node.cluster.holds_all()) return 0;
+  std::uint64_t keys = 0;
+  const std::size_t workers = node.store()->workers();
+  for (std::size_t index = worker.index; index < slot_count; index += workers) {
     const auto slot = static_cast<hash_slot>(index);
-    if (node.cluster.owns(slot) || storage::worker_of(slot, workers) != worker.index) continue;
-    unowned_keys += worker.data->usage(slot).keys;
+    if (!node.cluster.holds(slot)) keys += worker.data->usage(slot).keys;
   }
+  return keys;
+}
+
+bool takes_writes(const node_state& node, std::chrono::steady_clock::time_point now) {
+  return node.cluster.place() == node_place::primary && node.phase() == node_phase::serving &&
+         node.replication.gate().leading() && node.fence.open_at(now);
 }
 
 double node_report::write_amplification() const noexcept {

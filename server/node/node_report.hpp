@@ -1,6 +1,8 @@
 // The workers' counters added up, for INFO and the metrics.
 #pragma once
 
+#include <array>
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -15,7 +17,7 @@ namespace slotwise::server {
 struct node_report {
   traffic_counters traffic;
   storage::partition_stats data;
-  std::uint64_t unowned_keys = 0;  ///< In slots that the topology gives to another node, or none.
+  std::uint64_t unowned_keys = 0;  ///< In slots that are not its shard's.
 
   /// On that worker's thread.
   void add(const node_state& node, const worker_view& worker);
@@ -23,6 +25,19 @@ struct node_report {
   /// Bytes written to the devices for each byte of keys and values, or 0 before the first.
   double write_amplification() const noexcept;
 };
+
+/// The worker's keys in slots that are not its shard's. On its thread, once it has a partition.
+std::uint64_t foreign_keys(const node_state& node, const worker_view& worker);
+
+/// Pauses aside.
+bool takes_writes(const node_state& node, std::chrono::steady_clock::time_point now);
+
+inline constexpr std::array<std::string_view, 4> move_state_names = {"copying", "caught_up",
+                                                                     "handed_over", "failed"};
+
+inline std::string_view name_of(replication::move_state state) {
+  return move_state_names.at(static_cast<std::size_t>(state));
+}
 
 /// One of the engine's numbers, as INFO and the metrics both publish it.
 template <class Stats>

@@ -67,9 +67,14 @@ node_identity identity_of(const settings& config) {
 
 void log_place(const cluster_view& view) {
   const node_description& me = view.myself();
-  log::info(fmt::format("node {}{} owns {} of {} slots; {} shard(s) at epoch {}", me.id.text,
-                        me.zone.empty() ? "" : " in zone " + me.zone, view.my_shard().slot_total(),
-                        slot_count, view.description().shards.size(),
+  const std::string named = "node " + me.id.text + (me.zone.empty() ? "" : " in zone " + me.zone);
+  if (!view.in_a_shard()) return log::info(named + " is in no shard yet");
+  const std::string part =
+      me.role == node_role::primary
+          ? "owns"
+          : "is a replica of " + view.my_shard().primary().endpoint.to_string() + ", which owns";
+  log::info(fmt::format("{} {} {} of {} slots; {} shard(s) at epoch {}", named, part,
+                        view.my_shard().slot_total(), slot_count, view.description().shards.size(),
                         to_number(view.description().epoch)));
   if (const std::size_t unserved = slot_count - view.covered_slots(); unserved > 0) {
     log::warning(fmt::format("{} slot(s) are in no shard: their keys get CLUSTERDOWN", unserved));
@@ -106,8 +111,15 @@ node_state::node_state(settings given)
       run_id(random_id()),
       live{config.fsync, config.when_full, config.cache_bytes, config.max_clients},
       password(config.password),
-      cluster(identity_of(config), config.topology_file),
-      slow_commands(config.slowlog_threshold, config.slowlog_entries) {}
+      cluster(identity_of(config), config.topology_file, config.uses_etcd()),
+      fence(config.uses_etcd()),
+      slow_commands(config.slowlog_threshold, config.slowlog_entries),
+      replication({.directed = !config.topology_file.empty() || config.uses_etcd(),
+                   .salvaged = config.salvage,
+                   .backlog_bytes = config.repl_backlog_bytes,
+                   .max_lag = config.repl_max_lag,
+                   .inform = log::info,
+                   .warn = log::warning}) {}
 
 void node_state::attach(storage::store& opened, io_description io) {
   io_ = std::move(io);
@@ -137,24 +149,28 @@ void node_state::reload_topology() {
   log::info("reloaded the topology file");
   log_place(*after);
   if (after->description().epoch == before->description().epoch &&
-      after->description() != before->description()) {
+      to_json(after->description()) != to_json(before->description())) {
     log::warning("the topology changed but its epoch did not: raise it, to tell the two apart");
   }
   std::size_t lost = 0;
   for (std::size_t index = 0; index < slot_count; ++index) {
     const auto slot = static_cast<hash_slot>(index);
-    lost += before->owns(slot) && !after->owns(slot) ? 1 : 0;
+    lost += before->owns(slot) && !after->holds(slot) ? 1 : 0;
   }
-  if (lost > 0) {
+  if (lost > 0 && after->place() == node_place::primary) {
     log::warning(fmt::format(
         "this node no longer owns {} slot(s): their keys are kept here, and are not moved", lost));
   }
 }
 
 void node_state::request_shutdown(std::string_view cause) {
-  if (stopping_.exchange(true)) return;
+  if (leaving_.exchange(true)) return;
   log::info(fmt::format("stopping: {}", cause));
-  on_shutdown_request();
+  if (!config.uses_etcd()) stop_serving();
+}
+
+void node_state::stop_serving() {
+  if (!stopping_.exchange(true)) on_shutdown_request();
 }
 
 }  // namespace slotwise::server

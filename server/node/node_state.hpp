@@ -14,9 +14,13 @@
 #include "server/cluster/membership.hpp"
 #include "server/node/client_pause.hpp"
 #include "server/node/faults.hpp"
+#include "server/node/meta_status.hpp"
 #include "server/node/password.hpp"
 #include "server/node/settings.hpp"
+#include "server/node/shared_text.hpp"
 #include "server/node/slow_log.hpp"
+#include "server/node/write_fence.hpp"
+#include "server/replication/service.hpp"
 #include "server/storage/store.hpp"
 
 namespace slotwise::server {
@@ -60,11 +64,16 @@ public:
   live_settings live;
   shared_password password;
   membership cluster;
+  write_fence fence;
+  shared_text waiting_for;  ///< What keeps it from its role and the cure, if that is known.
   fault_board faults;
   client_pause pause;
   slow_log slow_commands;
+  meta_status meta;
+  slotwise::replication::service replication;
 
   std::atomic<std::size_t> clients{0};                ///< Connected now.
+  std::atomic<std::size_t> blocked_clients{0};        ///< In WAIT.
   std::atomic<std::uint64_t> client_memory_bytes{0};  ///< What their buffers hold.
 
   /// Call it once, before any command runs. `opened` must outlast the workers and the metrics.
@@ -78,16 +87,20 @@ public:
   /// Rereads the topology file and logs the outcome. Blocks, so it is not for a worker.
   void reload_topology();
 
-  /// Set before the workers start. Called at most once, on the thread that asks for shutdown.
+  /// Set before the workers start. Called at most once, by `stop_serving`.
   std::function<void()> on_shutdown_request = [] {};
 
-  /// `cause` is for the log: `SIGTERM`.
+  /// `cause` is for the log: `SIGTERM`. With etcd the node is only `leaving`, and serves on while
+  /// it hands over; its driver then calls `stop_serving`.
   void request_shutdown(std::string_view cause);
+  void stop_serving();
+  bool leaving() const noexcept { return leaving_; }
   bool stopping() const noexcept { return stopping_.load(std::memory_order_relaxed); }
 
 private:
   io_description io_;
   std::atomic<storage::store*> store_{nullptr};
+  std::atomic<bool> leaving_{false};
   std::atomic<bool> stopping_{false};
 };
 

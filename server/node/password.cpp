@@ -14,6 +14,11 @@ bool shared_password::accepts(std::string_view attempt) const {
   return difference == 0;
 }
 
+std::string shared_password::for_peers() const {
+  const std::scoped_lock lock(mutex_);
+  return text_;
+}
+
 void shared_password::set(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   text_ = text;

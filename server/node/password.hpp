@@ -8,7 +8,7 @@
 
 namespace slotwise::server {
 
-/// Safe to use from any thread. It cannot be read back.
+/// Safe to use from any thread.
 class shared_password {
 public:
   /// So that AUTH fits in what a client may send before it.
@@ -20,6 +20,9 @@ public:
 
   /// Takes a time that depends only on the size of `attempt`. True if none is required.
   bool accepts(std::string_view attempt) const;
+
+  /// What this node gives to other nodes, and to nobody else.
+  std::string for_peers() const;
 
   void set(std::string_view text);  ///< Empty: none.
 

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <set>
 
+#include <slotwise/proto/host.hpp>
 #include <slotwise/proto/text.hpp>
 
 #include "server/cluster/text_file.hpp"
@@ -19,7 +20,8 @@ namespace {
 /// `device`.
 std::string_view subject_of(const setting& each) {
   if (each.name == "device") return "dir";
-  return each.name == "password-file" ? "password" : each.name;
+  const bool names_a_file = each.name.ends_with("password-file");
+  return names_a_file ? each.name.substr(0, each.name.rfind('-')) : each.name;
 }
 
 /// Adds what no stronger source has `decided`. What it has is still checked.
@@ -38,20 +40,35 @@ void lay_under(settings& config, std::set<std::string_view>& decided, const assi
   for (const assignment& each : given) decided.insert(subject_of(*each.target));
 }
 
-void read_password_file(settings& config) try {
-  std::string text = read_text_file(config.password_file, 4096);
+void read_password_file(settings& config, std::string_view name, const std::string& file) try {
+  std::string text = read_text_file(file, 4096);
   while (text.ends_with('\n')) text.pop_back();
   if (text.empty() || text.find('\n') != std::string::npos) {
     throw setting_error("must hold the password as its one line");
   }
-  setting_named("password")->read(config, text);
+  setting_named(name)->read(config, text);
 } catch (const std::runtime_error& failure) {
-  throw setting_error("password file " + proto::readable(config.password_file) + ": " +
-                      failure.what());
+  throw setting_error("password file " + proto::readable(file) + ": " + failure.what());
 }
 
 void forbid(bool mistake, const std::string& cause) {
   if (mistake) throw setting_error(cause);
+}
+
+void check_meta(settings& config) {
+  forbid(config.uses_etcd() && !config.topology_file.empty(),
+         "give either --topology or --meta, not both");
+  forbid(config.uses_etcd() && proto::is_any_address(config.bind) &&
+             config.announce_address.host.empty(),
+         "with --meta, --bind " + config.bind +
+             " needs --announce-address: the address at which others reach this node");
+  if (!config.meta_password_file.empty()) {
+    forbid(!config.meta_password.empty(),
+           "give either --meta-password or --meta-password-file, not both");
+    read_password_file(config, "meta-password", config.meta_password_file);
+  }
+  const std::string problem = etcd::problem_with(config.meta, config.meta_credentials());
+  forbid(!problem.empty(), problem);
 }
 
 void check_together(settings& config) {
@@ -67,9 +84,12 @@ void check_together(settings& config) {
          "TLS needs both --tls-cert and --tls-key");
   forbid(!config.tls_ca.empty() && config.tls_cert.empty(),
          "--tls-ca needs --tls-cert and --tls-key");
+  forbid(!config.tls_peer_ca.empty() && config.tls_cert.empty(),
+         "--tls-peer-ca needs --tls-cert and --tls-key");
   forbid(!config.password.empty() && !config.password_file.empty(),
          "give either --password or --password-file, not both");
-  if (!config.password_file.empty()) read_password_file(config);
+  if (!config.password_file.empty()) read_password_file(config, "password", config.password_file);
+  check_meta(config);
   forbid(is_exposed(config) && !config.allow_no_password,
          "--bind " + config.bind +
              " lets other machines in, and there is no password: give --password-file, or "

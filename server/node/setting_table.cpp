@@ -136,6 +136,12 @@ void read_password(settings& into, string_view value) {
   into.password = value;
 }
 
+void read_meta(settings& into, string_view value) try {
+  into.meta = etcd::parse_location(value);
+} catch (const etcd::location_error& failure) {
+  throw setting_error(failure.what());
+}
+
 constexpr std::array<string_view, 2> fsync_words = {"interval", "always"};
 constexpr std::array<string_view, 2> when_full_words = {"reject", "evict"};
 constexpr std::array<string_view, 3> io_words = {"auto", "uring", "threads"};
@@ -176,18 +182,35 @@ constexpr std::array all_settings = {
     text<&settings::tls_cert>("tls-cert", "FILE", "Speak only TLS, with this PEM certificate chain"),
     text<&settings::tls_key>("tls-key", "FILE", "The certificate's private key"),
     text<&settings::tls_ca>("tls-ca", "FILE", "Admit only clients with a certificate from this CA"),
+    text<&settings::tls_peer_ca>(
+        "tls-peer-ca", "FILE", "The CA of other nodes' certificates (--tls-ca, or else see the manual)"),
     number<&settings::max_clients, 1, 1'000'000>("max-clients", "N", "Connections at once (10000)"),
     size<&settings::client_memory_bytes, mebibyte>(
         "client-memory", "Memory for all clients' buffers together (2GiB)"),
 
     text<&settings::topology_file>(
         "topology", "FILE", "The cluster as JSON, reread on SIGHUP (none: own every slot)"),
+    setting{"meta", "URLS", "etcd, instead of --topology: http://A:2379,http://B:2379/PREFIX",
+            read_meta, [](const settings& from) { return from.meta.to_string(); }},
+    text<&settings::meta_user>("meta-user", "NAME", "The user to log in to etcd as"),
+    setting{"meta-password", "TEXT", "That user's password; shows in ps, unlike the next",
+            [](settings& into, string_view value) { into.meta_password = value; },
+            [](const settings& from) { return std::string(from.meta_password.empty() ? "" : "(redacted)"); }},
+    text<&settings::meta_password_file>(
+        "meta-password-file", "FILE", "A file with that password as its one line"),
+    text<&settings::meta_ca>("meta-ca", "FILE", "The CA of etcd's certificates (the system's)"),
+    text<&settings::meta_cert>("meta-cert", "FILE", "A certificate to show to etcd"),
+    text<&settings::meta_key>("meta-key", "FILE", "That certificate's private key"),
     text<&settings::zone, is_zone, zone_rule>("zone", "NAME", "The availability zone to publish"),
     setting{"announce-address", "HOST[:PORT]", "What clients should dial (--bind and --port)",
             read_announced, show_announced},
     text<&settings::announce_hostname, proto::is_host_name, host_name_rule>(
         "announce-hostname", "NAME", "A host name to publish beside the address"),
     text<&settings::node_id, is_id, id_rule>("node-id", "ID", "This node's 40 hexadecimal digits"),
+    size<&settings::repl_backlog_bytes, mebibyte>(
+        "repl-backlog", "Memory for recent writes, from which replicas catch up (64MiB)"),
+    number<&settings::repl_max_lag, 500, 86'400'000>(
+        "repl-max-lag", "MILLISECONDS", "A replica that may be staler serves no reads (10000)"),
 
     number<&settings::metrics_port, 0, 65535>(
         "metrics-port", "PORT", "Serve /metrics, /healthz and /readyz (0: do not)"),

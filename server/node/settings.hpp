@@ -10,6 +10,7 @@
 
 #include <slotwise/address.hpp>
 
+#include "server/etcd/location.hpp"
 #include "server/node/log.hpp"
 #include "server/storage/store.hpp"
 
@@ -42,6 +43,8 @@ struct settings {
   std::string tls_cert;  ///< Empty: no TLS. Otherwise `tls_key` is set too.
   std::string tls_key;
   std::string tls_ca;  ///< If set, clients must show a certificate that it signed.
+  std::string
+      tls_peer_ca;  ///< Signed other nodes' certificates. See `tls_acceptor` if it is empty.
 
   std::size_t max_clients = 10'000;
   std::uint64_t client_memory_bytes = std::uint64_t{2} << 30U;  ///< All clients' buffers together.
@@ -51,12 +54,27 @@ struct settings {
   std::string zone;
   address announce_address;  ///< An empty host means `bind`, and port 0 means `port`.
   std::string announce_hostname;
+  std::uint64_t repl_backlog_bytes = std::uint64_t{64} << 20U;
+  std::chrono::milliseconds repl_max_lag{10'000};
+
+  etcd::location meta;  ///< If it has endpoints, there is no `topology_file`.
+  std::string meta_user;
+  std::string meta_password;  ///< Already read from `meta_password_file`, if that is set.
+  std::string meta_password_file;
+  std::string meta_ca;
+  std::string meta_cert;
+  std::string meta_key;
 
   bool enable_faults = false;
   std::chrono::microseconds slowlog_threshold{10'000};  ///< Negative: nothing is logged.
   std::size_t slowlog_entries = 128;
   log::level log_level = log::level::info;
   std::string config_file;
+
+  bool uses_etcd() const noexcept { return !meta.endpoints.empty(); }
+  etcd::credentials meta_credentials() const {
+    return {meta_user, meta_password, meta_ca, meta_cert, meta_key};
+  }
 };
 
 }  // namespace slotwise::server

@@ -4,11 +4,14 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 slotwise_server_layer(storage
   admission.cpp
   bytes.cpp
+  change_format.cpp
+  changes.cpp
   check.cpp
   cleaner.cpp
   commit.cpp
   devices.cpp
   expiry_sweep.cpp
+  fetch.cpp
   frame_scan.cpp
   graveyard.cpp
   growth.cpp
@@ -16,6 +19,7 @@ slotwise_server_layer(storage
   key_index.cpp
   loader.cpp
   log_writer.cpp
+  note.cpp
   open_segment.cpp
   partition.cpp
   record_cache.cpp

@@ -27,7 +27,8 @@ outcome admission::judge(const space_request& request) {
   segment_pool& pool = store_.pool;
   const bool has_room = fits(request, pool.room_bytes());
   if (has_room && pool.can_take(request.who, request.segments)) {
-    return log_.congested() ? outcome::again : outcome::done;
+    return log_.congested() || (feed_ != nullptr && feed_->backed_up()) ? outcome::again
+                                                                        : outcome::done;
   }
   const std::uint64_t potential = pool.potential_room_bytes();
   if (!fits(request, potential)) return outcome::full;

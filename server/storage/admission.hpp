@@ -12,8 +12,9 @@ namespace slotwise::storage {
 
 class admission {
 public:
-  admission(store_parts& store, std::size_t worker, key_index& index, log_writer& log) noexcept
-      : store_(store), worker_(worker), index_(index), log_(log) {}
+  admission(store_parts& store, std::size_t worker, key_index& index, log_writer& log,
+            change_feed* const& feed) noexcept
+      : store_(store), worker_(worker), index_(index), log_(log), feed_(feed) {}
 
   /// After `done`, the segments are reserved and the records must be appended at once. After
   /// `again`, `set` is queued.
@@ -38,6 +39,7 @@ private:
   std::size_t worker_;
   key_index& index_;
   log_writer& log_;
+  change_feed* const& feed_;
   wait_queue writes_;
   wait_queue deletions_;  // They make room, so they do not queue behind those who want it.
   bool releasing_ = false;

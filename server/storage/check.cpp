@@ -7,6 +7,7 @@
 #include "server/storage/devices.hpp"
 #include "server/storage/frame_scan.hpp"
 #include "server/storage/inventory.hpp"
+#include "server/storage/note.hpp"
 #include "server/storage/segment_io.hpp"
 
 namespace slotwise::storage {
@@ -95,6 +96,8 @@ check_report check_store(disk::queue& queue) {
     throw store_error(layout.devices.front().name + " holds no store");
   }
 
+  if (!read_note(io, layout))
+    damaged("the note on " + layout.devices[layout.first_device].name + " is damaged");
   const inventory found = take_inventory(io, layout);
   for (const segment_id segment : found.damaged) {
     damaged("the header of the segment at " + layout.describe({segment, 0}) + " is damaged");

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "server/storage/change_format.hpp"
 #include "server/storage/partition_parts.hpp"
 #include "server/storage/segment_io.hpp"
 
@@ -41,6 +42,7 @@ private:
   bool used_lately(const entry& what) const;
   bool rewrite(std::span<const entry> slice, std::uint32_t buffer_offset);
   void evict(const entry& what, generation& origin);
+  void feed_eviction(const entry& what, std::string_view stored);
 
   partition_parts& parts_;
   segment_pool& pool_;
@@ -66,7 +68,9 @@ cleaner::fate cleaner::fate_of(const entry& what) const {
   }
   const location* const live = index.locate(what);
   if (live == nullptr || *live != location{victim_.id, what.body_offset}) return fate::drop;
-  return victim_.evict && !used_lately(what) ? fate::evict : fate::move;
+  const bool evictable =
+      victim_.evict && !parts_.expiry.held() && !parts_.kept_from_eviction[to_index(what.slot)];
+  return evictable && !used_lately(what) ? fate::evict : fate::move;
 }
 
 bool cleaner::used_lately(const entry& what) const {
@@ -88,8 +92,25 @@ void cleaner::evict(const entry& what, generation& origin) {
   records_.push_back({parts_.tombstone_for(what.slot, *parts_.index.find(what.slot, key).stored)});
 }
 
+void cleaner::feed_eviction(const entry& what, std::string_view stored) {
+  const object_id object =
+      what.kind == record_kind::page ? object_id{what.id.high} : what.info.object;
+  const bool paged = object != object_id::none;
+  const std::string_view key = paged ? std::string_view() : body::split(stored).key;
+  if (!paged && id_of_key(key, parts_.store.layout.secret) != what.id)
+    return;  // Its key is damaged.
+  effect{.what = paged ? effect::kind::erase_owner : effect::kind::erase,
+         .info = {.object = object},
+         .key = key}
+      .append_to(parts_.change);
+  parts_.send_change(what.slot);
+}
+
 // Decides afresh, since commands have run during the read. False if there is no room.
 bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset) {
+  const auto stored_body = [&](const entry& what) {
+    return buffer_.view().substr(what.body_offset - buffer_offset, what.body_bytes);
+  };
   generation origin = pool_.generation_of(victim_.id);
   records_.clear();
   std::vector<const entry*> evicted;
@@ -98,8 +119,7 @@ bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset)
     if (verdict == fate::evict) {
       evicted.push_back(&what);
     } else if (verdict == fate::move) {
-      records_.push_back(
-          {what, buffer_.view().substr(what.body_offset - buffer_offset, what.body_bytes)});
+      records_.push_back({what, stored_body(what)});
     } else if (verdict == fate::carry && what.kind == record_kind::tombstone) {
       records_.push_back({what});
     } else if (verdict == fate::carry) {
@@ -115,6 +135,9 @@ bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset)
   const auto segments = parts_.log.segments_for(records_, origin);
   if (!segments || !parts_.log.reserve(claimant::cleaner, *segments)) return false;
   parts_.log.append(records_, origin);
+  for (const entry* const what : evicted) {
+    if (parts_.feed != nullptr) feed_eviction(*what, stored_body(*what));
+  }
   for (const new_record& record : std::span(records_).first(kept)) {
     if (record.what.deletes()) continue;
     parts_.index.move(record.what, record.segment);

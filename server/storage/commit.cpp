@@ -1,6 +1,7 @@
 // The end of a transaction's attempt: loading what it missed, or else writing what it staged.
 #include <algorithm>
 
+#include "server/storage/change_format.hpp"
 #include "server/storage/partition_parts.hpp"
 
 namespace slotwise::storage {
@@ -52,6 +53,21 @@ void cache_what_was_read(partition_parts& parts, holdings& set) {
   }
 }
 
+// Before the index changes, since a key that was erased by its object is known only there.
+void feed_staged(partition_parts& parts, hash_slot slot) {
+  std::string& change = parts.change;
+  for (const staged_record& staged : parts.batch.records()) {
+    if (!staged.what.deletes()) {
+      effect::of(staged.what, body::split(staged.body)).append_to(change);
+    } else if (const indexed_key stored = parts.index.find(slot, staged.id())) {
+      const bool by_object = stored.info.object != object_id::none && staged.erased_key.empty();
+      const effect::kind what = by_object ? effect::kind::erase_owner : effect::kind::erase;
+      effect{.what = what, .info = stored.info, .key = staged.erased_key}.append_to(change);
+    }
+  }
+  parts.send_change(slot);
+}
+
 outcome write_staged(partition_parts& parts, holdings& set) {
   std::vector<new_record>& records = parts.to_write;
   records.clear();
@@ -69,6 +85,7 @@ outcome write_staged(partition_parts& parts, holdings& set) {
   const outcome verdict = parts.gate.admit(set, request);
   if (verdict != outcome::done) return verdict;
   cache_what_was_read(parts, set);
+  if (parts.feed != nullptr) feed_staged(parts, records.front().what.slot);
   parts.write(records);
   return outcome::done;
 }

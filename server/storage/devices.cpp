@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "server/storage/bytes.hpp"
+#include "server/storage/note.hpp"
 #include "server/storage/segment_io.hpp"
 #include "server/storage/segment_pool.hpp"
 
@@ -227,6 +228,7 @@ store_layout examine_devices(device_io& io, const store_options& options,
       label.device = next_number++;
       label.devices = label.segments = 0;
     }
+    if (label.device == 0) layout.first_device = static_cast<std::uint32_t>(i);
     label.run = run;
     label.capacity_bytes = chosen_capacity;
     layout.devices.push_back({devices[i].name, devices[i].grows, label});
@@ -255,6 +257,7 @@ void begin_run(device_io& io, store_layout& layout) {
   for (std::uint32_t i = 0; i < count; ++i) {
     if (layout.devices[i].label.devices == 0) write(i);
   }
+  if (layout.devices.front().label.run == 0) write_note(io, layout, {});
   for (std::uint32_t i = 0; i < count; ++i) {
     layout.devices[i].label.devices = count;
     ++layout.devices[i].label.run;

@@ -11,7 +11,16 @@ constexpr std::size_t steps_per_slice = 32768;
 constexpr std::size_t steps_per_slot = 2;
 constexpr std::size_t keys_per_slice = 256;
 
+// A clock that goes back further than this was wrong before, and holding on to it would be worse.
+constexpr unix_ms max_bridged_step = 60'000;
+
 }  // namespace
+
+void expiry_sweep::tick(unix_ms now) noexcept {
+  if ((now > floor_ && !held_) || now < floor_ - max_bridged_step) floor_ = now;
+  now_ = std::min(now, limit_);
+  due_ = true;
+}
 
 bool expiry_sweep::poll() {
   if (!std::exchange(due_, false) || held_) return false;

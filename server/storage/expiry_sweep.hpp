@@ -1,8 +1,11 @@
 // Deletes the expired keys that nobody reads.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <vector>
 
 #include "server/storage/key_info.hpp"
@@ -19,11 +22,16 @@ class expiry_sweep {
 public:
   explicit expiry_sweep(partition_parts& parts) noexcept : parts_(parts) {}
 
-  void tick(unix_ms now) noexcept {
-    now_ = now;
-    due_ = true;
-  }
+  void tick(unix_ms now) noexcept;
   void hold(bool held) noexcept { held_ = held; }
+  bool held() const noexcept { return held_; }
+
+  unix_ms floor() const noexcept { return floor_; }
+  void raise_floor(unix_ms floor) noexcept { floor_ = std::max(floor_, floor); }
+  void limit(std::optional<unix_ms> floor) noexcept {
+    limit_ = floor.value_or(std::numeric_limits<unix_ms>::max());
+    now_ = std::min(now_, limit_);
+  }
 
   /// True if it wants another slice at once.
   bool poll();
@@ -41,6 +49,8 @@ private:
   std::vector<new_record> found_;
   cursor next_;
   unix_ms now_ = never;
+  unix_ms floor_ = 0;
+  unix_ms limit_ = std::numeric_limits<unix_ms>::max();
   bool in_round_ = false;
   bool due_ = false;
   bool held_ = false;

@@ -50,6 +50,15 @@ location* key_index::locate(const entry& what) const {
   return key ? &key.stored->where : nullptr;
 }
 
+bool key_index::has_keys_in(const voiding& own_slots) const noexcept {
+  for (std::size_t slot = own_slots.first; slot <= own_slots.last && keys_ > 0;
+       slot += own_slots.stride) {
+    const slot_index* const keys = at(static_cast<hash_slot>(slot));
+    if (keys != nullptr && keys->stored_bytes > 0) return true;
+  }
+  return false;
+}
+
 std::uint32_t key_index::cost_of(const indexed_key& key) const noexcept {
   return format_.cost(entry_bytes(key.info.expires_at != never, key.stored->paged != 0),
                       key.stored->body_bytes);

@@ -50,6 +50,8 @@ public:
   /// Where the live version of a value or page is, or null.
   location* locate(const entry& what) const;
 
+  bool has_keys_in(const voiding& own_slots) const noexcept;
+
   std::uint32_t cost_of(const indexed_key& key) const noexcept;
 
   void apply(const entry& what, segment_id segment);

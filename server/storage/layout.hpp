@@ -41,6 +41,7 @@ struct store_layout {
   segment_format format;
   digest_key secret{};
   std::uint64_t capacity_bytes = 0;
+  std::uint32_t first_device = 0;  ///< The one that the store was made on, which has the note.
 
   /// Room for the superblocks, which keeps the segments aligned to what SSDs like.
   static std::uint64_t first_offset(std::uint32_t segment_bytes) noexcept {
@@ -57,6 +58,11 @@ struct store_layout {
     const std::uint64_t size = format.segment_bytes();
     return {device, first_offset(format.segment_bytes()) +
                         (where.segment - devices[device].first) * size + where.offset};
+  }
+
+  /// A page's number decides an allocation, and no object has more pages than there is room for.
+  bool can_have_page(std::uint32_t number) const noexcept {
+    return number <= capacity_bytes / entry::min_bytes;
   }
 
   /// For messages.

@@ -18,10 +18,7 @@ task<bool> replay(partition_parts& parts, segment_id segment, const std::vector<
     if (++done % entries_per_slice == 0) co_await parts.turns.yield();
     const bool is_voiding = what.kind == record_kind::voiding;
     if (!is_voiding && !parts.index.owns(what.slot)) continue;
-    // Its number decides an allocation, and no object has more pages than the store has room for.
-    if (what.kind == record_kind::page && what.id.low > layout.capacity_bytes / entry::min_bytes) {
-      continue;
-    }
+    if (what.kind == record_kind::page && !layout.can_have_page(what.id.low)) continue;
     parts.index.apply(what, segment);
     if (what.deletes()) found.add({layout.format.cost(what), what.horizon});
   }

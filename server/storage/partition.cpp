@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "server/storage/change_format.hpp"
 #include "server/storage/partition_parts.hpp"
 
 namespace slotwise::storage {
@@ -16,7 +17,7 @@ partition_parts::partition_parts(store_parts& whole, std::size_t number, disk::q
       cache(whole.options.cache_bytes / whole.options.workers),
       log(whole, number, io, turns),
       reader(io, whole.layout, ready),
-      gate(whole, number, index, log),
+      gate(whole, number, index, log, feed),
       expiry(*this),
       last_change(index.slot_total()) {}
 
@@ -38,6 +39,34 @@ void partition_parts::apply(const new_record& record) {
   if (what.deletes()) return;
   if (was_hot) cache.insert(loaded_body::copy_of(what.id, record.body));
   stats.payload_bytes += record.body.size() - body::header_bytes;
+}
+
+outcome partition_parts::void_slots(holdings& set, voiding slots) {
+  if (!running()) return outcome::read_only;
+  slots.before = log.position();
+  const auto mine = slots.share_of(worker, store.options.workers);
+  if (!mine || !index.has_keys_in(*mine)) return outcome::done;
+
+  new_record record{mine->to_entry()};
+  const std::span records(&record, 1);
+  const outcome verdict =
+      gate.admit(set, {.who = claimant::deletion, .segments = log.segments_for(records).value()});
+  if (verdict != outcome::done) return verdict;
+  if (feed != nullptr) {
+    effect{.what = effect::kind::void_slots, .slots = *mine}.append_to(change);
+    send_change(std::nullopt);
+  }
+  write(records);
+  index.publish();
+  if (index.keys() == 0) cache.discard_all();
+  return verdict;
+}
+
+void partition_parts::send_change(std::optional<hash_slot> slot) {
+  constexpr std::size_t kept_bytes = std::size_t{1} << 20U;
+  feed->append(slot, change);
+  change.clear();
+  if (change.capacity() > kept_bytes) change.shrink_to_fit();
 }
 
 partition::partition(store& whole, std::size_t worker, disk::queue& io, std::function<void()> wake)
@@ -109,20 +138,11 @@ void partition::prefetch(working_set& loaded, hash_slot slot, std::string_view k
 }
 
 outcome partition::flush(working_set& loaded) {
-  partition_parts& parts = *parts_;
-  if (parts.index.keys() == 0) return parts.running() ? outcome::done : outcome::read_only;
-  const voiding all{parts.worker, slot_count - 1, parts.store.options.workers,
-                    parts.log.position()};
-  new_record record{all.to_entry()};
-  const std::span records(&record, 1);
-  const space_request request{.who = claimant::deletion,
-                              .segments = parts.log.segments_for(records).value()};
-  const outcome verdict = parts.gate.admit(loaded.held(), request);
-  if (verdict != outcome::done) return verdict;
-  parts.write(records);
-  parts.index.publish();
-  parts.cache.discard_all();
-  return verdict;
+  return parts_->void_slots(loaded.held(), {0, slot_count - 1});
+}
+
+outcome partition::flush(working_set& loaded, slot_range slots) {
+  return parts_->void_slots(loaded.held(), {to_index(slots.first), to_index(slots.last)});
 }
 
 frame_number partition::last_change(hash_slot slot) const noexcept {

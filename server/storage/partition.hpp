@@ -6,11 +6,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include <slotwise/slot.hpp>
 
 #include "server/disk/queue.hpp"
+#include "server/storage/change_feed.hpp"
 #include "server/storage/key_info.hpp"
 #include "server/storage/stats.hpp"
 #include "server/storage/transaction.hpp"
@@ -51,6 +54,39 @@ public:
   /// write, and so may have to be called `again`.
   [[nodiscard]] outcome flush(working_set& loaded);
 
+  /// The same for this partition's part of some slots.
+  [[nodiscard]] outcome flush(working_set& loaded, slot_range slots);
+
+  /// Every later change goes to `feed` as well, those given to `apply` too. Null for none.
+  void set_feed(change_feed* feed) noexcept;
+
+  /// Applies another store's change, as a commit would. A malformed one is `unreadable`.
+  [[nodiscard]] outcome apply(working_set& loaded, std::optional<hash_slot> slot,
+                              std::string_view change);
+
+  /// On `done`, `change` is the next few hundred KiB at most of what the slot holds at this moment,
+  /// perhaps nothing, and the cursor has moved. Such changes and the feed's, applied in the order
+  /// in which they were made to a slot that began empty, end in an exact copy. Clear `loaded` after
+  /// each.
+  [[nodiscard]] outcome export_some(working_set& loaded, export_cursor& cursor,
+                                    std::string& change);
+
+  /// Expiry is not in the feed. Instead, this partition will take a key to be gone whose
+  /// time is before this, even if the clock is set back by up to a minute. It rises with `tick`,
+  /// unless expiry is held.
+  unix_ms expiry_floor() const noexcept;
+
+  /// For a copy whose clock may be behind its source's: if it takes over, it must not bring back a
+  /// key that other copies have deleted.
+  void raise_expiry_floor(unix_ms floor) noexcept;
+
+  /// Deletes no key that expires at `floor` or later. A copy gives the lowest `expiry_floor` of its
+  /// source's partitions, once it has applied all that came before. Unset: the clock alone decides.
+  void limit_expiry(std::optional<unix_ms> floor) noexcept;
+
+  /// Keeps eviction away from slots whose keys another node decides on.
+  void set_evictable(slot_range slots, bool evictable);
+
   /// The last frame that changed `slot`: what a reply about it waits for, if it must be durable.
   frame_number last_change(hash_slot slot) const noexcept;
   frame_number last_frame() const noexcept;
@@ -59,7 +95,7 @@ public:
   /// is then asked for, and the waiter is resumed when there is another answer.
   [[nodiscard]] outcome make_durable(frame_number frame, working_set& loaded);
 
-  /// While held, expired keys stay absent but are not deleted.
+  /// While held, expired keys stay absent but are not deleted, and nothing is evicted.
   void hold_expiry(bool held) noexcept;
   void set_cache_bytes(std::uint64_t bytes);  ///< This partition's share.
 

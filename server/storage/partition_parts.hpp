@@ -1,6 +1,7 @@
 // What is behind a `partition`.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,6 +31,16 @@ struct partition_parts {
   /// Notes that a key is gone or changed, in the log's last frame.
   void apply(const new_record& record);
 
+  /// Deletes all keys in the partition's share of some slots.
+  outcome void_slots(holdings& set, voiding slots);
+
+  /// Gives `change` to the feed, and empties it.
+  void send_change(std::optional<hash_slot> slot);
+
+  std::uint64_t draw_random() noexcept {
+    return scramble(scramble(scramble(store.seed + store.run) + worker) + ++randoms_drawn);
+  }
+
   bool running() const noexcept { return !stopping && !store.failed(); }
 
   store_parts& store;
@@ -38,6 +49,10 @@ struct partition_parts {
   partition_stats stats;
   device_io io;
   turn_list turns;
+
+  change_feed* feed = nullptr;
+  std::string change;
+  std::bitset<slot_count> kept_from_eviction;
 
   key_index index;
   record_cache cache;
@@ -53,8 +68,7 @@ struct partition_parts {
   std::vector<frame_number> last_change;  // By the index's numbers for slots.
   frame_number last_flush{};
   frame_number synced{};  // What was durable when `need_sync` was last gone through.
-  std::uint64_t objects_created = 0;
-  std::uint64_t seeds_drawn = 0;
+  std::uint64_t randoms_drawn = 0;
   bool stopping = false;
   bool stopped = false;
 

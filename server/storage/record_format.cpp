@@ -18,8 +18,6 @@ constexpr unsigned more_bit = 0x20;
 constexpr unsigned carried_bit = 0x40;
 constexpr unsigned unused_bit = 0x80;
 
-constexpr unsigned max_type = 15;
-
 std::uint32_t body_checksum(std::string_view bytes, record_id id) noexcept {
   return static_cast<std::uint32_t>(
       checksum(bytes.substr(body::checksum_bytes), scramble(id.high) + id.low));

@@ -46,6 +46,8 @@ constexpr record_id id_of_page(object_id object, std::uint32_t page) noexcept {
   return {static_cast<std::uint64_t>(object), page};
 }
 
+inline constexpr unsigned max_type = 15;
+
 enum class record_kind : std::uint8_t {
   value = 1,
   page = 2,

@@ -78,6 +78,7 @@ public:
       : segment_bytes_(segment_bytes), salt_(salt) {}
 
   std::uint32_t segment_bytes() const noexcept { return segment_bytes_; }
+  std::uint64_t note_seed() const noexcept { return ~salt_; }
   std::uint32_t last_block() const noexcept { return segment_bytes_ - first_frame; }
 
   /// What the cleaner is sure to fit into a segment, in terms of `cost`.

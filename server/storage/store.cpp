@@ -3,6 +3,8 @@
 #include <sodium/randombytes.h>
 #include <sodium/utils.h>
 
+#include <cassert>
+
 #include "server/storage/bytes.hpp"
 #include "server/storage/recovery.hpp"
 #include "server/storage/segment_io.hpp"
@@ -79,12 +81,19 @@ store::store(disk::queue& queue, store_options options) {
   const std::size_t had = found.used.empty() ? options.workers : found.used.back().header.workers;
   require_free_segments(layout, found, options.workers, had);
   allocate_larger_reserve(io, layout, options.workers, had);
+  std::optional<stored_note> note =
+      layout.devices.front().label.run == 0 ? stored_note() : read_note(io, layout);
+  if (!note) {
+    damaged("the note on " + layout.devices[layout.first_device].name + " is damaged");
+    write_note(io, layout, note.emplace());
+  }
   begin_run(io, layout);
 
   const std::uint64_t seed = draw_seed(options);
   parts_ = std::make_unique<store_parts>(std::move(options), std::move(layout), seed);
   parts_->id = in_hex(parts_->layout.devices.front().label.store_id);
   parts_->earlier_workers = had;
+  parts_->note = std::move(*note);
   set_when_full(parts_->options.full);
   for (const segment_id id : found.free) parts_->pool.add(id, {});
   for (const listed_segment& segment : found.used) parts_->pool.add(segment.id, segment.header);
@@ -117,6 +126,27 @@ std::optional<std::string> store::failure() const {
   if (!parts_->failed()) return std::nullopt;
   const std::scoped_lock guard(parts_->failure_lock);
   return parts_->failure;
+}
+
+std::string store::note() const {
+  const std::scoped_lock guard(parts_->note_lock);
+  return parts_->note.text;
+}
+
+void store::save_note(disk::queue& queue, std::string_view note) {
+  assert(note.size() <= max_note_bytes);
+  if (const auto why = failure()) throw store_error(*why);
+  const stored_note next{parts_->note.revision + 1, std::string(note)};
+  partition_stats unused;
+  device_io io(queue, unused);
+  try {
+    write_note(io, parts_->layout, next);
+  } catch (const store_error& problem) {
+    parts_->fail(problem.what() + std::string(device_advice));
+    throw;
+  }
+  const std::scoped_lock guard(parts_->note_lock);
+  parts_->note = next;
 }
 
 space_stats store::space() const { return parts_->pool.space(); }

@@ -84,6 +84,13 @@ public:
   /// Why loading failed or the store takes no more writes. It never recovers.
   std::optional<std::string> failure() const;
 
+  /// A few bytes that are kept beside the keys, such as how far this copy has got. Empty at first.
+  static constexpr std::size_t max_note_bytes = 400;
+  std::string note() const;
+
+  /// Replaces the note, durably and atomically. One call at a time. Blocks; throws `store_error`.
+  void save_note(disk::queue& queue, std::string_view note);
+
   space_stats space() const;
   void set_when_full(when_full policy) noexcept;
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "server/storage/layout.hpp"
+#include "server/storage/note.hpp"
 #include "server/storage/segment_pool.hpp"
 #include "server/storage/store.hpp"
 
@@ -43,6 +44,8 @@ struct store_parts {
   segment_pool pool;
 
   std::string id;
+  std::mutex note_lock;
+  stored_note note;
   std::atomic<std::size_t> loaded_workers = 0;
   std::atomic<std::size_t> stopped_workers = 0;
   std::atomic<std::uint64_t> loaded_segments = 0;

@@ -2,54 +2,13 @@
 #include "server/storage/transaction.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cassert>
 
+#include "server/storage/fetch.hpp"
 #include "server/storage/partition_parts.hpp"
 
 namespace slotwise::storage {
 namespace {
-
-// Only the first few are logged, since a client may ask for a damaged record again and again.
-constexpr std::uint64_t logged_unreadable_records = 20;
-
-void note_unreadable(partition_parts& parts, location where, const char* how) {
-  const std::uint64_t count = ++parts.stats.unreadable_records;
-  if (count > logged_unreadable_records && !std::has_single_bit(count)) return;
-  parts.store.options.warn("the record at " + parts.store.layout.describe(where) + how +
-                           ": overwrite or delete its key, and check the device");
-}
-
-struct fetched {
-  outcome verdict = outcome::done;
-  std::string_view bytes;  // Of a damaged record too.
-};
-
-enum class reading : std::uint8_t { for_a_client, in_passing };
-
-fetched fetch(partition_parts& parts, holdings& set, record_id id, location where,
-              std::uint32_t body_bytes, reading why) {
-  const generation written = parts.store.pool.generation_of(where.segment);
-  if (pin* const held = set.pins.find(id);
-      held && held->where == where && held->written == written) {
-    if (held->state == pin::phase::loading) return {outcome::again};
-    held->worth_caching |= why == reading::for_a_client;
-    return {held->state == pin::phase::loaded ? outcome::done : outcome::unreadable,
-            held->body ? held->body->bytes() : std::string_view()};
-  }
-  if (const char* const unwritten = parts.log.find(where)) {
-    ++parts.stats.cache_hits;
-    return {outcome::done, {unwritten, body_bytes}};
-  }
-  if (const loaded_body* const cached = parts.cache.find(id)) {
-    ++parts.stats.cache_hits;
-    return {outcome::done, cached->bytes()};
-  }
-  if (set.body_bytes + body_bytes > max_transaction_bytes) return {outcome::too_large};
-  ++parts.stats.cache_misses;
-  parts.reader.add(set, {id, where, written, body_bytes});
-  return {outcome::again};
-}
 
 // A failure outranks a miss, since loading would not help.
 void worsen(outcome& verdict, outcome by) noexcept { verdict = std::max(verdict, by); }
@@ -75,7 +34,10 @@ std::optional<record> as_staged(const staged_record& staged, unix_ms now) {
 
 transaction::transaction(partition& owner, hash_slot slot, working_set& loaded,
                          unix_ms now) noexcept
-    : parts_(owner.parts()), loaded_(loaded), slot_(slot), now_(now) {
+    : parts_(owner.parts()),
+      loaded_(loaded),
+      slot_(slot),
+      now_(parts_.feed == nullptr ? now : std::max(now, parts_.expiry.floor())) {
   assert(parts_.batch.empty());
 }
 
@@ -83,7 +45,7 @@ transaction::~transaction() { parts_.batch.clear(); }
 
 std::uint64_t transaction::seed() noexcept {
   std::optional<std::uint64_t>& seed = loaded_.held().seed;
-  if (!seed) seed = scramble(scramble(parts_.store.seed + parts_.worker) + ++parts_.seeds_drawn);
+  if (!seed) seed = parts_.draw_random();
   return *seed;
 }
 
@@ -107,14 +69,12 @@ std::optional<record> transaction::read(std::string_view key) {
 
   const location where = found.stored->where;
   auto [verdict, bytes] =
-      fetch(parts_, loaded_.held(), id, where, found.stored->body_bytes, reading::for_a_client);
+      fetch(loaded_.held(), id, where, found.stored->body_bytes, reading::for_a_client);
   if (verdict == outcome::done) {
     const body content = body::split(bytes);
     if (content.key == key) return record{found.info, content.value};
     verdict = outcome::unreadable;
-  }
-  if (verdict == outcome::unreadable) {
-    note_unreadable(parts_, where, bytes.empty() ? " cannot be read" : " is damaged");
+    note_unreadable(parts_, where, " has another key");
   }
   worsen(verdict_, verdict);
   return std::nullopt;
@@ -130,11 +90,9 @@ std::optional<std::string_view> transaction::read_page(object_id object, std::ui
     return std::nullopt;
   }
   const auto [verdict, bytes] =
-      fetch(parts_, loaded_.held(), id, found->where, found->body_bytes, reading::for_a_client);
+      fetch(loaded_.held(), id, found->where, found->body_bytes, reading::for_a_client);
   if (verdict == outcome::done) return body::split(bytes).value;
-  if (verdict == outcome::unreadable) {
-    note_unreadable(parts_, found->where, bytes.empty() ? " cannot be read" : " is damaged");
-  }
+
   worsen(verdict_, verdict);
   return std::nullopt;
 }
@@ -160,7 +118,8 @@ bool transaction::erase(std::string_view key) {
   const bool was_there =
       staged ? as_staged(*staged, now_).has_value() : stored && !stored.expired(now_);
   if (stored) {
-    parts_.batch.stage(parts_.tombstone_for(slot_, *stored.stored));
+    const entry deletion = parts_.tombstone_for(slot_, *stored.stored);
+    parts_.batch.stage(deletion, parts_.feed == nullptr ? std::string_view() : key);
   } else if (staged != nullptr) {
     parts_.batch.stage(tombstone(slot_, id, generation::none));
   }
@@ -168,25 +127,23 @@ bool transaction::erase(std::string_view key) {
 }
 
 object_id transaction::create_object() {
-  // The run, a count, and the worker.
-  const std::uint64_t count = ++parts_.objects_created;
-  return object_id{static_cast<std::uint64_t>(start_of_run(parts_.store.run)) +
-                   count * max_workers + parts_.worker};
+  // Objects keep their ids on other stores. They get there with their whole slot, so an id that
+  // names the slot and is new to it is new everywhere.
+  for (;;) {
+    const object_id drawn{parts_.draw_random() / slot_count * slot_count + to_index(slot_)};
+    if (drawn != object_id::none && parts_.index.find_object(slot_, drawn) == nullptr) return drawn;
+  }
 }
 
 void transaction::visit_stored(const key_entry& key, const key_visitor& visit) {
   const auto [verdict, bytes] =
-      fetch(parts_, loaded_.held(), key.id(), key.where, key.body_bytes, reading::in_passing);
-  if (verdict != outcome::done && bytes.empty()) {
-    if (verdict == outcome::unreadable) note_unreadable(parts_, key.where, " cannot be read");
-    return worsen(verdict_, verdict);
-  }
+      fetch(loaded_.held(), key.id(), key.where, key.body_bytes, reading::in_passing);
+  if (verdict != outcome::done && bytes.empty()) return worsen(verdict_, verdict);
   // The digest vouches for the key of a damaged record, and its owner needs the name to mend it.
+  // One that has lost its key is passed over, or no scan could ever get beyond it.
   const std::string_view name = body::split(bytes).key;
   if (verdict == outcome::done || id_of_key(name, parts_.store.layout.secret) == key.id()) {
     visit(name, static_cast<value_type>(key.type));
-  } else {
-    note_unreadable(parts_, key.where, " has lost its key, so that scans pass over it");
   }
 }
 

@@ -13,6 +13,8 @@
 namespace slotwise::storage {
 
 struct staged_record : new_record {
+  std::string_view erased_key;  ///< Of a tombstone, for the feed.
+
   record_id id() const noexcept { return what.id; }
 };
 
@@ -26,21 +28,19 @@ public:
   /// False, and nothing is staged, if that would exceed `max_transaction_bytes`.
   bool stage(entry what, const body& content) {
     const std::size_t size = content.encoded_bytes();
-    if (size > max_transaction_bytes - bytes_) return false;
+    if (bytes_ + size > max_transaction_bytes) return false;
     char* const out = allocate(size);
     content.encode(out, what.id);
     what.body_bytes = static_cast<std::uint32_t>(size);
-    stage(what, std::string_view(out, size));
+    replace({{what, std::string_view(out, size)}});
     return true;
   }
 
-  void stage(const entry& what, std::string_view encoded = {}) {
-    const staged_record record{{what, encoded}};
-    if (staged_record* const earlier = records_.find(what.id)) {
-      *earlier = record;
-    } else {
-      records_.add(record);
-    }
+  /// Keeps a copy of `key`, of which there are no more bytes than the command has.
+  void stage(const entry& deletion, std::string_view key = {}) {
+    char* const copy = key.data() == nullptr ? nullptr : allocate(key.size());
+    copy_bytes(key, copy);
+    replace({{deletion}, {copy, key.size()}});
   }
 
   void clear() noexcept {
@@ -52,6 +52,14 @@ public:
 private:
   static constexpr std::size_t chunk_bytes = std::size_t{2} << 20U;
   static_assert(chunk_bytes >= body::max_bytes);
+
+  void replace(const staged_record& record) {
+    if (staged_record* const earlier = records_.find(record.id())) {
+      *earlier = record;
+    } else {
+      records_.add(record);
+    }
+  }
 
   char* allocate(std::size_t size) {
     if (chunks_.empty() || size > chunk_bytes - used_) {

@@ -63,6 +63,11 @@ run 0 test
 [[ -f /etc/systemd/system/prometheus.service ]] || has calls '^update-rc.d prometheus disable'
 lacks calls '(service|update-rc.d) redis-server'
 
+new_machine "a service may be named otherwise than its package" etcd-server
+run 0 test
+[[ -f /etc/systemd/system/etcd.service ]] || has calls '^service etcd stop'
+[[ -f /etc/systemd/system/etcd.service ]] || has calls '^update-rc.d etcd disable'
+
 new_machine "a failed installation leaves no service" redis-server
 touch "$machine/apt-fails"
 run 1 test

@@ -47,6 +47,6 @@ slotwise_test(security_test
   LABELS integration threads)
 
 slotwise_test(chaos_test
-  SOURCES chaos_test.cpp checked_load.cpp
+  SOURCES chaos_test.cpp
   LIBRARIES slotwise_client_fixtures
   LABELS chaos)

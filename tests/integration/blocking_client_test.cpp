@@ -21,7 +21,7 @@ struct decoder<undecodable_value> {
 namespace test {
 namespace {
 
-class blocking_client : public on_cluster {
+class blocking_client : public on_resharding_cluster {
 protected:
   client connect() const { return client::connect(settings).value(); }
 
@@ -88,11 +88,11 @@ TEST_F(blocking_client, makes_one_refresh_for_all_its_loops) {
   EXPECT_EQ(cluster_calls_of("cluster|slots"), 1);
 
   const std::string key = key_in(0);
-  cluster().begin_migration(slot_of(key), 1);
-  cluster().finish_migration(slot_of(key), 1);
+  move_slot(slot_of(key), 1);
+  const std::int64_t before = cluster_calls_of("cluster|slots");
   on_threads(16, [&](int) { EXPECT_TRUE(succeeded(db.set(key, "v"))); });
-  ASSERT_TRUE(eventually([&] { return cluster_calls_of("cluster|slots") > 1; }));
-  EXPECT_FALSE(eventually([&] { return cluster_calls_of("cluster|slots") > 3; }, 500ms));
+  ASSERT_TRUE(eventually([&] { return cluster_calls_of("cluster|slots") > before; }));
+  EXPECT_FALSE(eventually([&] { return cluster_calls_of("cluster|slots") > before + 2; }, 500ms));
 }
 
 TEST_F(blocking_client, keeps_the_order_of_what_one_thread_starts_and_runs) {
@@ -142,6 +142,7 @@ TEST_F(blocking_client, sends_nothing_of_a_command_whose_arguments_throw) {
 }
 
 TEST_F(blocking_client, releases_blocked_threads_when_it_is_destroyed) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("lists");
   settings.timeout = 1s;
   std::optional<client> db = connect();
   std::vector<std::jthread> threads;
@@ -190,6 +191,7 @@ TEST_F(blocking_client, refuses_a_forked_child_and_keeps_serving_the_parent) {
 }
 
 TEST_F(blocking_client, does_not_let_a_forked_child_wait_for_a_call_of_its_parent) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("lists");
   client db = connect();
   auto unfinished = db.start(cmd::call("BLPOP", "jobs", 0));
 

@@ -1,5 +1,5 @@
 // A real cluster is broken and reshaped under load. No reply may be wrong, and no write run twice.
-#include "checked_load.hpp"
+#include "support/checked_load.hpp"
 #include "support/on_cluster.hpp"
 
 namespace slotwise::test {
@@ -76,6 +76,7 @@ TEST_F(chaos, planned_failovers_fail_no_call) {
 }
 
 TEST_F(chaos, resharding_key_by_key_fails_no_call) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   start({.replicas = 1});
   cluster->migrate(range(0, 499), 1);
   cluster->migrate(range(250, 499), 2);
@@ -109,7 +110,9 @@ TEST_F(chaos, a_shard_is_added_and_removed) {
 
 TEST_F(chaos, every_node_is_killed_and_restarted) {
   // A node appends to its file before it answers, so that even kill -9 loses no acknowledged write.
-  start({.node = {.config = {"appendonly yes", "appendfsync no"}}});
+  local::server_options durable{.config = {"appendonly yes", "appendfsync no"}};
+  if (test_engine().is_slotwise()) durable = {.flags = {"--fsync", "always"}};
+  start({.node = durable, .node_timeout = test_engine().is_slotwise() ? 5s : 15s});
   for (auto* node : cluster->nodes()) node->kill();
   ASSERT_TRUE(eventually([&] { return !load->failures().empty(); }));
   for (auto* node : cluster->nodes()) node->restart();

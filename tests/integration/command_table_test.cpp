@@ -62,7 +62,7 @@ TEST_F(command_table, agrees_with_the_server_on_every_row) {
       EXPECT_EQ(row.has(proto::flag::blocking), has_flag(command, "blocking"));
     }
   }
-  EXPECT_GT(compared, 250U);
+  EXPECT_GT(compared, test_engine().is_slotwise() ? 70U : 250U);
 }
 
 TEST_F(command_table, has_every_command_that_a_guess_would_get_wrong) {
@@ -79,6 +79,7 @@ TEST_F(command_table, has_every_command_that_a_guess_would_get_wrong) {
 }
 
 TEST_F(command_table, finds_the_same_movable_keys_as_the_server) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("commands with movable keys but MSETEX");
   const auto commands = commands_of(server());
   for (const char* line : {"eval s 2 a b arg",
                            "evalsha s 1 a",

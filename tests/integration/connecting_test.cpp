@@ -75,6 +75,7 @@ TEST_P(connecting, tries_the_other_addresses_of_a_name) {
 }
 
 TEST_P(connecting, speaks_resp2_to_a_server_without_hello) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("rename-command");
   const local::server old(
       {.engine = test_engine(), .password = "pw", .config = {"rename-command HELLO \"\""}});
   settings.seeds = {old.address()};
@@ -83,6 +84,7 @@ TEST_P(connecting, speaks_resp2_to_a_server_without_hello) {
 }
 
 TEST_P(connecting, does_without_the_commands_that_an_acl_denies) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   server().call({"ACL", "SETUSER", "app", "on", ">pw", "~*", "+@read", "+@write"});
   settings.auth = credentials("app", "pw");
   settings.name = "denied";
@@ -90,6 +92,7 @@ TEST_P(connecting, does_without_the_commands_that_an_acl_denies) {
 }
 
 TEST_P(connecting, again_restores_protocol_user_name_and_database) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   server().call({"ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all"});
   settings.auth = credentials("app", "pw");
   settings.name = "restored";
@@ -123,6 +126,7 @@ TEST_P(seeding, gives_up_on_a_discovered_node_that_hangs_long_before_the_calls_d
 }
 
 TEST_P(seeding, needs_only_the_map_from_a_user_with_few_rights) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   for (auto* node : cluster().nodes()) {
     node->call({"ACL", "SETUSER", "app", "on", ">pw", "~*", "+get", "+cluster|slots"});
   }

@@ -75,6 +75,7 @@ private:
 SLOTWISE_RUN_ON_BOTH_CLIENTS(authentication);
 
 TEST_P(authentication, works_for_the_default_user_and_an_acl_user_in_both_protocols) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   for (const unsigned protocol : {2U, 3U}) {
     settings.protocol = protocol;
     for (const auto& who : {credentials("", "admin-secret"), credentials("app", "first-secret")}) {
@@ -107,6 +108,7 @@ TEST_P(authentication, that_is_missing_says_so) {
 }
 
 TEST_P(authentication, never_repeats_a_password_that_the_server_echoes) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("rename-command");
   // A server quotes the arguments of a command that it does not know.
   const local::server old({.engine = test_engine(),
                            .config = {"rename-command HELLO \"\"", "rename-command AUTH \"\""}});
@@ -120,6 +122,7 @@ TEST_P(authentication, never_repeats_a_password_that_the_server_echoes) {
 }
 
 TEST_P(authentication, leaves_a_forbidden_command_to_fail_alone) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   on_every_node({"ACL", "SETUSER", "app", "-set"});
   auto db = connect(settings);
   EXPECT_TRUE(mentions(db.set("k", "v"), "NOPERM"));
@@ -127,6 +130,7 @@ TEST_P(authentication, leaves_a_forbidden_command_to_fail_alone) {
 }
 
 TEST_P(authentication, after_a_rotation_fails_as_such_until_the_provider_has_the_new_password) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   use_vault();
   auto db = connect(settings);
   ASSERT_TRUE(reaches_every_node(db));
@@ -149,6 +153,7 @@ TEST_P(authentication, reports_a_provider_that_fails_or_throws) {
 }
 
 TEST_P(authentication, by_a_provider_that_blocks_holds_up_no_other_node) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   struct gate {
     std::atomic<bool> shut = false;
     std::atomic<bool> reached = false;
@@ -173,6 +178,7 @@ TEST_P(authentication, by_a_provider_that_blocks_holds_up_no_other_node) {
 }
 
 TEST_P(authentication, asks_the_provider_again_although_earlier_calls_never_returned) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   struct outage {
     std::atomic<int> calls = 0;
     std::atomic<bool> over = false;
@@ -193,12 +199,14 @@ TEST_P(authentication, asks_the_provider_again_although_earlier_calls_never_retu
 }
 
 TEST_P(authentication, is_renewed_on_live_connections_when_asked) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   use_vault();
   auto db = connect(settings);
   expect_switch_to_second_user(db, /*on_request=*/true);
 }
 
 TEST_P(authentication, is_renewed_on_a_connection_that_was_still_being_made) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   local::relay path(cluster().primary(0).address());
   divert(settings, cluster().primary(0).address(), path);
   settings.seeds = {cluster().primary(1).address()};
@@ -221,6 +229,7 @@ TEST_P(authentication, is_renewed_on_a_connection_that_was_still_being_made) {
 }
 
 TEST_P(authentication, is_renewed_on_live_connections_when_a_token_runs_out) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   use_vault();
   credentials token("app", "first-secret");
   token.renew_after = 100ms;
@@ -230,6 +239,7 @@ TEST_P(authentication, is_renewed_on_live_connections_when_a_token_runs_out) {
 }
 
 TEST_P(authentication, that_cannot_be_renewed_is_logged_and_leaves_connections_as_they_were) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   use_vault();
   keep_log();
   auto db = connect(settings);

@@ -39,16 +39,18 @@ TEST(local_port, is_never_given_out_twice) {
 }
 
 TEST_F(local_servers, take_any_password_and_restart_on_the_same_port) {
-  local::server node({.engine = test_engine(), .password = "a \"b\"\nport 1"});
+  // slotwise-server's password is the one line of a file.
+  const std::string password = test_engine().is_slotwise() ? "a \"b\"" : "a \"b\"\nport 1";
+  local::server node({.engine = test_engine(), .password = password});
   node.call({"SET", "k", "v"});
   EXPECT_THROW(local::admin(node.address()).call({"GET", "k"}), local::failure);
   node.restart();
-  EXPECT_EQ(node.call({"DBSIZE"}).integer, 0);
+  EXPECT_EQ(node.call({"DBSIZE"}).integer, test_engine().is_slotwise() ? 1 : 0);
 }
 
 TEST_F(local_servers, that_cannot_start_show_their_log) {
   try {
-    const local::server node({.engine = test_engine(), .config = {"no-such-setting 1"}});
+    const local::server node({.engine = test_engine(), .config = {"no-such-setting = 1"}});
     FAIL() << "it started";
   } catch (const local::failure& error) {
     EXPECT_NE(std::string(error.what()).find("no-such-setting"), std::string::npos) << error.what();
@@ -56,9 +58,10 @@ TEST_F(local_servers, that_cannot_start_show_their_log) {
 }
 
 TEST_F(local_servers, restart_with_other_flags_and_give_their_exit_status) {
-  local::server node({.engine = test_engine(), .flags = {"--maxclients", "77"}});
+  const std::string flag = test_engine().is_slotwise() ? "--max-clients" : "--maxclients";
+  local::server node({.engine = test_engine(), .flags = {flag, "77"}});
   EXPECT_EQ(node.info("maxclients"), "77");
-  node.restart({"--maxclients", "88"});
+  node.restart({flag, "88"});
   EXPECT_EQ(node.info("maxclients"), "88");
   EXPECT_EQ(node.stop(), 0);
 }

@@ -8,6 +8,7 @@ namespace slotwise::test {
 
 /// Each test finds nodes that are announced by IP, have a certificate for it, want none from the
 /// client, and know the user `app` with the password `first-secret`. `settings` fit all that.
+/// slotwise-server has only the default user, so there they log in as that.
 class on_secure_cluster : public needs_engine {
 protected:
   void SetUp() override;
@@ -26,6 +27,10 @@ protected:
   }
 
   options settings;
+
+private:
+  /// The files that the nodes were started with.
+  static const identity& served();
 };
 
 }  // namespace slotwise::test

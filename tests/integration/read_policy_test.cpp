@@ -131,6 +131,7 @@ TEST_P(read_policies, zone_rules_override_what_the_nodes_announce) {
 }
 
 TEST_P(read_policies, zone_is_learnt_from_cluster_shards_when_cluster_slots_is_denied) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   for (auto* node : cluster().nodes()) {
     node->call({"ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all", "-cluster|slots"});
   }

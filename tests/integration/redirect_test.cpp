@@ -7,13 +7,7 @@
 namespace slotwise::test {
 namespace {
 
-class redirects : public both_clients<on_cluster> {
-protected:
-  void move_slot(hash_slot slot, std::size_t to) const {
-    cluster().begin_migration(slot, to);
-    cluster().finish_migration(slot, to);
-  }
-};
+using redirects = both_clients<on_resharding_cluster>;
 SLOTWISE_RUN_ON_BOTH_CLIENTS(redirects);
 
 TEST_P(redirects, moved_is_followed_and_remembered_without_waiting_for_a_refresh) {
@@ -48,6 +42,7 @@ TEST_P(redirects, keep_the_order_of_a_keys_commands) {
 }
 
 TEST_P(redirects, ask_finds_the_keys_that_have_left_and_changes_no_map) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   auto db = connect(settings);
   const std::string stays = key_in(0);
   const std::string leaves = '{' + stays + "}2";
@@ -67,6 +62,7 @@ TEST_P(redirects, ask_finds_the_keys_that_have_left_and_changes_no_map) {
 }
 
 TEST_P(redirects, tryagain_is_retried_until_the_keys_are_together) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   auto db = connect(settings);
   const std::vector keys = {key_in(0), '{' + key_in(0) + "}2"};
   for (const auto& key : keys) db.set(key, "v");
@@ -96,6 +92,7 @@ TEST_P(redirects, resend_only_their_part_of_a_batch_and_wait_for_no_other_node) 
 }
 
 TEST_P(redirects, for_500_slots_under_load_cause_no_error_and_two_map_queries_a_second) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   const auto start = std::chrono::steady_clock::now();
   auto db = connect(settings);
   const auto keys = keys_in(0, 500);

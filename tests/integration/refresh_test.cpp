@@ -6,7 +6,7 @@
 namespace slotwise::test {
 namespace {
 
-class refresh : public both_clients<on_cluster> {
+class refresh : public both_clients<on_resharding_cluster> {
 protected:
   void refresh_often() {
     settings.refresh_every = 50ms;
@@ -116,6 +116,7 @@ TEST_P(refresh, dials_a_small_cluster_up_front_and_a_large_one_on_first_use) {
 }
 
 TEST_P(refresh, a_slot_without_an_owner_fails_only_its_keys_and_heals) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CLUSTER DELSLOTS");
   const auto keys = keys_in(0, 2);
   orphan(slot_of(keys[0]));
   auto db = connect(settings);
@@ -130,6 +131,7 @@ TEST_P(refresh, a_slot_without_an_owner_fails_only_its_keys_and_heals) {
 }
 
 TEST_P(refresh, adopts_nothing_from_another_cluster_that_took_over_an_address) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CLUSTER ADDSLOTS");
   refresh_often();
   auto db = connect(settings);
   primary(0).kill();

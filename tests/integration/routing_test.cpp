@@ -20,6 +20,7 @@ TEST_P(routing, every_key_goes_straight_to_its_owner) {
 }
 
 TEST_P(routing, call_finds_a_key_wherever_it_stands) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("streams or Lua");
   auto db = connect(settings);
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const std::string key = key_in(shard);
@@ -64,11 +65,17 @@ TEST_P(routing, commands_about_all_keys_ask_every_primary) {
   EXPECT_TRUE(gave(db.exec(cmd::call<std::int64_t>("DBSIZE")), 3));
   EXPECT_TRUE(std::ranges::is_permutation(*db.exec(cmd::call<strings>("KEYS", "*")), keys));
 
-  const std::string digest = db.call("SCRIPT", "LOAD", "return 7")->text();
-  for (const auto& key : keys) EXPECT_EQ(db.call("EVALSHA", digest, 1, key)->integer(), 7);
-
   EXPECT_EQ(db.call("FLUSHALL")->text(), "OK");
   for (auto* node : cluster().nodes()) EXPECT_EQ(node->call({"DBSIZE"}).integer, 0);
+}
+
+TEST_P(routing, a_script_is_loaded_on_every_primary) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("Lua");
+  auto db = connect(settings);
+  const std::string digest = db.call("SCRIPT", "LOAD", "return 7")->text();
+  for (const std::size_t shard : {0, 1, 2}) {
+    EXPECT_EQ(db.call("EVALSHA", digest, 1, key_in(shard))->integer(), 7);
+  }
 }
 
 TEST_P(routing, scan_needs_a_node) {

@@ -6,6 +6,12 @@ namespace {
 
 class standalone : public both_clients<on_server> {
 protected:
+  void SetUp() override {
+    on_server::SetUp();
+    if (IsSkipped() || HasFatalFailure()) return;
+    SLOTWISE_SKIP_ON_OUR_SERVER("standalone mode");
+  }
+
   local::server& start_replica() {
     replica_.emplace(local::server_options{
         .engine = test_engine(),

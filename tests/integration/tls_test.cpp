@@ -108,6 +108,7 @@ TEST_P(tls, verifies_nodes_that_are_announced_by_ip_against_the_seeds_name) {
 }
 
 TEST_P(tls, verifies_each_node_against_the_host_name_that_it_announces) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const std::string name = "node" + std::to_string(shard) + ".test";
     const identity own = authority().issue(shard == 2 ? "DNS:impostor.test" : "DNS:" + name);
@@ -141,6 +142,7 @@ TEST_P(tls, that_is_left_off_is_named_as_the_likely_cause) {
 }
 
 TEST_P(tls, presents_a_client_certificate_and_says_when_one_is_missing) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   on_every_node({"CONFIG", "SET", "tls-auth-clients", "yes"});
   EXPECT_TRUE(mentions(try_connect(settings), "cert"));
   const identity ours = authority().issue("DNS:client.test");
@@ -180,6 +182,7 @@ TEST_P(tls, resumes_its_session_on_a_new_connection) {
 }
 
 TEST_P(tls, reloads_its_files_when_they_change) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   const local::temporary_directory mounted;
   const auto mount = [&](certificate_authority& issuer) {
     const identity ours = issuer.issue("DNS:client.test");
@@ -216,6 +219,7 @@ TEST_P(tls, tries_its_files_again_after_a_failure_although_they_have_not_changed
 }
 
 TEST_P(tls, keeps_its_last_good_files_while_new_ones_are_half_written) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   on_every_node({"CONFIG", "SET", "tls-auth-clients", "yes"});
   present(authority().issue("DNS:client.test"));
   auto db = connect(settings);

@@ -159,6 +159,7 @@ TEST_P(typed_commands, copy_rename_and_remove_keys) {
 }
 
 TEST_P(typed_commands, give_the_same_values_for_replies_whose_type_depends_on_the_protocol) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("sorted sets");
   auto db = connect();
   ASSERT_TRUE(succeeded(db.call("ZADD", "z", 1.5, "m")));
   ASSERT_TRUE(succeeded(db.call("SADD", "s", "m")));

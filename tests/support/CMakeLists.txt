@@ -18,6 +18,7 @@ target_link_libraries(slotwise_test_certificates PUBLIC slotwise_test_support Op
 
 # The fixtures, fakes and checks of the client's integration tests.
 add_library(slotwise_client_fixtures STATIC
+  checked_load.cpp
   checks.cpp
   on_cluster.cpp
   scripted_cluster.cpp

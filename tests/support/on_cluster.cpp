@@ -7,8 +7,9 @@
 namespace slotwise::test {
 namespace {
 
-std::map<std::size_t, local::cluster>& clusters_by_replicas() {
-  static std::map<std::size_t, local::cluster> clusters;
+// By their replicas, and whether they run on a topology file.
+std::map<std::pair<std::size_t, bool>, local::cluster>& shared_clusters() {
+  static std::map<std::pair<std::size_t, bool>, local::cluster> clusters;
   return clusters;
 }
 
@@ -17,9 +18,14 @@ std::map<std::size_t, local::cluster>& clusters_by_replicas() {
 void on_cluster::SetUp() {
   needs_engine::SetUp();
   if (IsSkipped() || HasFatalFailure()) return;
-  const local::cluster_options shape{
-      .node = {.engine = test_engine()}, .replicas = replicas_, .node_timeout = 5min};
-  cluster_ = &clusters_by_replicas().try_emplace(replicas_, shape).first->second;
+  const local::cluster_options shape{.node = {.engine = test_engine()},
+                                     .replicas = replicas_,
+                                     .node_timeout = 5min,
+                                     .topology_file = test_engine().is_slotwise() && !moves_slots_};
+  if (test_engine().is_slotwise() && moves_slots_ && !local::find_etcd()) {
+    return go_without("needs etcd-server");
+  }
+  cluster_ = &shared_clusters().try_emplace({replicas_, shape.topology_file}, shape).first->second;
   for (std::size_t shard = 0; shard < cluster_->shard_count(); ++shard) {
     primary(shard).call({"FLUSHALL"});
   }
@@ -31,7 +37,7 @@ void on_cluster::TearDown() {
   if (cluster_ == nullptr) return;
   if (HasFailure()) {
     // A test that stopped half way may have left anything behind.
-    clusters_by_replicas().erase(replicas_);
+    std::erase_if(shared_clusters(), [&](const auto& each) { return &each.second == cluster_; });
     return;
   }
   for (local::server* node : cluster_->nodes()) {
@@ -53,6 +59,12 @@ std::vector<std::string> on_cluster::keys_in(std::size_t shard, std::size_t coun
     }
   }
   return keys;
+}
+
+void on_resharding_cluster::move_slot(hash_slot slot, std::size_t to) const {
+  if (test_engine().is_slotwise()) return cluster().migrate_atomically({slot, slot}, to);
+  cluster().begin_migration(slot, to);
+  cluster().finish_migration(slot, to);
 }
 
 std::int64_t on_cluster::cluster_calls_of(std::string_view command) const {

@@ -19,11 +19,12 @@ using namespace std::chrono_literals;
 using local::eventually;
 
 /// Three shards that the tests of one program share, since a cluster takes two seconds to start.
-/// Each test finds it whole and empty with its counters at zero, and may freeze and kill nodes or
-/// move slots. It never fails over by itself.
+/// Each test finds it whole and empty with its counters at zero, and may freeze and kill nodes. It
+/// never fails over by itself, so slotwise-servers run on a topology file.
 class on_cluster : public needs_engine {
 protected:
-  explicit on_cluster(std::size_t replicas = 0) : replicas_(replicas) {}
+  explicit on_cluster(std::size_t replicas = 0, bool moves_slots = false)
+      : replicas_(replicas), moves_slots_(moves_slots) {}
   void SetUp() override;
   void TearDown() override;
 
@@ -41,7 +42,18 @@ protected:
 
 private:
   std::size_t replicas_;
+  bool moves_slots_;
   local::cluster* cluster_ = nullptr;
+};
+
+/// The same for tests that move slots. slotwise-servers need etcd for that, and one that is killed
+/// then takes a minute to return, since its old lease must end first.
+class on_resharding_cluster : public on_cluster {
+protected:
+  on_resharding_cluster() : on_cluster(0, true) {}
+
+  /// Returns once the primaries know of the new owner.
+  void move_slot(hash_slot slot, std::size_t to) const;
 };
 
 /// The same with two replicas a shard, so that each shard has a copy in every zone.

@@ -35,8 +35,8 @@ public:
   auto get(std::string_view key) { return exec(cmd::get(key)); }
   auto set(std::string_view key, std::string_view value) { return exec(cmd::set(key, value)); }
   template <class... Words>
-  auto call(Words&&... words) {
-    return exec(cmd::call(std::forward<Words>(words)...));
+  auto call(Words&&... parts) {
+    return exec(cmd::call(std::forward<Words>(parts)...));
   }
 
   std::shared_ptr<const slotwise::topology> topology() const;

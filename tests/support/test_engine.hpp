@@ -7,8 +7,8 @@
 
 namespace slotwise::test {
 
-/// The engine that `SLOTWISE_TEST_ENGINE` names (valkey, redis7 or redis8); by default Valkey, or
-/// else Redis. Throws if it is not installed.
+/// The engine that `SLOTWISE_TEST_ENGINE` names (valkey, slotwise, redis7 or redis8); by default
+/// Valkey, or else Redis. Throws if it is not installed.
 const local::engine& test_engine();
 
 /// This build's slotwise-server. The test program links `slotwise_with_server`.
@@ -25,3 +25,8 @@ protected:
 };
 
 }  // namespace slotwise::test
+
+/// Skips a test of the client that needs `feature`, if it is run on slotwise-server.
+#define SLOTWISE_SKIP_ON_OUR_SERVER(feature)         \
+  if (::slotwise::test::test_engine().is_slotwise()) \
+  GTEST_SKIP() << "slotwise-server has no " << (feature)

@@ -1,5 +1,5 @@
 slotwise_test(program_parts_test
-  SOURCES cli_input_test.cpp drill_parts_test.cpp terminal_test.cpp
+  SOURCES balance_test.cpp cli_input_test.cpp drill_parts_test.cpp terminal_test.cpp
   LIBRARIES slotwise_subcommands
   LABELS unit)
 
@@ -28,6 +28,13 @@ if(TARGET slotwise-bench)
   target_compile_definitions(server_tools_test PRIVATE SLOTWISE_WITH_BENCH)
   add_dependencies(server_tools_test slotwise-bench)
 endif()
+
+slotwise_test(server_operations_test
+  SOURCES cluster_operations_test.cpp reshaping_test.cpp
+  LIBRARIES slotwise_test_programs slotwise_client_fixtures slotwise_with_server
+  LABELS server tools)
+target_compile_definitions(server_operations_test PRIVATE
+  SLOTWISE_COUNTING_CLIENT="${CMAKE_CURRENT_SOURCE_DIR}/counting_client.js")
 
 if(TARGET slotwise_demo)
   slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools)

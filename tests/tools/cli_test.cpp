@@ -7,7 +7,7 @@
 namespace slotwise::test {
 namespace {
 
-class cli : public on_cluster {
+class cli : public on_suite_cluster {
 protected:
   /// Runs the lines with --json, and expects `status`.
   static std::vector<json> answers(const std::string& input, int status = 0) {

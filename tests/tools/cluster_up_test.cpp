@@ -1,4 +1,4 @@
-// `slotwise cluster up` and `slotwise cluster down`.
+// `slotwise cluster up` and `slotwise cluster down`, with Valkey.
 #include <csignal>
 #include <set>
 
@@ -11,8 +11,12 @@ namespace fs = std::filesystem;
 
 class cluster_up : public with_cluster_directory<needs_engine> {
 protected:
+  words valkey_up(words flags) const {
+    flags.insert(flags.end(), {"--engine", "valkey"});
+    return up_command(flags);
+  }
   local::finished_process up(const words& flags = {"--replicas", "0"}) const {
-    return run_slotwise(up_command(flags));
+    return run_slotwise(valkey_up(flags));
   }
   bool answers(int number) const { return node(number).try_call({"PING"}).text == "PONG"; }
 
@@ -92,7 +96,7 @@ TEST_F(cluster_up, a_node_that_does_not_start_takes_the_others_with_it) {
   const auto environment =
       with_only_server("case $1 in */node-2/*) echo out of luck; exit 1;; esac\nexec '" +
                        test_engine().program.string() + "' \"$@\"");
-  const auto failed = run_slotwise(up_command({}), "", environment);
+  const auto failed = run_slotwise(valkey_up({}), "", environment);
   EXPECT_TRUE(exited_with(failed, 1));
   EXPECT_TRUE(contains(failed.errors, "out of luck"));
   EXPECT_FALSE(answers(0));
@@ -103,7 +107,7 @@ TEST_F(cluster_up, ctrl_c_during_the_start_leaves_nothing) {
   // Each node interrupts its parent, so the signal is sure to come in time.
   const auto environment = with_only_server("[ \"$1\" = --version ] || kill -INT $PPID\nexec '" +
                                             test_engine().program.string() + "' \"$@\"");
-  EXPECT_TRUE(exited_with(run_slotwise(up_command({"--replicas", "0"}), "", environment), 1));
+  EXPECT_TRUE(exited_with(run_slotwise(valkey_up({"--replicas", "0"}), "", environment), 1));
   EXPECT_FALSE(answers(0));
   EXPECT_TRUE(fs::is_empty(directory));
 }
@@ -126,7 +130,7 @@ TEST_F(cluster_up, redis_stands_in_for_valkey_with_zones_in_the_url) {
   const auto redis = local::find_engine("redis");
   if (!redis) GTEST_SKIP() << "Redis is not installed";
   const auto started =
-      run_slotwise(up_command({"--shards", "1", "--engine", "valkey", "--json"}), "",
+      run_slotwise(valkey_up({"--shards", "1", "--json"}), "",
                    with_only_server("exec '" + redis->program.string() + "' \"$@\""));
   ASSERT_TRUE(exited_with(started, 0));
   EXPECT_TRUE(contains(started.errors, redis->name() + " stands in"));
@@ -137,7 +141,7 @@ TEST_F(cluster_up, redis_stands_in_for_valkey_with_zones_in_the_url) {
 }
 
 TEST_F(cluster_up, says_what_to_install_if_there_is_no_server) {
-  const auto refused = run_slotwise(up_command({}), "", with_only_server("exit 1"));
+  const auto refused = run_slotwise(valkey_up({}), "", with_only_server("exit 1"));
   EXPECT_TRUE(exited_with(refused, 1));
   EXPECT_TRUE(contains(refused.errors, "install"));
 }

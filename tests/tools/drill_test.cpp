@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class drill : public on_cluster {
+class drill : public on_suite_cluster {
 protected:
   /// Shard 1 gets the fault for 3 s, and an answer may take 1 s.
   static json report_of(const words& flags, int status = 0, const std::string& target = url()) {
@@ -44,7 +44,7 @@ protected:
   }
 
   void SetUp() override {
-    on_cluster::SetUp();
+    on_suite_cluster::SetUp();
     if (IsSkipped() || HasFailure()) return;
     for (std::size_t shard = 0; shard < 3; ++shard) cluster().primary(shard).call({"FLUSHALL"});
   }

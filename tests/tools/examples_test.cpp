@@ -6,7 +6,7 @@
 namespace slotwise::test {
 namespace {
 
-class examples : public on_cluster {
+class examples : public on_suite_cluster {
 protected:
   static local::finished_process run(words arguments) {
     return background_program(std::move(arguments)).finish();
@@ -49,8 +49,12 @@ TEST_F(examples, the_feature_store_predicts_from_defaults_or_replicas_while_a_no
   EXPECT_TRUE(contains(from_any_copy.output, "slotwise_client_reads_total{"));
 }
 
-class demo : public needs_engine {
+class demo : public ::testing::Test {
 protected:
+  void SetUp() override {
+    if (!local::find_etcd()) go_without("needs etcd-server");
+  }
+
   background_program start() const {
     return background_program({SLOTWISE_DEMO, bin_directory()},
                               {"TMPDIR=" + files.path().string()});
@@ -63,8 +67,9 @@ TEST_F(demo, runs_every_step_and_leaves_nothing) {
   const auto ran = start().finish();
   // Whether the drill meets its objective is a matter of speed, which is not for a test to judge.
   EXPECT_TRUE(exited_with(ran, contains(ran.output, "\nFAIL: ") ? 1 : 0));
-  for (const char* part : {"700 predictions", "slotwise_client_requests_total",
-                           "shared pool of five", "healthy shards answered", "Stopped 9 nodes"}) {
+  for (const char* part :
+       {"700 predictions", "slotwise_client_requests_total", "shared pool of five",
+        "healthy shards answered", "takes writes again", "Stopped 8 nodes and etcd"}) {
     EXPECT_TRUE(contains(ran.output, part));
   }
   EXPECT_TRUE(std::filesystem::is_empty(files.path()));

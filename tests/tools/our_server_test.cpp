@@ -14,8 +14,11 @@ namespace fs = std::filesystem;
 class our_cluster_up : public with_cluster_directory<::testing::Test> {
 protected:
   local::finished_process up_ours(words flags = {}) const {
-    flags.insert(flags.end(), {"--engine", "slotwise", "--replicas", "0"});
+    flags.insert(flags.end(), {"--replicas", "0"});
     return run_slotwise(up_command(flags));
+  }
+  local::finished_process up_without_etcd(const words& flags) const {
+    return run_slotwise(up_command(flags), "", {"PATH=" + scratch.path().string()});
   }
   std::string url() const { return "127.0.0.1:" + std::to_string(port) + "?timeout=20s"; }
   std::string value_of_a() const {
@@ -43,12 +46,13 @@ TEST_F(our_cluster_up, serves_every_slot_in_three_zones_with_faults_and_metrics_
 }
 
 TEST_F(our_cluster_up, keeps_the_data_through_down_and_up_and_through_every_refused_up) {
-  ASSERT_TRUE(exited_with(up_ours(), 0));
+  ASSERT_TRUE(exited_with(up_without_etcd({"--replicas", "0"}), 0));
   ASSERT_TRUE(exited_with(run_slotwise({"cli", url(), "SET", "a", "kept"}), 0));
   EXPECT_EQ(down().output, "{\"stopped\":3}\n");
 
   EXPECT_TRUE(contains(up_ours({"--shards", "2"}).errors, "a cluster of 3 shards"));
-  EXPECT_TRUE(contains(run_slotwise(up_command({})).errors, "add --engine slotwise"));
+  EXPECT_TRUE(
+      contains(run_slotwise(up_command({"--engine", "valkey"})).errors, "leave out --engine"));
   {
     const local::reserved_port busy(static_cast<std::uint16_t>(port + 51));
     const auto listener = busy.listen();
@@ -57,6 +61,16 @@ TEST_F(our_cluster_up, keeps_the_data_through_down_and_up_and_through_every_refu
   port += 10;
   ASSERT_TRUE(exited_with(up_ours(), 0));
   EXPECT_EQ(value_of_a(), "{\"value\":\"kept\"}\n");
+}
+
+TEST_F(our_cluster_up, says_that_it_uses_a_topology_file_where_there_is_no_etcd) {
+  const auto started = up_without_etcd({"--shards", "2", "--replicas", "1"});
+  ASSERT_TRUE(exited_with(started, 0));
+  EXPECT_TRUE(contains(started.errors, "using a topology file, because etcd is not installed"));
+  for (const int replica : {2, 3})
+    EXPECT_EQ(node(replica).call({"INFO"}).field("slave_in_sync"), "1");
+  EXPECT_TRUE(contains(run_slotwise({"cluster", "status", "--dir", directory}).errors,
+                       "does not run on etcd"));
 }
 
 TEST_F(our_cluster_up, leaves_somebody_elses_topology_file_alone) {
@@ -89,7 +103,8 @@ protected:
     return !cluster.primary(shard).call({"FAULT", "LIST"}).elements.empty();
   }
 
-  local::cluster cluster{{.node = {.engine = our_engine(), .flags = {"--enable-faults"}}}};
+  local::cluster cluster{
+      {.node = {.engine = our_engine(), .flags = {"--enable-faults"}}, .topology_file = true}};
 };
 
 TEST_F(our_drill, stalls_by_default_for_longer_than_one_renewal_lasts) {

@@ -82,7 +82,7 @@ std::uint16_t free_port_range() {
   }
 }
 
-local::cluster& on_cluster::cluster() {
+local::cluster& on_suite_cluster::cluster() {
   if (!shared_cluster) {
     shared_cluster = std::make_unique<local::cluster>(local::cluster_options{
         .node = {.engine = test_engine()}, .replicas = 1, .node_timeout = std::chrono::minutes(5)});
@@ -90,11 +90,11 @@ local::cluster& on_cluster::cluster() {
   return *shared_cluster;
 }
 
-std::string on_cluster::url(const std::string& options) {
+std::string on_suite_cluster::url(const std::string& options) {
   return cluster().url() + "?zones=" + cluster().zone_map() + "&" + options;
 }
 
-std::string on_cluster::key_in(std::size_t shard, int n) {
+std::string on_suite_cluster::key_in(std::size_t shard, int n) {
   const std::string prefix = ::testing::UnitTest::GetInstance()->current_test_info()->name();
   for (int number = 0;; ++number) {
     std::string key = prefix + ':' + std::to_string(number);

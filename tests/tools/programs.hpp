@@ -80,7 +80,7 @@ protected:
 };
 
 /// Three shards with a replica each, shared by the tests of one suite. They leave its shape be.
-class on_cluster : public needs_engine {
+class on_suite_cluster : public needs_engine {
 protected:
   static local::cluster& cluster();
 

@@ -4,7 +4,7 @@
 namespace slotwise::test {
 namespace {
 
-using map_commands = on_cluster;
+using map_commands = on_suite_cluster;
 
 TEST_F(map_commands, topology_lists_every_node_with_its_role_and_zone) {
   const json map = json::parse(run_slotwise({"topology", url(), "--json"}).output);

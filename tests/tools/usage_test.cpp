@@ -11,7 +11,14 @@ TEST(usage, every_subcommand_has_help_with_an_example) {
                                           {"drill"},
                                           {"cluster"},
                                           {"cluster", "up"},
-                                          {"cluster", "down"}}) {
+                                          {"cluster", "down"},
+                                          {"cluster", "create"},
+                                          {"cluster", "status"},
+                                          {"cluster", "add-node"},
+                                          {"cluster", "remove-node"},
+                                          {"cluster", "failover"},
+                                          {"cluster", "rebalance"},
+                                          {"cluster", "cancel"}}) {
     std::string name = "slotwise";
     for (const std::string& word : command) name += " " + word;
     command.emplace_back("--help");
@@ -51,9 +58,21 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"drill", node, "--scenario", "flood"}, "slow-shard"},
       {{"cluster", "up", "--dir", dir}, "--port is required"},
       {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
-      {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 50 nodes"},
-      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "slotwise"}, "--replicas 0"},
-      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "other"}, "valkey or slotwise"}};
+      {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 48 nodes"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--node-timeout", "1s"}, "from 2s to 60s"},
+      {{"cluster", "status"}, "either --meta"},
+      {{"cluster", "status", "--meta", node, "--dir", dir}, "either --meta"},
+      {{"cluster", "status", "--meta", "ftp://" + node}, "--meta"},
+      {{"cluster", "status", "--meta", "http://" + node, "--meta-password-file", dir + "/none"},
+       "--meta-password-file"},
+      {{"cluster", "create", "--dir", dir, "--lease", "1s"}, "--lease"},
+      {{"cluster", "add-node", "--dir", dir}, "name the nodes"},
+      {{"cluster", "add-node", "--dir", dir, "--shard", "0", "--new-shard"}, "not both"},
+      {{"cluster", "remove-node", "--dir", dir}, "name the nodes"},
+      {{"cluster", "failover", "--dir", dir}, "name the --shard"},
+      {{"cluster", "rebalance", "--dir", dir, "--by", "luck"}, "network"},
+      {{"cluster", "rebalance", "--dir", dir, "--rate", "50"}, "with its unit"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "other"}, "slotwise or valkey"}};
   for (const auto& [arguments, cause] : mistakes) {
     const auto refused = run_slotwise(arguments);
     EXPECT_TRUE(exited_with(refused, 2));
@@ -65,21 +84,24 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
 
 TEST_F(wrong_usage, never_repeats_a_password) {
   const std::string url = "valkey://app:hunter2@" + node;
-  const std::vector<words> mistakes = {{url},
-                                       {"cluster", url},
-                                       {"topology", node, url},
-                                       {"topology", node, "--url=" + url},
-                                       {"topology", node, "-a", "hunter2"},
-                                       {"topology", node, "-ahunter2"},
-                                       {"topology", node, "--json=" + url},
-                                       {"topology", url + "?timeout=soon", "--json"},
-                                       {"topology", "valkey://:hunter2/x#1@" + node},
-                                       {"topology", node + ",password=hunter2"},
-                                       {"cli", node, "--node", url, "PING"},
-                                       {"drill", "--shard", url},
-                                       {"drill", node, "--shard", url},
-                                       {"drill", node, "--fault=" + url},
-                                       {"drill", node, "--for", url}};
+  const std::vector<words> mistakes = {
+      {url},
+      {"cluster", url},
+      {"cluster", "status", "--meta", "http://app:hunter2@" + node},
+      {"cluster", "rebalance", "--by", url},
+      {"topology", node, url},
+      {"topology", node, "--url=" + url},
+      {"topology", node, "-a", "hunter2"},
+      {"topology", node, "-ahunter2"},
+      {"topology", node, "--json=" + url},
+      {"topology", url + "?timeout=soon", "--json"},
+      {"topology", "valkey://:hunter2/x#1@" + node},
+      {"topology", node + ",password=hunter2"},
+      {"cli", node, "--node", url, "PING"},
+      {"drill", "--shard", url},
+      {"drill", node, "--shard", url},
+      {"drill", node, "--fault=" + url},
+      {"drill", node, "--for", url}};
   for (const words& arguments : mistakes) {
     const auto refused = run_slotwise(arguments);
     EXPECT_TRUE(exited_with(refused, 2));

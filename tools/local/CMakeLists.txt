@@ -9,10 +9,14 @@ add_library(slotwise_local STATIC
   admin.cpp
   cluster.cpp
   cluster_changes.cpp
+  cluster_keys.cpp
+  cluster_on_etcd.cpp
   cluster_topology_file.cpp
   dialect.cpp
   engine.cpp
+  etcd.cpp
   files.cpp
+  network.cpp
   port.cpp
   process.cpp
   relay.cpp
@@ -21,5 +25,5 @@ add_library(slotwise_local STATIC
 slotwise_target(slotwise_local)
 target_include_directories(slotwise_local PUBLIC include)
 target_link_libraries(slotwise_local
-  PUBLIC slotwise::proto Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::hiredis slotwise_server_description)
+  PUBLIC slotwise::proto slotwise_server_etcd slotwise_server_schema Threads::Threads
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis)

@@ -1,6 +1,7 @@
 // Forms a cluster, and tells when its nodes agree.
 #include <slotwise/local/cluster.hpp>
 
+#include <slotwise/local/cluster_keys.hpp>
 #include <slotwise/local/failure.hpp>
 #include <slotwise/local/wait.hpp>
 
@@ -14,11 +15,14 @@ using namespace std::chrono_literals;
 using std::to_string;
 
 void check(const cluster_options& options) {
-  if (options.shards == 0 || options.shards > max_cluster_nodes ||
-      options.replicas >= max_cluster_nodes ||
-      options.shards * (options.replicas + 1) > max_cluster_nodes) {
-    throw failure("a local cluster has from 1 to " + to_string(max_cluster_nodes) +
+  const std::size_t most = options.uses_etcd() ? max_nodes_beside_etcd : max_cluster_nodes;
+  if (options.shards == 0 || std::max({options.shards, options.replicas, options.spares}) > most ||
+      options.node_count() > most) {
+    throw failure("a local cluster has from 1 to " + to_string(most) +
                   " nodes: change the number of shards or replicas");
+  }
+  if (options.spares != 0 && !options.uses_etcd()) {
+    throw failure("only slotwise-servers on etcd can be spares");
   }
   if (options.node.port > UINT16_MAX - 2 * max_cluster_nodes) {
     throw failure("a local cluster needs 100 ports from its first: choose a lower one");
@@ -45,23 +49,40 @@ bool lists(const admin_reply& entry, const server& node, bool with_zone) {
                      });
 }
 
-bool is_unsynced_replica(server& node) {
+// Only slotwise-server has the fields that are compared with 0.
+std::string flaw_in_role(server& node) {
   const admin_reply replication = node.call({"INFO", "replication"});
-  return replication.field("role") != "master" && replication.field("master_link_status") != "up";
+  if (replication.field("role") == "master") {
+    return replication.field("repl_takes_writes") == "0" ? "takes no writes" : "";
+  }
+  const bool synced =
+      replication.field("master_link_status") == "up" && replication.field("slave_in_sync") != "0";
+  return synced ? "" : "is not in sync with its primary";
 }
 
 }  // namespace
 
+bool cluster_options::uses_etcd() const {
+  if (!node.engine.is_slotwise() || topology_file) return false;
+  if (node.directory.empty()) return find_etcd().has_value();
+  if (exists(topology_file_in(node.directory))) return false;
+  return exists(etcd_directory_in(node.directory)) || find_etcd();
+}
+
 cluster::cluster(cluster_options options) : options_(std::move(options)) {
   check(options_);
   shards_.resize(options_.shards);
-  if (options_.node.engine.is_slotwise()) {
+  if (options_.uses_etcd()) {
+    form_on_etcd();
+  } else if (options_.node.engine.is_slotwise()) {
     form_from_file();
   } else {
     form_by_gossip();
   }
   wait_until_ready();
 }
+
+cluster::~cluster() = default;
 
 std::string cluster::zone_of(std::size_t shard, std::size_t copy) {
   constexpr std::array zones = {"az-a", "az-b", "az-c"};
@@ -74,10 +95,14 @@ slot_range cluster::equal_share(std::size_t shard) const {
 }
 
 server_options cluster::next_node(std::size_t shard) {
+  return next_node_in(zone_of(shard, shards_[shard].size()));
+}
+
+server_options cluster::next_node_in(std::string zone) {
   const std::size_t number = nodes_started_++;
   server_options node = options_.node;
   node.clustered = true;
-  node.zone = zone_of(shard, shards_[shard].size());
+  node.zone = std::move(zone);
   if (node.port != 0) {
     if (number >= max_cluster_nodes) throw failure("the cluster has used up its ports");
     node.port = static_cast<std::uint16_t>(node.port + number);
@@ -177,17 +202,25 @@ void cluster::wait_until_ready(std::chrono::milliseconds limit) {
   if (!eventually(ready, limit)) throw failure("the cluster did not become ready: " + obstacle);
 }
 
+bool cluster::is_member(const server& node) const {
+  return std::ranges::any_of(
+      shards_, [&](const auto& members) { return std::ranges::count(members, &node) != 0; });
+}
+
 std::string cluster::why_not_ready() {
+  if (auto flaw = keys_ ? adopt_members() : ""; !flaw.empty()) return flaw;
   std::optional<std::pair<decltype(owners_), decltype(shards_)>> agreed;
   for (const auto& node : nodes_) {
-    if (!node->awake()) continue;
+    if (!node->awake() || !is_member(*node)) continue;
     const std::string name = node->address().to_string();
     if (node->try_call({"CLUSTER", "INFO"}).field("cluster_state") != "ok") {
       return name + " says that the cluster is down";
     }
-    if (is_unsynced_replica(*node)) return name + " is not in sync with its primary";
+    if (auto flaw = flaw_in_role(*node); !flaw.empty()) return name + ' ' + flaw;
     for (const auto& other : nodes_) {
-      if (other->awake() && !knows(*node, *other)) return name + " does not know every node";
+      if (other->awake() && is_member(*other) && !knows(*node, *other)) {
+        return name + " does not know every node";
+      }
     }
     if (auto flaw = adopt_layout(node->call({"CLUSTER", "SLOTS"})); !flaw.empty()) {
       return name + ' ' + flaw;
@@ -209,6 +242,9 @@ std::string cluster::adopt_layout(const admin_reply& slots) {
     const auto is_primary = [&](const server* node) { return node->id() == entry[2][2].text; };
     const auto shard = std::ranges::find_if(
         shards_, [&](const auto& members) { return std::ranges::any_of(members, is_primary); });
+    covered += entry[1].integer - entry[0].integer + 1;
+    // An operator may have added nodes of their own, and etcd has vouched for those.
+    if (shard == shards_.end() && keys_) continue;
     if (shard == shards_.end()) return "lists a stranger as a primary";
     std::iter_swap(shard->begin(), std::ranges::find_if(*shard, is_primary));
     if (!shard->front()->awake()) return "lists a primary that is not running";
@@ -219,13 +255,13 @@ std::string cluster::adopt_layout(const admin_reply& slots) {
     }
     std::fill(owners_.begin() + entry[0].integer, owners_.begin() + entry[1].integer + 1,
               shard - shards_.begin());
-    covered += entry[1].integer - entry[0].integer + 1;
   }
   return covered == slot_count ? "" : "knows no owner for some slots";
 }
 
 void cluster::release() noexcept {
   for (const auto& node : nodes_) node->release();
+  if (etcd_) etcd_->release();
 }
 
 }  // namespace slotwise::local

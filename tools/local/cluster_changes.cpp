@@ -30,7 +30,11 @@ bool serves(server& node, hash_slot slot) {
 }  // namespace
 
 void cluster::fail_over(server& successor) {
-  successor.call({"CLUSTER", "FAILOVER"});
+  if (options_.node.engine.is_slotwise()) {
+    order_failover(successor);
+  } else {
+    successor.call({"CLUSTER", "FAILOVER"});
+  }
   const bool promoted = eventually([&] {
     if (successor.info("role") != "master") return false;
     wait_until_ready();
@@ -73,6 +77,7 @@ void cluster::finish_migration(hash_slot slot, std::size_t to) {
 }
 
 void cluster::migrate(slot_range slots, std::size_t to) {
+  if (options_.node.engine.is_slotwise()) return migrate_atomically(slots, to);
   for (std::size_t index = to_index(slots.first); index <= to_index(slots.last); ++index) {
     const auto slot = static_cast<hash_slot>(index);
     if (shard_of(slot) == to) continue;
@@ -84,8 +89,12 @@ void cluster::migrate(slot_range slots, std::size_t to) {
 
 void cluster::migrate_atomically(slot_range slots, std::size_t to) {
   server& source = primary(shard_of(slots.first));
-  source.call({"CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", text_of(slots.first), text_of(slots.last),
-               "NODE", primary(to).id()});
+  if (options_.node.engine.is_slotwise()) {
+    order_move({slots}, to);
+  } else {
+    source.call({"CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", text_of(slots.first), text_of(slots.last),
+                 "NODE", primary(to).id()});
+  }
   if (!eventually([&] { return serves(primary(to), slots.last); })) {
     throw failure("the slots did not leave " + source.address().to_string());
   }
@@ -95,15 +104,27 @@ void cluster::migrate_atomically(slot_range slots, std::size_t to) {
 std::size_t cluster::add_shard() {
   const std::size_t shard = shard_count();
   shards_.emplace_back();
-  for (std::size_t copy = 0; copy <= options_.replicas; ++copy) start_gossiping_node(shard);
-  introduce_nodes();
-  attach_replicas(shard);
+  if (options_.node.engine.is_slotwise()) {
+    order_new_shard(shard);
+  } else {
+    for (std::size_t copy = 0; copy <= options_.replicas; ++copy) start_gossiping_node(shard);
+    introduce_nodes();
+    attach_replicas(shard);
+  }
   wait_until_ready();
   return shard;
 }
 
 void cluster::remove_shard(std::size_t shard, std::size_t heir) {
   if (shard == heir) throw failure("a shard cannot be its own heir");
+  if (options_.node.engine.is_slotwise()) {
+    const std::vector<server*> leaving = copies(shard);
+    order_removal(shard, heir);
+    wait_until_ready();
+    std::erase_if(nodes_,
+                  [&](const auto& node) { return std::ranges::count(leaving, node.get()) != 0; });
+    return;
+  }
   for (std::size_t index = 0; index < slot_count; ++index) {
     const auto slot = static_cast<hash_slot>(index);
     if (shard_of(slot) != shard) continue;

@@ -34,9 +34,6 @@ fs::path topology_file_in(const fs::path& directory) {
 }
 
 void cluster::form_from_file() {
-  if (options_.replicas != 0) {
-    throw failure("slotwise-server has no replication yet: ask for no replicas");
-  }
   if (options_.node.directory.empty()) options_.node.directory = scratch_.emplace().path();
   fs::create_directories(options_.node.directory);
   const fs::path file = topology_file_in(options_.node.directory);
@@ -44,30 +41,37 @@ void cluster::form_from_file() {
   // The keys of an earlier cluster are where its file says, so the slots stay as they were.
   const bool resumed = fs::exists(file);
   cluster_description described = resumed ? read_description(file) : cluster_description{{}};
-  if (resumed && described.shards.size() != shard_count()) {
+  if (resumed && (described.shards.size() != shard_count() ||
+                  std::ranges::any_of(described.shards, [&](const auto& shard) {
+                    return shard.nodes.size() != options_.replicas + 1;
+                  }))) {
     throw failure(options_.node.directory.string() + " holds the data of a cluster of " +
-                  std::to_string(described.shards.size()) +
-                  " shards: ask for that many, or use another directory");
+                  std::to_string(described.shards.size()) + " shards, with " +
+                  std::to_string(described.shards.front().nodes.size() - 1) +
+                  " replicas a shard: ask for the same again, or use another directory");
   }
   described.shards.resize(shard_count());
 
   std::vector<reserved_port> ports;
-  for (std::size_t shard = 0; shard < shard_count(); ++shard) {
+  for (std::size_t number = 0; number < options_.node_count(); ++number) {
+    const std::size_t shard = number % shard_count();
+    const std::size_t copy = number / shard_count();
     const std::size_t first = options_.node.port;
-    ports.emplace_back(static_cast<std::uint16_t>(first == 0 ? 0 : first + shard));
+    ports.emplace_back(static_cast<std::uint16_t>(first == 0 ? 0 : first + number));
     auto& entry = described.shards[shard];
     if (!resumed) {
       entry.slots = {equal_share(shard)};
-      entry.nodes.emplace_back().zone = zone_of(shard, 0);
+      entry.nodes.emplace_back().zone = zone_of(shard, copy);
+      entry.nodes.back().role = copy == 0 ? node_role::primary : node_role::replica;
     }
-    entry.nodes.front().endpoint = ports.back().address();
+    entry.nodes[copy].endpoint = ports.back().address();
   }
   write_next_epoch(file, described);
 
-  for (std::size_t shard = 0; shard < shard_count(); ++shard) {
-    server_options node = next_node(shard);
-    node.port = ports[shard].number();
-    node.zone = described.shards[shard].nodes.front().zone;
+  for (std::size_t number = 0; number < options_.node_count(); ++number) {
+    const std::size_t shard = number % shard_count();
+    server_options node = next_node_in(described.shards[shard].nodes[number / shard_count()].zone);
+    node.port = ports[number].number();
     node.flags.insert(node.flags.end(), {"--topology", file});
     start_node(shard, std::move(node));
   }

@@ -77,6 +77,7 @@ words prepare_slotwise(const server_options& options, const side_ports& ports) {
     if (!given(flag)) arguments.insert(arguments.end(), {flag, value});
   };
   add("--port", std::to_string(options.port));
+  if (options.host != server_options().host) add("--bind", options.host);
   add("--metrics-port", std::to_string(ports.metrics));
   if (!given("--device")) add("--dir", options.directory / "data");
   if (!options.zone.empty()) add("--zone", options.zone);

@@ -2,6 +2,7 @@
 #include <slotwise/local/server.hpp>
 
 #include "dialect.hpp"
+#include "run_files.hpp"
 
 #include <slotwise/local/failure.hpp>
 #include <slotwise/local/wait.hpp>
@@ -15,9 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr const char* log_file = "server.log";
-constexpr const char* pid_file = "server.pid";
-
 std::optional<reserved_port> reserve_if(bool needed, std::uint16_t number) {
   return needed ? std::optional<reserved_port>(number) : std::nullopt;
 }
@@ -30,11 +28,6 @@ std::uint16_t number_of(const std::optional<reserved_port>& port) {
 std::optional<stream_tls> client_side_of(const std::optional<server_tls>& tls) {
   if (!tls) return std::nullopt;
   return stream_tls{.certificate = tls->certificate, .key = tls->key};
-}
-
-std::string end_of(const std::string& log) {
-  constexpr std::size_t shown_bytes = 600;
-  return log.size() <= shown_bytes ? log : log.substr(log.find('\n', log.size() - shown_bytes) + 1);
 }
 
 // A pid file can outlive its process, and the number be given to another. Only a process that
@@ -59,7 +52,7 @@ server::server(server_options options)
       plain_port_(reserve_if(options_.tls && dialect_of(options_.engine.family).has_plain_port, 0)),
       metrics_port_(
           reserve_if(dialect_of(options_.engine.family).has_metrics, options_.metrics_port)),
-      admin_((plain_port_ ? *plain_port_ : port_).address(), options_.password, 20s,
+      admin_(plain_port_ ? plain_port_->address() : address(), options_.password, 20s,
              plain_port_ ? std::nullopt : client_side_of(options_.tls)) {
   if (options_.directory.empty()) options_.directory = scratch_.emplace().path();
   options_.directory = fs::absolute(options_.directory);
@@ -115,7 +108,7 @@ void server::wait_until_serving() {
   if (!eventually(settled, 2min) || !process_.running()) {
     throw failure(options_.engine.name() + " did not start on " + address().to_string() +
                   (process_.running() ? " (" + last.text + ')' : "") + "; its log ends:\n" +
-                  end_of(log()));
+                  end_of_log(log()));
   }
 }
 
@@ -137,10 +130,11 @@ int server::stop() {
   return *status;
 }
 
-std::vector<pid_t> running_servers(const fs::path& directory) {
+std::vector<pid_t> running_servers(const fs::path& directory, std::string_view kind) {
   std::vector<pid_t> found;
   std::error_code missing;
   for (const auto& entry : fs::directory_iterator(directory, missing)) {
+    if (!entry.path().filename().string().starts_with(kind)) continue;
     pid_t pid = 0;
     std::ifstream(entry.path() / pid_file) >> pid;
     if (runs_in(pid, entry.path())) found.push_back(pid);
@@ -148,11 +142,12 @@ std::vector<pid_t> running_servers(const fs::path& directory) {
   return found;
 }
 
-std::size_t stop_servers(const fs::path& directory, std::chrono::milliseconds patience) {
-  const std::vector<pid_t> pids = running_servers(directory);
+std::size_t stop_servers(const fs::path& directory, std::chrono::milliseconds patience,
+                         std::string_view kind) {
+  const std::vector<pid_t> pids = running_servers(directory, kind);
   const auto all_ended = [&] { return std::ranges::all_of(pids, has_ended); };
   for (const int signal : {SIGTERM, SIGKILL}) {
-    for (const pid_t pid : running_servers(directory)) {
+    for (const pid_t pid : running_servers(directory, kind)) {
       if (::kill(pid, signal) != 0 && errno == EPERM) {
         throw failure("cannot stop process " + std::to_string(pid), EPERM);
       }

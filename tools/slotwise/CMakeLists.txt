@@ -9,8 +9,20 @@ add_library(slotwise_subcommands STATIC
   cli.cpp
   cli/answer.cpp
   cli/input.cpp
+  cluster/access.cpp
+  cluster/activity.cpp
+  cluster/balance.cpp
+  cluster/change_plan.cpp
+  cluster/names.cpp
+  cluster_add_node.cpp
+  cluster_cancel.cpp
+  cluster_create.cpp
   cluster_directory.cpp
   cluster_down.cpp
+  cluster_failover.cpp
+  cluster_rebalance.cpp
+  cluster_remove_node.cpp
+  cluster_status.cpp
   cluster_up.cpp
   drill.cpp
   drill/async_load.cpp
@@ -41,7 +53,7 @@ slotwise_target(slotwise_subcommands)
 target_include_directories(slotwise_subcommands PUBLIC .)
 target_link_libraries(slotwise_subcommands
   PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE OpenSSL::Crypto PkgConfig::hiredis)
+  PRIVATE slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
 add_executable(slotwise command_line.cpp main.cpp)
 slotwise_target(slotwise)

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 /// Also the sign that the nodes' directories beside it are ours to remove.
 constexpr std::string_view url_file = "slotwise.url";
+constexpr std::string_view meta_file = "slotwise.meta";
 
 std::vector<fs::path> cluster_files(const fs::path& parent) {
   constexpr std::string_view prefix = "node-";
@@ -29,8 +30,10 @@ std::vector<fs::path> cluster_files(const fs::path& parent) {
       found.push_back(entry.path());
     }
   }
-  if (const fs::path file = local::topology_file_in(parent); fs::exists(file))
-    found.push_back(file);
+  for (const fs::path& file :
+       {local::topology_file_in(parent), local::etcd_directory_in(parent), parent / meta_file}) {
+    if (fs::exists(file)) found.push_back(file);
+  }
   return found;
 }
 
@@ -45,7 +48,9 @@ cluster_directory::cluster_directory(fs::path path)
   }
 }
 
-bool cluster_directory::holds_data() const { return fs::exists(local::topology_file_in(path_)); }
+bool cluster_directory::holds_data() const {
+  return fs::exists(local::topology_file_in(path_)) || fs::exists(local::etcd_directory_in(path_));
+}
 
 bool cluster_directory::claim(const local::engine& engine) const {
   if (!local::running_servers(path_).empty()) {
@@ -59,23 +64,39 @@ bool cluster_directory::claim(const local::engine& engine) const {
   }
   if (holds_data()) {
     if (engine.is_slotwise()) return true;
-    throw local::failure(fmt::format(
-        "{} holds the data of a cluster of slotwise-servers: add --engine slotwise --replicas 0, "
-        "or choose another --dir",
-        path_.string()));
+    throw local::failure(
+        fmt::format("{} holds the data of a cluster of slotwise-servers: leave out --engine, or "
+                    "choose another --dir",
+                    path_.string()));
   }
   clear();
   local::write_file(path_ / url_file, "");
   return false;
 }
 
-void cluster_directory::record_url(std::string_view url) const {
+void cluster_directory::record(std::string_view url, std::string_view meta) const {
+  if (!meta.empty()) local::write_file(path_ / meta_file, fmt::format("{}\n", meta));
   local::write_file(path_ / url_file, fmt::format("{}\n", url));
 }
 
 void cluster_directory::clear() const {
   for (const fs::path& file : cluster_files(path_)) fs::remove_all(file);
   fs::remove(path_ / url_file);
+}
+
+std::string meta_of(const fs::path& directory) {
+  if (local::running_servers(directory).empty()) {
+    throw local::failure(fmt::format(
+        "no cluster is running in {}: start one with `slotwise cluster up`", directory.string()));
+  }
+  const std::string line = local::read_file(directory / meta_file);
+  if (line.empty()) {
+    throw local::failure(fmt::format(
+        "the cluster in {} does not run on etcd, as only slotwise-servers do where etcd-server is "
+        "installed: `slotwise topology` shows it",
+        directory.string()));
+  }
+  return line.substr(0, line.find('\n'));
 }
 
 }  // namespace slotwise::program

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include <slotwise/local/descriptor.hpp>
@@ -23,8 +24,8 @@ public:
   /// Whether the nodes have data to write out when they stop.
   bool holds_data() const;
 
-  /// Leaves the cluster's connection string where scripts can read it.
-  void record_url(std::string_view url) const;
+  /// Leaves the cluster's connection string, and its `--meta` if any, where scripts can read them.
+  void record(std::string_view url, std::string_view meta) const;
 
   /// Removes what a cluster left in a directory that was claimed, and nothing else.
   void clear() const;
@@ -33,5 +34,8 @@ private:
   std::filesystem::path path_;
   local::descriptor lock_;
 };
+
+/// The `--meta` of the cluster that runs in `directory`. Throws if there is none.
+std::string meta_of(const std::filesystem::path& directory);
 
 }  // namespace slotwise::program

@@ -8,6 +8,7 @@
 
 #include "cluster_directory.hpp"
 #include "interruption.hpp"
+#include "server/control/schema.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "topology_output.hpp"
@@ -17,58 +18,89 @@ namespace {
 
 void check(const cluster_up_arguments& arguments) {
   if (arguments.engine != "valkey" && arguments.engine != "slotwise") {
-    throw usage_error("--engine takes valkey or slotwise");
-  }
-  if (arguments.engine == "slotwise" && arguments.replicas != 0) {
-    throw usage_error(
-        "slotwise-server has no replication yet: add --replicas 0, or use --engine valkey");
+    throw usage_error("--engine takes slotwise or valkey");
   }
   if (arguments.directory.empty()) throw usage_error("--dir takes the name of a directory");
-  if (arguments.shards * (arguments.replicas + 1) > local::max_cluster_nodes) {
+  const bool ours = arguments.engine == "slotwise";
+  const std::size_t most = ours ? local::max_nodes_beside_etcd : local::max_cluster_nodes;
+  if ((arguments.shards * (arguments.replicas + 1)) + arguments.spares > most) {
     throw usage_error(
-        fmt::format("a local cluster has at most {} nodes: lower --shards or --replicas",
-                    local::max_cluster_nodes));
+        fmt::format("a local cluster has at most {} nodes: lower --shards or --replicas", most));
+  }
+  if (!ours && arguments.spares != 0) throw usage_error("--spares needs --engine slotwise");
+  if (ours && arguments.replicas > control::max_replicas) {
+    throw usage_error(fmt::format("a shard has at most {} --replicas", control::max_replicas));
+  }
+  const auto timeout = arguments.node_timeout;
+  if (ours && timeout.count() != 0 &&
+      (timeout < control::min_lease || timeout > control::max_lease)) {
+    throw usage_error(
+        fmt::format("--node-timeout is the lease of slotwise-servers: from {}s to {}s",
+                    control::min_lease.count(), control::max_lease.count()));
   }
 }
 
-/// So that the error can name the flag to change, and comes before anything is started.
-void require_free_ports(const cluster_up_arguments& arguments) {
-  const std::size_t nodes = arguments.shards * (arguments.replicas + 1);
-  try {
-    for (std::size_t port = arguments.port; port < arguments.port + nodes; ++port) {
-      const local::reserved_port for_clients(static_cast<std::uint16_t>(port));
-      const local::reserved_port for_bus_or_metrics(
-          static_cast<std::uint16_t>(port + local::max_cluster_nodes));
-    }
-  } catch (const local::failure& taken) {
-    throw local::failure(fmt::format("{}: choose another --port", taken.what()));
+local::cluster_options shape_of(const cluster_up_arguments& arguments,
+                                const local::engine& engine) {
+  local::cluster_options shape{.node = {.engine = engine,
+                                        .directory = arguments.directory,
+                                        .port = arguments.port,
+                                        .detached = true},
+                               .shards = arguments.shards,
+                               .replicas = arguments.replicas,
+                               .node_timeout = engine.is_slotwise()
+                                                   ? control::cluster_settings().lease
+                                                   : std::chrono::seconds(10),
+                               .spares = arguments.spares};
+  if (engine.is_slotwise()) shape.node.flags = {"--enable-faults"};
+  if (arguments.node_timeout.count() != 0) {
+    shape.node_timeout = std::chrono::ceil<std::chrono::milliseconds>(arguments.node_timeout);
   }
+  return shape;
+}
+
+/// So that the error can name the flag to change, and comes before anything is started.
+void require_free_ports(const local::cluster_options& shape) try {
+  const auto require = [&](std::size_t offset) {
+    const local::reserved_port port(static_cast<std::uint16_t>(shape.node.port + offset));
+  };
+  for (std::size_t number = 0; number < shape.node_count(); ++number) {
+    require(number);
+    require(number + local::max_cluster_nodes);
+  }
+  if (!shape.uses_etcd()) return;
+  require(local::etcd_port_offset);
+  require(local::etcd_port_offset + 1);
+} catch (const local::failure& taken) {
+  throw local::failure(fmt::format("{}: choose another --port", taken.what()));
 }
 
 void start(const cluster_up_arguments& arguments, const local::engine& engine,
            const cluster_directory& directory, interruption& stop) {
-  std::vector<std::string> flags;
-  if (engine.is_slotwise()) flags = {"--enable-faults"};
-  local::cluster cluster(
-      {.node = {.engine = engine,
-                .directory = arguments.directory,
-                .port = arguments.port,
-                .flags = flags,
-                .detached = true},
-       .shards = arguments.shards,
-       .replicas = arguments.replicas,
-       .node_timeout = std::chrono::ceil<std::chrono::milliseconds>(arguments.node_timeout)});
+  const local::cluster_options shape = shape_of(arguments, engine);
+  require_free_ports(shape);
+  if (engine.is_slotwise() && !shape.uses_etcd()) {
+    print_notice(
+        fmt::format("using a topology file, because {}: nothing fails over, and slots stay",
+                    local::find_etcd() ? "the cluster in this directory was made with one"
+                                       : "etcd is not installed (etcd-server in Debian)"));
+  }
+  local::cluster cluster(shape);
   const std::string url =
       cluster.url() + (engine.announces_zones() ? "" : "?zones=" + cluster.zone_map());
   const auto map = client::connect(url)->topology();
   if (stop.happened()) throw local::failure("interrupted, so the nodes were stopped again");
-  directory.record_url(url);
+  directory.record(url, cluster.meta());
 
   if (arguments.json) {
-    print_json({{"url", url}, {"engine", engine.name()}, {"topology", json_topology(*map)}});
+    print_json({{"url", url},
+                {"engine", engine.name()},
+                {"meta", json_or_null(cluster.meta())},
+                {"topology", json_topology(*map)}});
   } else {
     print_topology(*map);
     print_line(fmt::format("\n{} is serving at {}", engine.name(), url));
+    if (!cluster.meta().empty()) print_line("Its etcd is at " + cluster.meta());
   }
   cluster.release();
 }
@@ -92,7 +124,6 @@ exit_status run(const cluster_up_arguments& arguments) {
   const cluster_directory directory(arguments.directory);
   const bool resumed = directory.claim(engine);
   try {
-    require_free_ports(arguments);
     start(arguments, engine, directory, stop);
   } catch (...) {
     if (!resumed) directory.clear();

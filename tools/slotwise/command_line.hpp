@@ -14,8 +14,12 @@ struct help_text {
   std::string text;
 };
 
-using invocation = std::variant<help_text, cli_arguments, topology_arguments, route_arguments,
-                                cluster_up_arguments, cluster_down_arguments, drill_arguments>;
+using invocation =
+    std::variant<help_text, cli_arguments, topology_arguments, route_arguments,
+                 cluster_up_arguments, cluster_down_arguments, cluster_create_arguments,
+                 cluster_status_arguments, cluster_add_node_arguments,
+                 cluster_remove_node_arguments, cluster_failover_arguments,
+                 cluster_rebalance_arguments, cluster_cancel_arguments, drill_arguments>;
 
 /// `words` are the arguments after the program's name. Throws a `usage_error` that repeats no word
 /// which might hold a password.

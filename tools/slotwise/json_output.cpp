@@ -28,6 +28,14 @@ json json_bytes(std::string_view bytes) {
 
 json json_or_null(const std::string& text) { return text.empty() ? json() : json(text); }
 
+json json_slots(const std::vector<slot_range>& slots) {
+  json ranges = json::array();
+  for (const slot_range range : slots) {
+    ranges.push_back({to_index(range.first), to_index(range.last)});
+  }
+  return ranges;
+}
+
 json json_error(const error& failure) {
   return {{"error",
            {{"code", to_string(failure.kind())},

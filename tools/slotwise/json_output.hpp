@@ -3,10 +3,12 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
 #include <slotwise/error.hpp>
+#include <slotwise/slot.hpp>
 
 namespace slotwise::program {
 
@@ -17,6 +19,9 @@ json json_bytes(std::string_view bytes);
 
 /// A string, or null if `text` is empty.
 json json_or_null(const std::string& text);
+
+/// `[[first, last], ...]`.
+json json_slots(const std::vector<slot_range>& slots);
 
 /// `{"error": {"code", "delivery", "message"}}`.
 json json_error(const error& failure);

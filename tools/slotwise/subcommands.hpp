@@ -44,8 +44,9 @@ struct cluster_up_arguments {
   std::uint16_t port = 0;
   std::size_t shards = 3;
   std::size_t replicas = 2;
-  std::string engine = "valkey";
-  std::chrono::nanoseconds node_timeout = std::chrono::seconds(10);
+  std::size_t spares = 0;
+  std::string engine = "slotwise";
+  std::chrono::nanoseconds node_timeout{0};  ///< 0: what suits the engine.
   bool json = false;
 };
 
@@ -53,6 +54,68 @@ struct cluster_down_arguments {
   std::string directory;
   bool json = false;
 };
+
+/// Which cluster on etcd is meant, and how to be let in.
+struct cluster_flags {
+  std::string meta;
+  std::string directory;  ///< Of `cluster up`, in place of `meta`.
+  std::string user;
+  std::string password_file;
+  std::string ca_file;
+  std::string cert_file;
+  std::string key_file;
+};
+
+struct cluster_status_arguments {
+  cluster_flags cluster;
+  std::string url;  ///< For the nodes' password and TLS. May be empty.
+  bool json = false;
+};
+
+/// What every subcommand takes that changes a cluster.
+struct change_arguments {
+  cluster_flags cluster;
+  bool dry_run = false;
+  bool json = false;
+};
+
+struct cluster_create_arguments : change_arguments {
+  std::vector<std::string> nodes;  ///< Empty: all that are running.
+  std::size_t shards = 0;          ///< 0: as many as there are nodes for.
+  std::size_t replicas = 2;
+  std::chrono::nanoseconds lease = std::chrono::seconds(3);
+  std::chrono::nanoseconds replace_after = std::chrono::minutes(1);
+  bool force = false;
+};
+
+struct cluster_add_node_arguments : change_arguments {
+  std::vector<std::string> nodes;
+  std::string shard;
+  bool new_shard = false;
+  bool force = false;
+};
+
+struct cluster_remove_node_arguments : change_arguments {
+  std::vector<std::string> nodes;
+  std::string shard;
+  std::uint64_t bytes_per_second = 0;  ///< 0: no limit.
+  bool force = false;
+};
+
+struct cluster_failover_arguments : change_arguments {
+  std::string shard;
+  std::string to;
+};
+
+struct cluster_rebalance_arguments : change_arguments {
+  std::string url;  ///< As for `status`.
+  std::string by = "bytes";
+  std::chrono::nanoseconds sample = std::chrono::seconds(10);
+  double tolerance_percent = 2;
+  std::uint64_t bytes_per_second = 0;  ///< 0: no limit.
+};
+
+struct cluster_cancel_arguments : change_arguments {};
 
 struct drill_arguments {
   std::string url;
@@ -66,6 +129,13 @@ exit_status run(const topology_arguments& arguments);
 exit_status run(const route_arguments& arguments);
 exit_status run(const cluster_up_arguments& arguments);
 exit_status run(const cluster_down_arguments& arguments);
+exit_status run(const cluster_create_arguments& arguments);
+exit_status run(const cluster_status_arguments& arguments);
+exit_status run(const cluster_add_node_arguments& arguments);
+exit_status run(const cluster_remove_node_arguments& arguments);
+exit_status run(const cluster_failover_arguments& arguments);
+exit_status run(const cluster_rebalance_arguments& arguments);
+exit_status run(const cluster_cancel_arguments& arguments);
 exit_status run(const drill_arguments& arguments);
 
 }  // namespace slotwise::program

@@ -46,14 +46,10 @@ void print_topology(const topology& map) {
 json json_topology(const topology& map) {
   json shards = json::array();
   for (const shard& each : map.shards()) {
-    json slots = json::array();
-    for (const slot_range& range : each.slots) {
-      slots.push_back({to_index(range.first), to_index(range.last)});
-    }
     json replicas = json::array();
     for (const node_info& replica : each.replicas) replicas.push_back(json_node(replica));
     shards.push_back({{"shard", shards.size()},
-                      {"slots", std::move(slots)},
+                      {"slots", json_slots(each.slots)},
                       {"primary", json_node(each.primary)},
                       {"replicas", std::move(replicas)}});
   }

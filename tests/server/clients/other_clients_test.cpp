@@ -26,7 +26,8 @@ protected:
   static local::cluster& cluster() {
     const auto& engine =
         std::getenv("SLOTWISE_TEST_ENGINE") != nullptr ? test_engine() : our_engine();
-    const local::cluster_options shape{.node = {.engine = engine, .password = password()}};
+    const local::cluster_options shape{.node = {.engine = engine, .password = password()},
+                                       .topology_file = true};
     return clusters.try_emplace(password(), shape).first->second;
   }
 

@@ -16,7 +16,8 @@ protected:
     return client::connect(settings).value();
   }
 
-  local::cluster cluster{{.node = {.engine = our_engine(), .password = "secret"}}};
+  local::cluster cluster{
+      {.node = {.engine = our_engine(), .password = "secret"}, .topology_file = true}};
 };
 
 INSTANTIATE_TEST_SUITE_P(, own_client, ::testing::Values(2U, 3U),

@@ -1,5 +1,5 @@
 slotwise_test(server_node_test
-  SOURCES http_test.cpp settings_test.cpp shared_state_test.cpp topology_test.cpp
+  SOURCES director_test.cpp http_test.cpp settings_test.cpp shared_state_test.cpp topology_test.cpp
   LIBRARIES slotwise_server_node slotwise_test_support GTest::gmock
   LABELS server unit threads)
 

@@ -50,7 +50,7 @@ TEST_P(admin_commands, command_describes_each_command_as_valkey_does) {
   EXPECT_THAT(names, ::testing::IsSupersetOf({"get", "hset", "config|get", "fault|stall"}));
   for (const std::string& name : names) {
     EXPECT_NE(ours->call_parsed({"COMMAND", "DOCS", name}).at(name).at("summary").text, "") << name;
-    if (name.starts_with("fault")) continue;
+    if (name.starts_with("fault") || name == "repl" || name.starts_with("repl|")) continue;
     EXPECT_EQ(essence_of(ours->call_parsed({"COMMAND", "INFO", name})[0]),
               essence_of(theirs->call_parsed({"COMMAND", "INFO", name})[0]))
         << name;
@@ -161,9 +161,10 @@ TEST_P(admin_commands, the_slow_log_shortens_commands_as_valkey_does) {
   EXPECT_EQ(entry[5].text, "me");
 }
 
-TEST_P(admin_commands, info_has_valkeys_names_outside_its_storage_section) {
+TEST_P(admin_commands, info_has_valkeys_names_or_documented_ones_outside_its_storage_section) {
   if (!start()) return;
   const std::string model = theirs->call_parsed({"INFO"}).text;
+  const std::string manual = local::read_file(SLOTWISE_DOCS "/server.md");
   std::istringstream lines(ours->call_parsed({"INFO"}).text);
   bool in_storage = false;
   int compared = 0;
@@ -173,7 +174,9 @@ TEST_P(admin_commands, info_has_valkeys_names_outside_its_storage_section) {
     // Valkey 9.1 has dropped redis_mode, which older clients look for.
     if (in_storage || name == "slotwise_version" || name == "redis_mode") continue;
     if (name.starts_with("errorstat")) continue;
-    EXPECT_NE(model.find(name), std::string::npos) << name;
+    const bool documented =
+        name.find('_') != std::string::npos && manual.find('`' + name + '`') != std::string::npos;
+    EXPECT_TRUE(documented || model.find(name) != std::string::npos) << name;
     ++compared;
   }
   EXPECT_GT(compared, 50);

@@ -1,6 +1,9 @@
 // What a real server says of its cluster, alone and with a topology file.
 #include <csignal>
 #include <regex>
+#include <set>
+
+#include <slotwise/slot.hpp>
 
 #include "beside_valkey.hpp"
 
@@ -184,6 +187,31 @@ TEST_F(with_a_topology_file, a_node_serves_its_slots_and_redirects_the_rest) {
   EXPECT_EQ(node->call({"CLUSTER", "SLOT-STATS", "SLOTSRANGE", "8000", "9000"}).elements.size(),
             2U);
   EXPECT_THAT(node->log(), HasSubstr("1 slot(s) are in no shard"));
+}
+
+TEST_F(with_a_topology_file, keys_of_slots_that_have_left_are_not_listed_counted_or_drawn) {
+  std::set<std::string> kept;
+  for (int n = 0; n < 400; ++n) {
+    const std::string key = std::to_string(n);
+    const std::size_t slot = to_index(slot_of(key));
+    if (slot <= 8000) node->call({"SET", key, "1"});
+    if ((slot >= 1001 && slot <= 2000) || (slot >= 5000 && slot <= 6003)) kept.insert(key);
+  }
+  node->call({"SET", "b", "1"});
+  describe(6, R"(["1001-2000", "5000-6003"])", "[]");
+  reload_and_see("at epoch 6");
+
+  std::multiset<std::string> scanned;
+  for (std::string cursor = "00"; cursor != "0";) {
+    const local::admin_reply page = node->call({"SCAN", cursor, "COUNT", "3"});
+    cursor = page[0].text;
+    for (const local::admin_reply& key : page[1].elements) scanned.insert(key.text);
+    EXPECT_TRUE(kept.contains(node->call({"RANDOMKEY"}).text));
+  }
+  EXPECT_THAT(scanned, ::testing::ElementsAreArray(kept));
+  EXPECT_EQ(node->call({"KEYS", "*"}).elements.size(), kept.size());
+  EXPECT_EQ(node->call({"DBSIZE"}).integer, std::ssize(kept));
+  EXPECT_EQ(node->call({"CLUSTER", "GETKEYSINSLOT", "3300", "9"})[0].text, "b");
 }
 
 TEST_F(with_a_topology_file, a_slot_that_leaves_and_returns_still_has_its_keys) {

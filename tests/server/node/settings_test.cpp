@@ -84,6 +84,7 @@ TEST_F(reading_settings, every_setting_is_the_same_as_a_flag_a_variable_and_a_li
       {"tls-cert", "c"},
       {"tls-key", "k"},
       {"tls-ca", "a"},
+      {"tls-peer-ca", "p"},
       {"max-clients", "5"},
       {"client-memory", "2097152"},
       {"topology", "t.json"},
@@ -91,6 +92,8 @@ TEST_F(reading_settings, every_setting_is_the_same_as_a_flag_a_variable_and_a_li
       {"announce-address", "[fd00::1]:7"},
       {"announce-hostname", "a.example"},
       {"node-id", std::string(40, 'a')},
+      {"repl-backlog", "2097152"},
+      {"repl-max-lag", "700"},
       {"metrics-port", "9"},
       {"slowlog-log-slower-than", "-1"},
       {"slowlog-max-len", "7"},
@@ -246,6 +249,28 @@ TEST_F(reading_settings, no_mistake_echoes_a_secret) {
     EXPECT_THAT(refused({"--config", file_of(text)}), Not(HasSubstr("hunter2")));
   }
   EXPECT_THAT(refused({}, {"SLOTWISE_SERVER_PASWORD=hunter2"}), Not(HasSubstr("hunter2")));
+}
+
+TEST_F(reading_settings, those_of_etcd_must_fit_together_and_show_no_password) {
+  const std::string secret = file_of("hunter2\n");
+  const settings config = accepted({"--dir=d", "--meta=https://a,https://b:1/blue", "--meta-user=u",
+                                    "--meta-password-file", secret},
+                                   {"SLOTWISE_SERVER_META_PASSWORD=overruled"});
+  EXPECT_EQ(config.meta_credentials().password, "hunter2");
+  EXPECT_THAT(summary(config), HasSubstr("meta=https://a:2379,https://b:1/blue\n"));
+  EXPECT_EQ(summary(config).find("hunter2"), std::string::npos);
+
+  for (const auto& [flag, cure] : std::vector<std::pair<std::string, std::string>>{
+           {"--topology=t", "not both"},
+           {"--bind=0.0.0.0", "--announce-address"},
+           {"--meta-user=u", "--meta-password-file"},
+           {"--meta-cert=c", "--meta-key"},
+           {"--meta-ca=c", "https://"},
+           {"--meta=http://u:hunter2@a", "--meta-user"}}) {
+    const std::string said = refused({"--dir=d", "--meta=http://a", flag});
+    EXPECT_THAT(said, HasSubstr(cure));
+    EXPECT_EQ(said.find("hunter2"), std::string::npos);
+  }
 }
 
 TEST_F(reading_settings, help_and_the_manual_have_every_setting) {

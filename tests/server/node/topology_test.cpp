@@ -146,7 +146,7 @@ TEST_F(a_member, finds_itself_by_address_host_name_or_id) {
   anywhere.other_hosts = {"127.0.0.1", "fd00::2"};
   EXPECT_TRUE(join(anywhere, two_shards(99))->owns(hash_slot{100}));
   anywhere.other_hosts.emplace_back("10.0.0.1");
-  expect_refusal(anywhere, two_shards(99), "could be that of shards[0] or shards[1]");
+  expect_refusal(anywhere, two_shards(99), "could be shards[0].nodes[0] or shards[1].nodes[0]");
 
   node_identity named = node_at("127.0.0.1", 1);
   named.id.text = id_a;
@@ -164,9 +164,40 @@ TEST_F(a_member, may_add_its_zone_to_the_file_but_not_contradict_it) {
   expect_refusal(self, two_shards(99), "zone is az-b, but this node runs with --zone az-x");
 }
 
-TEST_F(a_member, refuses_replicas_that_it_could_not_fill) {
+TEST_F(a_member, that_is_a_replica_holds_its_shards_slots_and_owns_none) {
   const std::string nodes = at_a + R"(}, {"role": "replica", )" + at_b;
-  expect_refusal(node_at("10.0.0.1"), cluster_text(shard_text("[]", nodes)), "no replication");
+  const auto member = join(node_at("fd00::2"), cluster_text(shard_text("[7]", nodes)));
+  EXPECT_EQ(member->place(), node_place::replica);
+  EXPECT_TRUE(member->holds(hash_slot{7}) && !member->holds(hash_slot{8}));
+  EXPECT_FALSE(member->owns(hash_slot{7}));
+  EXPECT_EQ(member->view()->redirection(hash_slot{7}), "MOVED 7 10.0.0.1:7000");
+
+  EXPECT_THAT(member->view()->slots_reply(true, ""), HasSubstr("fd00::2"));
+  member->show_health({{member->self().id.text, node_health::loading}});
+  EXPECT_THAT(member->view()->slots_reply(true, ""), Not(HasSubstr("fd00::2")));
+  EXPECT_EQ(member->place(), node_place::replica);
+}
+
+TEST(a_published_cluster, of_2000_nodes_may_leave_this_one_out) {
+  membership member(node_at("10.0.0.1"), "", true);
+  member.adopt_store_id(id_a);
+  EXPECT_EQ(member.place(), node_place::unknown);
+  cluster_description cluster;
+  for (std::uint16_t n = 0; n < 2000; ++n) {
+    const auto slot = static_cast<hash_slot>(n / 4);
+    if (n % 4 == 0) cluster.shards.push_back({.slots = {{slot, slot}}});
+    cluster.shards.back().nodes.push_back({{.id = {std::to_string(n)}, .endpoint = {"h", n}},
+                                           n % 4 == 3 ? node_role::primary : node_role::replica});
+  }
+  member.publish(cluster);
+  EXPECT_EQ(member.place(), node_place::spare);
+  EXPECT_EQ(member.self().id.text, id_a);
+  EXPECT_FALSE(member.holds(hash_slot{499}) || member.holds(hash_slot{500}));
+  EXPECT_EQ(member.view()->redirection(hash_slot{499}), "MOVED 499 h:1999");
+
+  cluster.shards.back().nodes.back().id.text = id_a;
+  member.publish(cluster);
+  EXPECT_TRUE(member.owns(hash_slot{499}) && !member.holds_all());
 }
 
 TEST_F(a_member, reads_a_file_from_windows) {
@@ -176,8 +207,8 @@ TEST_F(a_member, reads_a_file_from_windows) {
 
 TEST_F(a_member, keeps_its_view_unless_the_new_file_is_good_and_no_older) {
   const auto member = join(node_at("10.0.0.1"), two_shards(99, 5));
-  EXPECT_EQ(member->redirection(hash_slot{100}), "MOVED 100 fd00::2:7000");
-  EXPECT_EQ(member->redirection(hash_slot{16001}), "CLUSTERDOWN Hash slot not served");
+  EXPECT_EQ(member->view()->redirection(hash_slot{100}), "MOVED 100 fd00::2:7000");
+  EXPECT_EQ(member->view()->redirection(hash_slot{16001}), "CLUSTERDOWN Hash slot not served");
 
   for (const std::string& bad : {two_shards(200, 4), two_shards(200, 6).substr(0, 50),
                                  cluster_text(shard_text("[[0, 200]]", at_b), 6)}) {

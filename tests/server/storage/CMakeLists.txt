@@ -21,6 +21,6 @@ target_compile_definitions(server_storage_test PRIVATE
   SLOTWISE_CORPUS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/recovery")
 
 slotwise_test(server_crash_test
-  SOURCES crash_run.cpp crash_test.cpp random_command.cpp store_clients.cpp store_model.cpp
-  LIBRARIES slotwise_simulated_store
+  SOURCES changes_test.cpp crash_run.cpp crash_test.cpp random_command.cpp store_clients.cpp store_model.cpp
+  LIBRARIES slotwise_simulated_store GTest::gmock
   LABELS server sim)

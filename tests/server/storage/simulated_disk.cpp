@@ -137,7 +137,7 @@ private:
                work.what == kind::allocate,
            "unaligned memory");
     if (work.what != kind::write) return;
-    const bool first_label = device.info.grows && work.offset == 0;
+    const bool first_label = device.info.grows && work.offset + work.size <= 4 * disk::block_bytes;
     demand(first_label || work.offset + work.size <= device.visible.size(),
            "writing what was not allocated");
     for (const request& other : requests_) {

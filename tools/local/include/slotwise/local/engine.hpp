@@ -33,7 +33,7 @@ struct engine {
   bool announces_zones() const noexcept { return is_slotwise() || is_valkey(8, 0); }
   /// In CLUSTER SLOTS.
   bool lists_zones() const noexcept { return is_slotwise() || is_valkey(9, 1); }
-  bool migrates_atomically() const noexcept { return is_valkey(9, 0); }
+  bool migrates_atomically() const noexcept { return is_slotwise() || is_valkey(9, 0); }
 };
 
 /// `$SLOTWISE_CACHE`, by default `slotwise` in the user's cache folder: where tools/dev installs.

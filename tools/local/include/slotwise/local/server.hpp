@@ -27,6 +27,7 @@ struct server_options {
   local::engine engine;
   std::filesystem::path directory;  ///< For its config, log and data. Empty: a temporary one.
   std::uint16_t port = 0;           ///< 0: any free port.
+  std::string host = "127.0.0.1";   ///< Another only for slotwise-server, on a `machine`.
   bool clustered = false;
   std::uint16_t bus_port = 0;      ///< Of a cluster node. 0: any free port.
   std::uint16_t metrics_port = 0;  ///< Of slotwise-server. 0: any free port.
@@ -50,11 +51,13 @@ public:
   explicit server(server_options options);
 
   /// Where clients connect.
-  slotwise::address address() const { return port_.address(); }
+  slotwise::address address() const { return {options_.host, port()}; }
   std::uint16_t port() const noexcept { return port_.number(); }
   std::uint16_t bus_port() const { return bus_port_.value().number(); }
   /// Where slotwise-server answers HTTP.
-  slotwise::address metrics_address() const { return metrics_port_.value().address(); }
+  slotwise::address metrics_address() const {
+    return {options_.host, metrics_port_.value().number()};
+  }
   const std::string& id() const noexcept { return id_; }  ///< Of a `clustered` node.
   const std::string& zone() const noexcept { return options_.zone; }
   const std::filesystem::path& directory() const noexcept { return options_.directory; }
@@ -116,12 +119,15 @@ private:
   bool frozen_ = false;
 };
 
-/// The servers that run in the subdirectories of `directory`, whoever started them.
-std::vector<pid_t> running_servers(const std::filesystem::path& directory);
+/// The servers that run in the subdirectories of `directory`, whoever started them. With
+/// `kind`, only in those whose names begin so.
+std::vector<pid_t> running_servers(const std::filesystem::path& directory,
+                                   std::string_view kind = {});
 
 /// Ends them, frozen or not, and says how many there were. Those that SIGTERM has not ended within
 /// `patience` are killed. Their files stay.
 std::size_t stop_servers(const std::filesystem::path& directory,
-                         std::chrono::milliseconds patience = std::chrono::seconds(3));
+                         std::chrono::milliseconds patience = std::chrono::seconds(3),
+                         std::string_view kind = {});
 
 }  // namespace slotwise::local

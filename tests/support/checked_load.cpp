@@ -1,5 +1,5 @@
 // The workers of the chaos tests, and the model that their replies are held against.
-#include "checked_load.hpp"
+#include "support/checked_load.hpp"
 
 #include "support/checks.hpp"
 

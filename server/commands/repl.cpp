@@ -1,0 +1,61 @@
+// REPL: how another node gets a link to this one, and where this node's copy stands.
+#include <array>
+
+#include <fmt/core.h>
+
+#include "server/commands/usage.hpp"
+#include "server/node/node_state.hpp"
+#include "server/replication/frames.hpp"
+
+namespace slotwise::commands {
+namespace {
+namespace repl {
+
+bool in_cluster(node_call& call) {
+  if (call.node.replication.directed()) return true;
+  call.reply.error("ERR this node is in no cluster: start it with --topology or --meta");
+  return false;
+}
+
+void link(node_call& call) {
+  if (!in_cluster(call)) return;
+  if (call.words[2] != std::to_string(replication::protocol_version)) {
+    return call.reply.error(
+        fmt::format("ERR this node speaks version {} of the replication protocol",
+                    replication::protocol_version));
+  }
+  call.client.close_after_reply = true;
+  call.client.becomes_link = true;
+  call.reply.ok();
+}
+
+void position(node_call& call) {
+  constexpr std::array<std::string_view, 4> duties = {"hold", "follow", "lend", "lead"};
+  constexpr std::array<std::string_view, 4> copies = {"empty", "filling", "ragged", "exact"};
+  if (!in_cluster(call)) return;
+  const replication::details now = call.node.replication.details();
+  call.reply.map(5);
+  call.reply.string("duty");
+  call.reply.string(duties.at(static_cast<std::size_t>(now.what)));
+  call.reply.string("copy");
+  call.reply.string(copies.at(static_cast<std::size_t>(now.copy)));
+  call.reply.string("term");
+  call.reply.integer(static_cast<std::int64_t>(now.at.in_term));
+  call.reply.string("offset");
+  call.reply.integer(static_cast<std::int64_t>(now.at.offset));
+  call.reply.string("history");
+  call.reply.string(fmt::format("{:016x}", static_cast<std::uint64_t>(now.history)));
+}
+
+constexpr auto table = std::to_array<node_command>({
+    {"repl|help", 2, reply_with_help, runs::while_loading},
+    {"repl|link", 3, link, runs::while_loading | runs::despite_faults},
+    {"repl|position", 2, position, runs::while_loading},
+});
+
+}  // namespace repl
+}  // namespace
+
+std::span<const node_command> repl_commands() noexcept { return repl::table; }
+
+}  // namespace slotwise::commands

@@ -1,0 +1,23 @@
+slotwise_server_layer(replication
+  backlog.cpp
+  board.cpp
+  caller.cpp
+  copier.cpp
+  crew.cpp
+  engine.cpp
+  event_loop.cpp
+  follower.cpp
+  followers.cpp
+  frames.cpp
+  intake.cpp
+  leader.cpp
+  ledger.cpp
+  lineage.cpp
+  outflow.cpp
+  peer_link.cpp
+  records.cpp
+  service.cpp
+  slot_export.cpp
+  slot_import.cpp
+  station.cpp)
+target_link_libraries(slotwise_server_replication PRIVATE slotwise_server_storage)

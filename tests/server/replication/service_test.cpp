@@ -1,0 +1,440 @@
+// Services that copy each other within one process, under orders that no director would time so.
+#include <slotwise/local/wait.hpp>
+
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+
+#include <future>
+#include <random>
+#include <thread>
+
+#include "server/replication/embedded_node.hpp"
+#include "server/replication/fields.hpp"
+#include "server/replication/messages.hpp"
+
+namespace slotwise::test {
+namespace {
+
+using namespace replication;
+using namespace std::chrono_literals;
+using local::eventually;
+using storage::outcome;
+
+constexpr slot_range low_slots{hash_slot{0}, hash_slot{8191}};
+constexpr slot_range high_slots{hash_slot{8192}, hash_slot{16383}};
+
+void lead(embedded_node& node, std::uint64_t in_term, std::vector<node_id> peers) {
+  node.orders.what = duty::lead;
+  node.orders.in_term = term{in_term};
+  node.orders.peers = std::move(peers);
+  node.orders.writes_paused = false;
+  node.obey();
+}
+
+void follow(embedded_node& node, std::uint64_t in_term, embedded_node& source) {
+  node.orders.what = duty::follow;
+  node.orders.in_term = term{in_term};
+  node.orders.source = source.self();
+  node.obey();
+}
+
+void hold(embedded_node& node) {
+  node.orders.what = duty::hold;
+  node.obey();
+}
+
+void fill(embedded_node& node, const std::string& prefix, int keys, std::size_t bytes = 100) {
+  for (int n = 0; n < keys; ++n) {
+    ASSERT_EQ(node.set(prefix + std::to_string(n), std::string(bytes, 'v') + prefix),
+              outcome::done);
+  }
+}
+
+bool catches_up(embedded_node& copy, embedded_node& source) {
+  return eventually([&] {
+    const status now = copy.status();
+    return now.connected && now.in_sync && now.at == source.service().written();
+  });
+}
+
+testing::AssertionResult becomes_copy_of(embedded_node& copy, embedded_node& source) {
+  if (!catches_up(copy, source)) return testing::AssertionFailure() << "it does not catch up";
+  if (copy.contents() != source.contents()) return testing::AssertionFailure() << "keys differ";
+  return testing::AssertionSuccess();
+}
+
+/// Sets, grows and erases keys until it is destroyed.
+std::jthread churn(embedded_node& node) {
+  const auto seed = static_cast<unsigned>(testing::UnitTest::GetInstance()->random_seed());
+  std::cout << "replay with --gtest_random_seed=" << seed << '\n';
+  return std::jthread([&node, seed](const std::stop_token& stop) {
+    for (std::mt19937 random(seed); !stop.stop_requested();) {
+      const std::string key = "key" + std::to_string(random() % 300);
+      const std::size_t bytes = random() % 8 == 0 ? 40'000 : random() % 2000;
+      bytes % 5 == 1 ? node.erase(key)
+                     : node.set(key, std::string(bytes, 'v') + std::to_string(random()));
+    }
+  });
+}
+
+template <class Message>
+void say(const disk::unique_fd& socket, Message message, bool damaged = false) {
+  std::string bytes;
+  append_frame(bytes, Message::kind, encoded(std::move(message)));
+  if (damaged) bytes.back() ^= 1;
+  ASSERT_EQ(::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), std::ssize(bytes));
+}
+
+class a_shard : public testing::Test {
+protected:
+  a_shard() { lead(a, 1, {{"b"}, {"c"}}); }
+
+  embedded_node a{"a", {.workers = 3}};
+  embedded_node b{"b"};
+};
+
+TEST_F(a_shard, a_full_sync_under_writes_replaces_all_that_the_follower_had) {
+  lead(b, 1, {});
+  fill(b, "stale", 20);
+  fill(a, "key", 300, 20'000);
+  {
+    const auto writes = churn(a);
+    follow(b, 1, a);
+    ASSERT_TRUE(eventually([&] { return b.status().in_sync; }));
+  }
+  EXPECT_TRUE(becomes_copy_of(b, a));
+  EXPECT_EQ(b.counts().full_taken, 1);
+  EXPECT_TRUE(b.service().gate().serves_replica_reads());
+  EXPECT_EQ(b.set("key", "value"), outcome::read_only);
+
+  a.flush_all();
+  fill(a, "later", 5);
+  EXPECT_TRUE(becomes_copy_of(b, a));
+}
+
+TEST_F(a_shard, a_break_is_bridged_only_while_the_backlog_lasts) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  for (const std::size_t bytes : {100, 100'000}) {
+    b.cut_off();
+    fill(a, "key", 20, bytes);
+    b.cut_off(false);
+    EXPECT_TRUE(becomes_copy_of(b, a));
+    EXPECT_EQ(b.counts().partial_taken, 1);
+  }
+  EXPECT_EQ(b.counts().full_taken, 2);
+  EXPECT_TRUE(a.logged("the backlog no longer has what it lacks"));
+}
+
+TEST_F(a_shard, changes_larger_than_the_backlog_and_the_window_need_no_full_sync) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  fill(a, "huge", 1, 10'000'000);
+  fill(a, "small", 10);
+  EXPECT_TRUE(becomes_copy_of(b, a));
+  EXPECT_EQ(b.counts().full_taken, 1);
+  EXPECT_TRUE(eventually([&] { return a.service().details().backlog_bytes <= 1U << 20U; }));
+}
+
+TEST_F(a_shard, a_planned_failover_needs_no_full_sync_even_for_a_follower_that_lagged) {
+  embedded_node c("c", {.workers = 1});
+  follow(b, 1, a);
+  follow(c, 1, a);
+  ASSERT_TRUE(catches_up(b, a) && catches_up(c, a));
+  hold(c);
+  fill(a, "key", 50);
+  a.orders.writes_paused = true;
+  a.obey();
+  EXPECT_EQ(a.set("key", "late"), outcome::read_only);
+  ASSERT_TRUE(eventually([&] { return a.status().followers[0].offset == a.status().at.offset; }));
+
+  lead(b, 2, {{"a"}, {"c"}});
+  fill(b, "new", 10);
+  for (embedded_node* each : {&a, &c}) {
+    follow(*each, 2, b);
+    EXPECT_TRUE(becomes_copy_of(*each, b));
+  }
+  EXPECT_EQ(b.counts().full_served, 0);
+}
+
+TEST_F(a_shard, a_deposed_leader_with_writes_of_its_own_syncs_afresh) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  lead(b, 2, {{"a"}});
+  fill(a, "lost", 3);
+  fill(b, "kept", 30);
+  follow(a, 2, b);
+  EXPECT_TRUE(becomes_copy_of(a, b));
+  EXPECT_EQ(b.counts().partial_refused, 1);
+}
+
+TEST_F(a_shard, a_clean_restart_of_either_end_is_followed_by_a_partial_sync) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  b.stop();
+  fill(a, "first", 20);
+  b.options.workers = 4;
+  b.start();
+  EXPECT_EQ(b.status().copy, copy_state::exact);
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+
+  fill(a, "second", 20);
+  a.stop();
+  a.start();
+  lead(a, 2, {{"b"}});
+  follow(b, 2, a);
+  EXPECT_TRUE(becomes_copy_of(b, a));
+  EXPECT_EQ(b.counts().full_taken, 0);
+}
+
+TEST_F(a_shard, a_crashed_leader_knows_its_term_and_can_borrow_the_better_copy) {
+  follow(b, 1, a);
+  fill(a, "key", 20);
+  ASSERT_TRUE(catches_up(b, a));
+  a.stop(false);
+  a.start();
+  EXPECT_EQ(a.status().copy, copy_state::ragged);
+  EXPECT_EQ(a.status().at.in_term, term{1});
+  EXPECT_LE(a.status().at, b.status().at);
+
+  b.orders = {.serial = b.orders.serial, .what = duty::lend, .peers = {{"a"}}};
+  b.obey();
+  std::promise<peer_standing> answer;
+  a.service().ask(b.self(), [&](peer_standing said) { answer.set_value(std::move(said)); });
+  const peer_standing said = answer.get_future().get();
+  EXPECT_EQ(said.what, duty::lend);
+  follow(a, 0, b);
+  ASSERT_TRUE(eventually([&] { return a.status().in_sync; }));
+  EXPECT_EQ(a.status().at, said.at);
+
+  lead(a, 2, {{"b"}});
+  follow(b, 2, a);
+  EXPECT_TRUE(becomes_copy_of(b, a));
+  EXPECT_EQ(b.counts().partial_taken, 1);
+}
+
+TEST_F(a_shard, writes_that_were_in_no_stream_rule_out_a_partial_sync) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  lead(a, 1, {});
+  fill(a, "unfed", 5);
+  EXPECT_EQ(a.service().details().backlog_bytes, 0);
+  EXPECT_GT(a.status().at, b.status().at);
+  lead(a, 1, {{"b"}});
+  EXPECT_TRUE(becomes_copy_of(b, a));
+
+  b.stop();
+  b.options.directed = false;
+  b.start();
+  fill(b, "lone", 5);
+  b.stop();
+  b.options.directed = true;
+  b.start();
+  EXPECT_EQ(b.status().copy, copy_state::ragged);
+}
+
+TEST_F(a_shard, a_leader_refuses_strangers_other_terms_and_damaged_frames) {
+  embedded_node stranger("x");
+  follow(stranger, 1, a);
+  follow(b, 2, a);
+  say(a.accept(), follow_request{.id = {"b"}, .in_term = term{1}}, true);
+  EXPECT_TRUE(stranger.logged("does not know the follower"));
+  EXPECT_TRUE(b.logged("it leads in term 1, not 2"));
+  EXPECT_TRUE(a.logged("checksum is wrong"));
+  EXPECT_EQ(a.counts().full_served, 0);
+}
+
+TEST_F(a_shard, promises_go_on_while_the_disk_is_stuck_and_end_with_hold) {
+  a.orders.promise = b.orders.promise = 3s;
+  a.obey();
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  b.stall();
+  fill(a, "key", 9, 1'000'000);
+  const time_point stuck_at = time_point::clock::now();
+  EXPECT_TRUE(eventually([&] { return a.status().followers[0].promise_asked_at > stuck_at; }));
+  EXPECT_EQ(a.service().followers_at(a.service().written()), 0);
+  b.stall(false);
+
+  hold(b);
+  const time_point last = b.status().promised_at;
+  ASSERT_TRUE(eventually([&] { return !a.status().followers[0].connected; }));
+  EXPECT_LE(a.status().followers[0].promise_asked_at, last);
+  EXPECT_EQ(b.status().promised_at, last);
+}
+
+TEST_F(a_shard, a_follower_that_reads_nothing_is_left_behind) {
+  const disk::unique_fd frozen = a.accept();
+  say(frozen, follow_request{.id = {"b"}, .in_term = term{1}});
+  ASSERT_TRUE(eventually([&] { return a.status().followers[0].connected; }));
+  fill(a, "key", 40, 100'000);
+  EXPECT_TRUE(a.logged("the link stalled until the backlog no longer had what it needed"));
+}
+
+TEST_F(a_shard, a_wait_ends_when_a_follower_has_applied_or_the_leader_steps_down) {
+  b.options.syncs_always = true;
+  follow(b, 1, a);
+  fill(a, "key", 1);
+  const position place = a.service().written();
+  std::atomic<bool> one = false;
+  std::atomic<bool> two = false;
+  a.service().await_followers(place, 1, [&] { one = true; });
+  a.service().await_followers(place, 2, [&] { two = true; });
+  EXPECT_TRUE(eventually([&] { return one.load(); }));
+  EXPECT_EQ(b.contents().size(), 1);
+  EXPECT_FALSE(two);
+  hold(a);
+  EXPECT_TRUE(two);
+  EXPECT_EQ(a.service().followers_at(place), 0);
+}
+
+TEST_F(a_shard, a_follower_deletes_expired_keys_only_when_its_leader_has_passed_their_time) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  a.orders.writes_paused = true;
+  const storage::unix_ms soon = std::chrono::system_clock::now().time_since_epoch() / 1ms + 2000;
+  ASSERT_EQ(a.set("key", "value", soon), outcome::done);
+  a.obey();
+  ASSERT_TRUE(catches_up(b, a));
+  std::this_thread::sleep_until(std::chrono::system_clock::time_point(1ms * (soon + 300)));
+  EXPECT_EQ(b.contents().size(), 1);
+  lead(a, 1, {{"b"}});
+  EXPECT_TRUE(eventually([&] { return b.contents().empty(); }));
+}
+
+TEST_F(a_shard, a_successor_with_a_slow_clock_revives_no_key_that_has_expired) {
+  embedded_node slow("c", {.clock_lag_ms = 50'000});
+  const storage::unix_ms now = std::chrono::system_clock::now().time_since_epoch() / 1ms;
+  follow(slow, 1, a);
+  ASSERT_TRUE(catches_up(slow, a));
+  ASSERT_EQ(a.set("gone", "value", now - 10'000), outcome::done);
+  ASSERT_EQ(a.set("alive", "value", now + 600'000), outcome::done);
+  ASSERT_TRUE(catches_up(slow, a));
+  lead(slow, 2, {{"a"}});
+  EXPECT_FALSE(slow.sees("gone"));
+  EXPECT_TRUE(slow.sees("alive"));
+}
+
+TEST_F(a_shard, a_full_follower_says_so_and_no_longer_claims_an_exact_copy) {
+  embedded_node small("c", {.workers = 1, .capacity_bytes = 16U << 20U});
+  follow(small, 1, a);
+  ASSERT_TRUE(catches_up(small, a));
+  fill(a, "key", 16, 1'000'000);
+  EXPECT_TRUE(small.logged("its store is full"));
+  EXPECT_TRUE(eventually([&] { return !small.status().in_sync; }));
+  EXPECT_NE(small.status().copy, copy_state::exact);
+}
+
+/// From `a`, which has all slots, to `target`, which `b` follows.
+class a_move : public a_shard {
+protected:
+  a_move() {
+    a.orders.slots = {low_slots, high_slots};
+    a.orders.discard_foreign_slots = true;
+    lead(a, 1, {});
+    lead(target, 1, {{"b"}});
+    follow(b, 1, target);
+    fill(a, "key", 300, 1000);
+  }
+
+  void begin(std::uint64_t bytes_per_second = 0) {
+    a.orders.exports = {{move_id{7}, {high_slots}, target.self(), bytes_per_second}};
+    a.obey();
+    target.orders.imports = {{move_id{7}, {high_slots}}};
+    target.obey();
+  }
+
+  void pause(bool paused = true) {
+    a.orders.exports[0].paused = paused;
+    a.obey();
+  }
+
+  bool reaches(move_state state) {
+    return eventually([&] { return a.status().exports.at(0).state == state; });
+  }
+
+  bool is_under_way() {
+    return eventually([&] { return target.status().has_keys; });
+  }
+
+  embedded_node target{"t", {.workers = 4}};
+};
+
+TEST_F(a_move, hands_over_an_exact_copy_under_writes_and_the_source_then_discards_its_own) {
+  fill(target, "leftover{a}", 3);
+  ASSERT_TRUE(catches_up(b, target));
+  {
+    const auto writes = churn(a);
+    begin();
+    ASSERT_TRUE(reaches(move_state::caught_up));
+    pause();
+    ASSERT_TRUE(reaches(move_state::handed_over));
+  }
+  const auto moved = a.contents(high_slots);
+  EXPECT_FALSE(moved.empty());
+  EXPECT_TRUE(target.contents() == moved);
+  EXPECT_TRUE(b.contents() == moved);
+  EXPECT_EQ(target.status().imports.at(0).state, move_state::handed_over);
+  EXPECT_TRUE(target.service().gate().handing_over());
+
+  target.orders.imports.clear();
+  target.orders.slots = {high_slots};
+  target.orders.discard_foreign_slots = true;
+  target.obey();
+  a.orders.exports.clear();
+  a.orders.slots = {low_slots};
+  a.obey();
+  EXPECT_TRUE(eventually([&] { return !a.service().gate().paused(high_slots.first); }));
+  EXPECT_TRUE(a.contents(high_slots).empty());
+  EXPECT_FALSE(a.contents(low_slots).empty());
+  EXPECT_TRUE(target.contents() == moved);
+}
+
+TEST_F(a_move, is_not_handed_over_until_the_followers_of_the_target_have_it) {
+  ASSERT_TRUE(eventually([&] { return target.status().followers[0].in_sync; }));
+  begin();
+  ASSERT_TRUE(reaches(move_state::caught_up));
+  b.cut_off();
+  fill(a, "late{a}", 1);
+  pause();
+  ASSERT_TRUE(eventually([&] { return target.service().gate().handing_over(); }));
+  EXPECT_FALSE(
+      eventually([&] { return a.status().exports[0].state != move_state::caught_up; }, 300ms));
+  b.cut_off(false);
+  ASSERT_TRUE(reaches(move_state::handed_over));
+  EXPECT_TRUE(b.contents().contains("late{a}0"));
+  pause(false);
+  EXPECT_TRUE(reaches(move_state::failed));
+}
+
+TEST_F(a_move, fails_when_the_link_breaks_and_its_leftovers_go_with_the_order) {
+  begin(1000);
+  ASSERT_TRUE(is_under_way());
+  EXPECT_LT(a.status().exports[0].copied_bytes, 100'000);
+  a.cut_off();
+  EXPECT_TRUE(reaches(move_state::failed));
+  EXPECT_TRUE(eventually([&] { return target.status().imports[0].state == move_state::failed; }));
+  target.orders.imports.clear();
+  target.orders.discard_foreign_slots = true;
+  target.obey();
+  EXPECT_TRUE(eventually([&] { return !target.status().has_keys; }));
+  EXPECT_TRUE(becomes_copy_of(b, target));
+}
+
+TEST_F(a_move, fails_when_the_source_is_flushed) {
+  begin(1000);
+  ASSERT_TRUE(is_under_way());
+  a.flush_all();
+  EXPECT_TRUE(target.logged("FLUSHALL ran on the source"));
+}
+
+TEST_F(a_move, fails_when_the_target_is_flushed) {
+  begin(1000);
+  ASSERT_TRUE(is_under_way());
+  target.flush_all();
+  EXPECT_TRUE(a.logged("FLUSHALL ran on the target"));
+}
+
+}  // namespace
+}  // namespace slotwise::test

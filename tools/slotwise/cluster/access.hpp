@@ -1,0 +1,31 @@
+// Reaching the cluster that the flags name: its keys in etcd, and its nodes.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include <slotwise/command.hpp>
+#include <slotwise/local/cluster_keys.hpp>
+#include <slotwise/options.hpp>
+#include <slotwise/reply.hpp>
+
+#include "subcommands.hpp"
+
+namespace slotwise::program {
+
+/// Throws a `usage_error` if the flags name no cluster or contradict each other.
+local::cluster_keys open_keys(const cluster_flags& cluster);
+
+/// The options in `url`, which may be empty, for asking nodes questions. Throws if it is not valid.
+options node_options(const std::string& url, std::chrono::milliseconds timeout);
+
+/// Puts `question` to all of `nodes` at once. If the cluster cannot be connected to, each answer is
+/// that error.
+std::vector<result<reply>> ask_each(options settings, const std::vector<address>& nodes,
+                                    const command<reply>& question);
+
+/// The message of a failed question, and the cure if that is a flag.
+std::string explain(const error& failure);
+
+}  // namespace slotwise::program
