@@ -55,7 +55,12 @@ target_link_libraries(slotwise_subcommands
   PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
-add_executable(slotwise command_line.cpp main.cpp)
+add_executable(slotwise
+  command_line.cpp
+  command_line/client_flags.cpp
+  command_line/cluster_flags.cpp
+  command_line/drill_flags.cpp
+  main.cpp)
 slotwise_target(slotwise)
 target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise PRIVATE slotwise_subcommands CLI11::CLI11)

@@ -1,0 +1,137 @@
+// Declaring a subcommand and its flags. CLI11 is slow to compile, so only the files that read the
+// command line include it, and they are few enough to be one unit of a unity build.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include <slotwise/options.hpp>
+#include <slotwise/proto/quantity.hpp>
+#include <slotwise/proto/text.hpp>
+
+#include "command_line.hpp"
+
+namespace slotwise::program {
+
+/// A subcommand that leaves its arguments in `chosen` if it is the one on the command line.
+template <class Arguments>
+class subcommand {
+public:
+  subcommand(CLI::App& parent, invocation& chosen, const std::string& name,
+             const std::string& summary, const std::string& examples)
+      : app_(parent.add_subcommand(name, summary)) {
+    app_->footer("Examples:\n" + examples);
+    app_->add_flag("--json", arguments_->json, "Print JSON");
+    app_->callback([&chosen, arguments = arguments_] { chosen = *arguments; });
+  }
+
+  template <class Text>
+  CLI::Option* add(const std::string& name, Text& value, const std::string& help) {
+    return app_->add_option(name, value, help)->capture_default_str();
+  }
+
+  /// CLI11's own conversion would read `0700` as octal, and let `nan` through a range.
+  template <class Number>
+  CLI::Option* add_number(const std::string& name, Number& value, int least, int most,
+                          const std::string& help) {
+    const auto read = [=, &value](const std::string& text) {
+      const auto number = proto::parse_number<Number>(text);
+      if (!number || !(*number >= Number(least) && *number <= Number(most))) {
+        throw usage_error(fmt::format("{} takes a number from {} to {}", name, least, most));
+      }
+      value = *number;
+    };
+    return app_->add_option_function<std::string>(name, read, help)
+        ->type_name("N")
+        ->default_str(fmt::format("{}", value));
+  }
+
+  CLI::Option* add_duration(const std::string& name, std::chrono::nanoseconds& value,
+                            std::chrono::nanoseconds least, std::chrono::nanoseconds most,
+                            const std::string& help) {
+    const auto read = [=, &value](const std::string& text) {
+      const auto time = parse_duration(text);
+      if (!time || *time < least || *time > most) {
+        throw usage_error(fmt::format("{} takes a time from {} to {}, with its unit, such as 2s",
+                                      name, format_duration(least), format_duration(most)));
+      }
+      value = *time;
+    };
+    std::string initial = format_duration(value);
+    std::erase(initial, ' ');
+    return app_->add_option_function<std::string>(name, read, help)
+        ->type_name("TIME")
+        ->default_str(initial);
+  }
+
+  void add_flag(const std::string& name, bool& value, const std::string& help) {
+    app_->add_flag(name, value, help);
+  }
+
+  void add_url() {
+    add("URL", arguments_->url, "A connection string, or - for $SLOTWISE_URL")->required();
+  }
+
+  void add_cluster() {
+    if constexpr (requires { arguments_->dry_run; }) {
+      add_flag("--dry-run", arguments_->dry_run, "Show the plan, and change nothing");
+    }
+    const auto text = [&](const char* name, const char* type, std::string& value,
+                          const char* help) {
+      add(name, value, help)->type_name(type)->group("The cluster");
+    };
+    cluster_flags& flags = arguments_->cluster;
+    text("--meta", "URLS", flags.meta, "Its etcd, as its nodes were given it");
+    text("--dir", "DIR", flags.directory, "Or the directory that `cluster up` was given");
+    text("--meta-user", "NAME", flags.user, "The user to log in to etcd as");
+    text("--meta-password-file", "FILE", flags.password_file, "That user's password, as one line");
+    text("--meta-ca", "FILE", flags.ca_file, "The CA of etcd's certificates (the system's)");
+    text("--meta-cert", "FILE", flags.cert_file, "A certificate to show to etcd");
+    text("--meta-key", "FILE", flags.key_file, "That certificate's private key");
+  }
+
+  void add_nodes(const std::string& help) {
+    add("NODE", arguments_->nodes, "HOST:PORT, or the start of an id. " + help)->default_str("");
+  }
+
+  void add_node_url() {
+    add("--url", arguments_->url,
+        "A connection string with the nodes' password and TLS options, or - for $SLOTWISE_URL");
+  }
+
+  void add_rate() {
+    const auto read = [&value = arguments_->bytes_per_second](std::string_view text) {
+      if (text.ends_with("/s")) text.remove_suffix(2);
+      const auto bytes = proto::parse_quantity(text, proto::size_units());
+      if (!bytes || !(*bytes >= 1024 && *bytes < proto::quantity_limit)) {
+        throw usage_error("--rate takes a size of at least 1KiB, with its unit, such as 50MiB");
+      }
+      value = static_cast<std::uint64_t>(*bytes);
+    };
+    app_->add_option_function<std::string>("--rate", read,
+                                           "The most that each shard sends in a second (no limit)")
+        ->type_name("SIZE");
+  }
+
+  Arguments* operator->() const noexcept { return arguments_.get(); }
+
+private:
+  CLI::App* app_;
+  std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
+};
+
+/// `data` is the command of `cli`, or the keys of `route`, which CLI11 never sees.
+void define_cli(CLI::App& parent, invocation& chosen, const std::vector<std::string>& data);
+void define_route(CLI::App& parent, invocation& chosen, const std::vector<std::string>& data);
+void define_topology(CLI::App& parent, invocation& chosen);
+void define_cluster(CLI::App& parent, invocation& chosen);
+void define_drill(CLI::App& parent, invocation& chosen);
+
+}  // namespace slotwise::program
