@@ -53,7 +53,7 @@ slotwise_target(slotwise_subcommands)
 target_include_directories(slotwise_subcommands PUBLIC .)
 target_link_libraries(slotwise_subcommands
   PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
+  PRIVATE slotwise::prometheus slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
 add_executable(slotwise
   command_line.cpp

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <slotwise/client.hpp>
+#include <slotwise/prometheus.hpp>
 
 #include "drill/output.hpp"
 #include "drill/precautions.hpp"
@@ -101,6 +102,11 @@ drill::report run_slow_shard(const drill_arguments& arguments, const options& co
   const drill::schedule calls(wanted, map, unique_prefix());
   const stored_keys keys(control, calls);
   drill::runner runner(wanted, connection, map, calls, std::move(fault));
+  std::optional<metrics_server> metrics;
+  if (arguments.metrics_port != 0) {
+    const address place{"127.0.0.1", arguments.metrics_port};
+    metrics = metrics_server::start(place.to_string(), runner.stats()).value();
+  }
   if (!arguments.json) drill::print_heading(runner.so_far());
   return runner.run(stop, [&](const drill::report& so_far) {
     if (!arguments.json) drill::print_latest_second(so_far);

@@ -44,6 +44,10 @@ void define_drill(CLI::App& parent, invocation& chosen) {
   drill.add_number("--objective", settings.objective_percent, 0, 100,
                    "Percent of their calls that the healthy shards must answer");
   drill.add_flag("--compare", settings.compare, "Put five shared hiredis workers beside it");
+  drill
+      .add_number("--metrics-port", drill->metrics_port, 1, 65535,
+                  "Serve the client's Prometheus metrics on this port of 127.0.0.1")
+      ->default_str("");
   drill.add_flag("--yes", drill->yes, "Go ahead although not every node is on loopback");
 }
 

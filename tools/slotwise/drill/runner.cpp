@@ -44,6 +44,8 @@ runner::runner(const settings& wanted, options connection, const topology& map,
 
 runner::~runner() = default;
 
+stats_source runner::stats() const { return contenders_.front()->caller->stats().value(); }
+
 report runner::run(interruption& stop, const std::function<void(const report&)>& each_second) {
   using namespace std::chrono_literals;
   constexpr auto time_to_start_threads = 100ms;

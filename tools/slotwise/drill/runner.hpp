@@ -4,6 +4,7 @@
 #include <functional>
 
 #include <slotwise/options.hpp>
+#include <slotwise/stats.hpp>
 
 #include "drill/fault.hpp"
 #include "drill/report.hpp"
@@ -21,6 +22,9 @@ public:
   ~runner();
 
   const report& so_far() const noexcept { return report_; }
+
+  /// The counters of the slotwise client that makes the calls.
+  stats_source stats() const;
 
   /// Runs to the end of the schedule, or until `stop` happens. Call it once.
   report run(interruption& stop, const std::function<void(const report&)>& each_second);
