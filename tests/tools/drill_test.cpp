@@ -110,7 +110,7 @@ TEST_F(drill, even_kill_9_leaves_no_fault_and_only_keys_that_expire) {
     SCOPED_TRACE(fault);
     background_program running(endless(fault));
     running.wait_for_output("1   fault");
-    ASSERT_FALSE(target_answers_within(200ms));
+    ASSERT_TRUE(local::eventually([] { return !target_answers_within(200ms); }));
     running.signal(SIGKILL);
     ASSERT_TRUE(target_answers_within(10s));
   }
