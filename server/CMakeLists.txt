@@ -11,25 +11,15 @@ function(slotwise_server_layer name)
 endfunction()
 
 add_subdirectory(disk)
-
 add_subdirectory(storage)
-
 add_subdirectory(values)
-
 add_subdirectory(cluster)
-
 add_subdirectory(etcd)
-
 add_subdirectory(control)
-
 add_subdirectory(replication)
-
 add_subdirectory(node)
-
 add_subdirectory(driver)
-
 add_subdirectory(commands)
-
 add_subdirectory(net)
 
 add_executable(slotwise-server main.cpp)

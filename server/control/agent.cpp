@@ -29,6 +29,7 @@ void agent::step(const turn& t, const replication::status& status, const lease_k
   }
   replication::orders next;
   if (shard_ != nullptr) {
+    next.shard = shard_id_;
     next.in_term = shard_->in_term;
     next.promise = t.state.lease();
   }

@@ -36,6 +36,7 @@ class decision {
 public:
   explicit decision(const shard_situation& now) : now_(now) {
     next_.orders = {.serial = now.given.serial,
+                    .shard = now.shard.id,
                     .in_term = std::max(now.given.in_term, now.own.at.in_term)};
     for (const node_description& node : now.shard.nodes) {
       if (node.id == now.self.id) continue;

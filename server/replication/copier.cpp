@@ -15,6 +15,7 @@ struct copier::plan {
   std::atomic<std::uint64_t> used_slots{0};
   std::atomic<std::uint64_t> keys{0};
   std::atomic<std::uint64_t> stored_bytes{0};
+  std::atomic<std::uint64_t> unreadable{0};
 };
 
 struct copier::strand {
@@ -46,6 +47,7 @@ struct copier::strand {
         task.stream.insert(*task.into, frame_kind::pieces, make_record(cursor->slot, piece));
       }
       made_bytes += piece.size();
+      task.unreadable += std::exchange(cursor->unreadable, 0);
       if (cursor->stage == storage::export_cursor::phase::done) cursor.reset();
     }
     return storage::outcome::done;
@@ -86,6 +88,8 @@ void copier::deal_slots() {
 std::uint64_t copier::total_bytes() const noexcept {
   return std::max(plan_->stored_bytes.load(), copied_bytes_);
 }
+
+std::uint64_t copier::unreadable_records() const noexcept { return plan_->unreadable; }
 
 void copier::refill() {
   constexpr double burst_seconds = 0.05;

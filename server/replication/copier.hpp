@@ -27,6 +27,7 @@ public:
 
   std::uint64_t copied_bytes() const noexcept { return copied_bytes_; }
   std::uint64_t total_bytes() const noexcept;
+  std::uint64_t unreadable_records() const noexcept;  ///< They are left out.
   storage::outcome failure() const noexcept { return failure_; }
 
 private:

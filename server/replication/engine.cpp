@@ -62,6 +62,7 @@ void engine::read_inbox() {
     last.writes_paused = true;
     give(std::move(last));
   } else if (mail.next && *mail.next != wanted_) {
+    if (mail.next->shard != wanted_.shard) shared_.fresh.forget();
     give(std::move(*mail.next));
   }
 }

@@ -71,7 +71,13 @@ bool intake::take_mark(std::string_view payload) {
   if (!got) return false;
   switch (got->means) {
     case mark::meaning::floor: received_.floor = got->value; return true;
-    case mark::meaning::copied: received_.whole = true; return true;
+    case mark::meaning::copied:
+      if (got->value > 0) {
+        shared_.options.warn("this copy lacks " + std::to_string(got->value) +
+                             " record(s) that its source could not read");
+      }
+      received_.whole = true;
+      return true;
     case mark::meaning::last: saw_last_mark_ = true; [[fallthrough]];
     case mark::meaning::barrier:
       received_.barrier = static_cast<std::uint64_t>(got->value);

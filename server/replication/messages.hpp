@@ -123,7 +123,7 @@ struct mark {
 
   enum class meaning : std::uint8_t {
     floor = 1,    ///< Keys that expire before `value` are gone.
-    copied = 2,   ///< The first copy is over.
+    copied = 2,   ///< The first copy is over, but for `value` unreadable records.
     barrier = 3,  ///< Make all durable, and say so. `value` rises.
     last = 4,     ///< A barrier after which a move sends no more changes.
   };

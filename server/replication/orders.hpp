@@ -51,6 +51,7 @@ struct import_order {
 struct orders {
   std::uint64_t serial = 0;  ///< Rises whenever anything below changes.
   duty what = duty::hold;
+  std::string shard;  ///< A copy that was made for another shard serves no reads.
   term in_term = term::none;
   node_info source;
   std::vector<node_id> peers;

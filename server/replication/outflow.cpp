@@ -53,11 +53,22 @@ void outflow::copy() {
   const bool finished = copier_->step();
   copied_bytes_ = copier_->copied_bytes();
   total_bytes_ = finished ? copied_bytes_ : copier_->total_bytes();
+  const std::uint64_t unreadable = copier_->unreadable_records();
   if (copier_->failure() != storage::outcome::done) {
     link_->refuse("the sender cannot go on: " + std::string(trouble_of(copier_->failure())));
+  } else if (unreadable > 0 && filter_) {
+    // After a move the source's replicas delete their copies, which may be the only good ones. A
+    // full sync goes on, since a replica with most of the keys is better than none.
+    link_->refuse(
+        "the source cannot read one of the slots' records: fail it over to a replica, or delete "
+        "the keys that slotwise-server --check names");
   } else if (finished) {
+    if (unreadable > 0) {
+      shared_.options.warn("a full sync left out " + std::to_string(unreadable) +
+                           " unreadable record(s): slotwise-server --check names their keys");
+    }
     copier_.reset();
-    insert(mark::meaning::copied);
+    insert(mark::meaning::copied, static_cast<std::int64_t>(unreadable));
   }
 }
 

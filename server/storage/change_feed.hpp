@@ -33,6 +33,7 @@ struct export_cursor {
   enum class phase : std::uint8_t { keys, pages, done } stage = phase::keys;
   std::uint64_t place = 0;
   std::uint32_t page = 0;
+  std::uint32_t unreadable = 0;  ///< Records that the copy lacks.
 };
 
 }  // namespace slotwise::storage

@@ -10,22 +10,23 @@ namespace {
 constexpr std::size_t records_per_piece = 256;
 constexpr std::size_t bytes_per_piece = 256U << 10U;
 
-// One attempt at a piece. An unreadable record is lost already, and must not keep the rest from
-// being copied; `fetch` has reported it.
+// One attempt at a piece.
 class piece {
 public:
   piece(holdings& set, std::string& change) noexcept : set_(set), change_(change) {}
 
   bool full() const noexcept { return records_ >= records_per_piece || bytes_ >= bytes_per_piece; }
   bool complete() const noexcept { return complete_; }
+  std::uint32_t unreadable() const noexcept { return unreadable_; }
 
   void add(const entry& what, location where, std::uint32_t body_bytes) {
     ++records_;
     bytes_ += body_bytes;
     const auto [verdict, bytes] = fetch(set_, what.id, where, body_bytes, reading::in_passing);
     if (verdict == outcome::again) complete_ = false;
-    if (verdict == outcome::done && complete_)
-      effect::of(what, body::split(bytes)).append_to(change_);
+    if (!complete_) return;
+    if (verdict == outcome::done) return effect::of(what, body::split(bytes)).append_to(change_);
+    ++unreadable_;
   }
 
 private:
@@ -33,6 +34,7 @@ private:
   std::string& change_;
   std::size_t records_ = 0;
   std::size_t bytes_ = 0;
+  std::uint32_t unreadable_ = 0;
   bool complete_ = true;
 };
 
@@ -85,6 +87,7 @@ outcome partition::export_some(working_set& loaded, export_cursor& cursor, std::
     return outcome::again;
   }
   cursor = next;
+  cursor.unreadable += out.unreadable();
   return outcome::done;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <fstream>
 #include <future>
 #include <thread>
 
@@ -167,6 +168,15 @@ void embedded_node::stop(bool clean) {
   service_.reset();
   store_.reset();
   io_.reset();
+}
+
+void embedded_node::restart_with_damage_in(const std::string& value) {
+  stop();
+  const auto file = directory_.path() / "store";
+  const std::size_t place = local::read_file(file).find(value);
+  ASSERT_NE(place, std::string::npos);
+  std::fstream(file, std::ios::in | std::ios::out).seekp(std::streamoff(place)).put('!');
+  start();
 }
 
 bool embedded_node::logged(std::string_view text) const {

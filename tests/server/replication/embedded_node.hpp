@@ -43,6 +43,9 @@ public:
   /// Unless it is `clean`, it leaves the note that a crash would.
   void stop(bool clean = true);
 
+  /// `value` is stored once, and in one record.
+  void restart_with_damage_in(const std::string& value);
+
   node_info self() const override { return {.id = {name_}, .endpoint = {name_, 1}}; }
   replication::service& service() { return *service_; }
   replication::status status() { return service_->status(); }

@@ -112,6 +112,28 @@ TEST_F(a_shard, a_full_sync_under_writes_replaces_all_that_the_follower_had) {
   EXPECT_TRUE(becomes_copy_of(b, a));
 }
 
+TEST_F(a_shard, a_full_sync_leaves_out_a_damaged_record_and_both_ends_say_so) {
+  const std::string value(2000, 'd');
+  ASSERT_EQ(a.set("damaged", value), outcome::done);
+  fill(a, "key", 20);
+  a.restart_with_damage_in(value);
+  a.obey();
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  EXPECT_EQ(b.contents().size(), 20);
+  EXPECT_TRUE(a.logged("a full sync left out 1 unreadable record"));
+  EXPECT_TRUE(b.logged("lacks 1 record(s) that its source could not read"));
+}
+
+TEST_F(a_shard, a_follower_that_is_given_to_another_shard_serves_no_reads_from_its_old_copy) {
+  follow(b, 1, a);
+  ASSERT_TRUE(catches_up(b, a));
+  b.orders.shard = "another";
+  b.orders.source = {.id = {"away"}, .endpoint = {"away", 1}};
+  b.obey();
+  EXPECT_FALSE(b.service().gate().serves_replica_reads());
+}
+
 TEST_F(a_shard, a_break_is_bridged_only_while_the_backlog_lasts) {
   follow(b, 1, a);
   ASSERT_TRUE(catches_up(b, a));
@@ -420,6 +442,17 @@ TEST_F(a_move, fails_when_the_link_breaks_and_its_leftovers_go_with_the_order) {
   target.obey();
   EXPECT_TRUE(eventually([&] { return !target.status().has_keys; }));
   EXPECT_TRUE(becomes_copy_of(b, target));
+}
+
+TEST_F(a_move, fails_rather_than_leave_out_a_damaged_record) {
+  const std::string value(2000, 'd');
+  ASSERT_GE(slot_of("a"), high_slots.first);
+  ASSERT_EQ(a.set("a", value), outcome::done);
+  a.restart_with_damage_in(value);
+  a.obey();
+  begin();
+  EXPECT_TRUE(reaches(move_state::failed));
+  EXPECT_TRUE(target.logged("the source cannot read one of the slots' records"));
 }
 
 TEST_F(a_move, fails_when_the_source_is_flushed) {
