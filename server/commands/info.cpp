@@ -86,6 +86,7 @@ void stats_section(page& out) {
   const server::traffic_counters& traffic = out.report.traffic;
   out.field("total_connections_received", traffic.accepted_connections);
   out.field("total_commands_processed", traffic.total_calls());
+  out.field("total_reads_processed", traffic.network_reads);
   out.field("total_net_input_bytes", traffic.network_in_bytes);
   out.field("total_net_output_bytes", traffic.network_out_bytes);
   out.field("rejected_connections", traffic.rejected_connections);

@@ -73,6 +73,7 @@ bool connection::wants_input() const noexcept {
 void connection::receive() {
   const transfer got = link_.receive(input_.room(input_is_pinned()));
   received_bytes += got.bytes;
+  home_.counters().network_reads += got.bytes > 0 ? 1 : 0;
   home_.counters().network_in_bytes += got.bytes;
   if (phase_ == phase::open) {
     input_.received(got.bytes);

@@ -51,6 +51,7 @@ traffic_counters& traffic_counters::operator+=(const traffic_counters& other) {
   rejected_connections += other.rejected_connections;
   evicted_connections += other.evicted_connections;
   auth_failures += other.auth_failures;
+  network_reads += other.network_reads;
   network_in_bytes += other.network_in_bytes;
   network_out_bytes += other.network_out_bytes;
   return *this;

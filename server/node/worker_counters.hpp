@@ -61,6 +61,7 @@ struct traffic_counters {
   std::uint64_t rejected_connections = 0;  ///< For `max_clients`.
   std::uint64_t evicted_connections = 0;   ///< Closed for the memory that they held.
   std::uint64_t auth_failures = 0;
+  std::uint64_t network_reads = 0;  ///< That gave bytes.
   std::uint64_t network_in_bytes = 0;
   std::uint64_t network_out_bytes = 0;
 

@@ -32,7 +32,8 @@ private:
 SLOTWISE_RUN_ON_BOTH_CLIENTS(bad_link);
 
 TEST_P(bad_link, a_late_reply_is_never_given_to_the_next_caller) {
-  server().call({"MSET", "first", "1", "second", "2"});
+  server().call({"SET", "first", "1"});
+  server().call({"SET", "second", "2"});
   auto db = connect_through_relay();
   const auto connections = path().connections_accepted();
   path().set_delay(1h);

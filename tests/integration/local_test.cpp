@@ -44,6 +44,7 @@ TEST_F(local_servers, take_any_password_and_restart_on_the_same_port) {
   local::server node({.engine = test_engine(), .password = password});
   node.call({"SET", "k", "v"});
   EXPECT_THROW(local::admin(node.address()).call({"GET", "k"}), local::failure);
+  EXPECT_EQ(node.stop(), 0);
   node.restart();
   EXPECT_EQ(node.call({"DBSIZE"}).integer, test_engine().is_slotwise() ? 1 : 0);
 }
