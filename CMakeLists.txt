@@ -11,6 +11,7 @@ option(SLOTWISE_CLIENT_ONLY "Build only the client library and its adapters" ${c
 option(SLOTWISE_TESTS "Build the tests" ON)
 option(SLOTWISE_BENCH "Build slotwise-bench" ON)
 option(SLOTWISE_WERROR "Treat compiler warnings as errors" OFF)
+option(SLOTWISE_PRECOMPILE "Precompile the libraries' headers, for Clang" OFF)
 set(SLOTWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -21,6 +22,11 @@ add_subdirectory(proto)
 add_subdirectory(client)
 
 if(NOT SLOTWISE_CLIENT_ONLY)
+  # As in the presets, which is how all but the client is checked.
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+  endif()
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   add_subdirectory(server)
   add_subdirectory(tools)

@@ -7,8 +7,18 @@ if(SLOTWISE_SANITIZE)
   add_compile_options(-fsanitize=${SLOTWISE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SLOTWISE_SANITIZE})
-  # GCC warns that ThreadSanitizer ignores fences. Asio has some, beside the locks that it does see.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
+
+# This halves the sanitizers' builds. It also hides missing includes, which the others find.
+if(SLOTWISE_PRECOMPILE)
+  add_compile_options(-fPIC -pthread -DGTEST_HAS_PTHREAD=1)  # All who share it must agree.
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(slotwise_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_compile_features(slotwise_precompiled PRIVATE cxx_std_20)
+  target_precompile_headers(slotwise_precompiled PRIVATE
+    <algorithm> <chrono> <condition_variable> <coroutine> <deque> <filesystem> <fstream>
+    <functional> <future> <list> <map> <random> <ranges> <set> <span> <thread> <unordered_map>
+    <variant> <gmock/gmock.h> <nlohmann/json.hpp>)
 endif()
 
 # Gives a target the project's language level and warnings.
@@ -22,7 +32,12 @@ function(slotwise_target target)
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-Wno-mismatched-new-delete>
     # In a unity build, GCC takes every source file for a header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+    # There, Clang also takes one file's locals to shadow another's names.
+    $<$<AND:$<CXX_COMPILER_ID:Clang>,$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>>:-Wno-shadow>
     $<$<BOOL:${SLOTWISE_WERROR}>:-Werror>)
+  if(SLOTWISE_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM slotwise_precompiled)
+  endif()
 endfunction()
 
 # Declares the installed library slotwise::<name>, whose public headers are in ./include.

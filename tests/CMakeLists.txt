@@ -1,11 +1,5 @@
 find_package(GTest REQUIRED)
 
-# As in the presets, which is how the tests are checked.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
-endif()
-
 # slotwise_test(name SOURCES file... [LIBRARIES target...] LABELS label... [TIMEOUT seconds])
 #
 # Builds a GoogleTest program and registers it with ctest as one test, so that its cases can share
