@@ -12,6 +12,6 @@ slotwise_library(client $<TARGET_OBJECTS:slotwise_api> $<TARGET_OBJECTS:slotwise
   $<TARGET_OBJECTS:slotwise_net> $<TARGET_OBJECTS:slotwise_blocking>)
 target_link_libraries(slotwise_client
   PUBLIC slotwise::proto Asio::Asio Threads::Threads
-  PRIVATE OpenSSL::SSL)
+  PRIVATE OpenSSL::SSL OpenSSL::Crypto)
 
 add_subdirectory(prometheus)

@@ -3,6 +3,7 @@ slotwise_library(proto
   command_keys.cpp
   command_table.cpp
   host.cpp
+  key_split.cpp
   quantity.cpp
   line_words.cpp
   request_parser.cpp

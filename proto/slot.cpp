@@ -35,10 +35,12 @@ unsigned crc16(std::string_view text) noexcept {
 
 }  // namespace
 
-std::string_view hash_tag(std::string_view key) noexcept {
-  const auto open = key.find('{');
+std::string_view hash_tag(std::string_view key) noexcept { return hash_tag(key, '{', '}'); }
+
+std::string_view hash_tag(std::string_view key, char opening, char closing) noexcept {
+  const auto open = key.find(opening);
   if (open == std::string_view::npos) return key;
-  const auto close = key.find('}', open + 1);
+  const auto close = key.find(closing, open + 1);
   if (close == std::string_view::npos || close == open + 1) return key;
   return key.substr(open + 1, close - open - 1);
 }

@@ -51,6 +51,16 @@ topology::topology(std::vector<shard> shards, bool clustered)
   }
 }
 
+topology::topology(std::vector<shard> shards, std::shared_ptr<const key_placement> placement)
+    : topology(std::move(shards), false) {
+  placement_ = std::move(placement);
+}
+
+topology topology::with_shards(std::vector<shard> shards) const {
+  return placement_ ? topology(std::move(shards), placement_)
+                    : topology(std::move(shards), clustered_);
+}
+
 const shard* topology::owner(hash_slot slot) const noexcept {
   if (to_index(slot) >= owners_.size() || owners_[to_index(slot)] == unowned) return nullptr;
   return &shards_[owners_[to_index(slot)]];

@@ -3,6 +3,7 @@ slotwise_client_layer(api
   decode.cpp
   error.cpp
   host_syntax.cpp
+  ketama_servers.cpp
   names.cpp
   options.cpp
   recycled.cpp

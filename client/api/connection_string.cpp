@@ -1,11 +1,13 @@
 // Reads a connection string. When one is malformed, any piece of it may be a piece of a password,
 // so errors describe what is wrong and quote nothing but the name of an option.
 #include <algorithm>
+#include <tuple>
 
 #include <slotwise/options.hpp>
 #include <slotwise/proto/text.hpp>
 
 #include "api/host_syntax.hpp"
+#include "api/ketama_servers.hpp"
 #include "api/url_query.hpp"
 #include "api/url_syntax.hpp"
 
@@ -96,6 +98,8 @@ result<credentials> take_credentials(std::string_view& url) {
 /// Gathers what lies before the `?`, and checks that its URLs agree with each other.
 class server_list {
 public:
+  explicit server_list(sharding_scheme scheme) : scheme_(scheme) {}
+
   result<void> add_url(std::string_view url) {
     const auto tls = take_scheme(url);
     if (!tls) return tls.error();
@@ -118,6 +122,7 @@ public:
   result<options> with_query(std::string_view query) const {
     options all;
     all.seeds = seeds_;
+    all.ketama.servers = ketama_servers_;
     all.tls.enabled = tls_ == true;
     all.database = database_.value_or(0);
     const credentials login(user_.value_or(""), password_.value_or(""));
@@ -125,6 +130,9 @@ public:
 
     const auto given = apply_query(query, all);
     if (!given) return given.error();
+    if (scheme_ == sharding_scheme::ketama && given->contains("seeds")) {
+      return invalid("sharding=ketama takes no further seeds: list every server before the '?'");
+    }
     if (database_ && database_ != all.database) return two_databases();
     if (tls_ == true && !all.tls.enabled) {
       return invalid("the scheme asks for TLS and an option turns it off: remove one");
@@ -150,14 +158,10 @@ private:
   result<void> add_server(std::string_view server) {
     if (server.find_first_of("=&;") != npos) return invalid(use_this_form);
     const auto [place, path] = cut(server, '/');
-    // An IPv6 scope is `%25eth0` in a strict URL, and `%eth0` everywhere else.
-    const std::string decoded = percent_decode(place).value_or(place);
-    auto seed = parse_host_and_port(contains(place, "%25") ? decoded : place, default_port);
-    if (!seed) {
+    if (const auto added = add_place(place); !added) {
       return invalid("address " + std::to_string(seeds_.size() + 1) + ": " +
-                     seed.error().message());
+                     added.error().message());
     }
-    seeds_.push_back(std::move(*seed));
 
     if (path.empty()) return {};
     const auto database = proto::parse_number<std::uint32_t>(path);
@@ -166,7 +170,24 @@ private:
     return {};
   }
 
+  result<void> add_place(std::string_view place) {
+    // An IPv6 scope is `%25eth0` in a strict URL, and `%eth0` everywhere else.
+    const std::string decoded = percent_decode(place).value_or(place);
+    if (scheme_ == sharding_scheme::ketama) {
+      const auto server = parse_ketama_server(decoded);
+      if (!server) return server.error();
+      seeds_.push_back(ketama_servers_.emplace_back(*server).endpoint);
+      return {};
+    }
+    auto seed = parse_host_and_port(contains(place, "%25") ? decoded : place, default_port);
+    if (!seed) return seed.error();
+    seeds_.push_back(std::move(*seed));
+    return {};
+  }
+
+  sharding_scheme scheme_;
   std::vector<address> seeds_;
+  std::vector<ketama_server> ketama_servers_;
   std::optional<bool> tls_;
   std::optional<std::string> user_;
   std::optional<std::string> password_;
@@ -189,6 +210,13 @@ result<void> check_shape(std::string_view servers, std::string_view query) {
   return {};
 }
 
+/// Looks ahead for the option that decides how servers are written.
+sharding_scheme sharding_in(std::string_view query) {
+  options seen;
+  for (const auto setting : split(query, '&')) std::ignore = apply_query(setting, seen);
+  return seen.sharding;
+}
+
 void remove_repeats(std::vector<address>& seeds) {
   std::set<address> seen;
   std::erase_if(seeds, [&seen](const address& seed) { return !seen.insert(seed).second; });
@@ -201,7 +229,7 @@ result<options> options::parse(std::string_view url) {
   const auto [servers, query] = cut(trim(url), '?');
   if (const auto shape = check_shape(servers, query); !shape) return shape.error();
 
-  server_list list;
+  server_list list(sharding_in(query));
   for (const auto one : split_urls(servers)) {
     if (const auto added = list.add_url(one); !added) return added.error();
   }

@@ -54,6 +54,10 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("protocol", all.protocol, count_range{2, 3});
   visit("lazy_connect", all.lazy_connect, by_type{});
 
+  visit("sharding", all.sharding, by_type{});
+  visit("ketama_hash", all.ketama.hash, by_type{});
+  visit("ketama_hash_tag", all.ketama.hash_tag, by_type{});
+
   visit("read", all.read, by_type{});
   visit("zone", all.zone, by_type{});
   visit("zones", all.zones, by_type{});

@@ -7,6 +7,7 @@
 #include <slotwise/proto/quantity.hpp>
 
 #include "api/host_syntax.hpp"
+#include "api/ketama_servers.hpp"
 #include "api/option_table.hpp"
 #include "api/zone_rules.hpp"
 
@@ -50,6 +51,14 @@ complaint check(read_policy policy, by_type /*kind*/) {
   return policy > read_policy::nearest ? "must be primary, replica, zone or nearest" : "";
 }
 
+complaint check(sharding_scheme scheme, by_type /*kind*/) {
+  return scheme > sharding_scheme::ketama ? "must be cluster or ketama" : "";
+}
+
+complaint check(key_hash hash, by_type /*kind*/) {
+  return hash > key_hash::md5 ? "must be fnv1a_64 or md5" : "";
+}
+
 complaint check(const std::string& text, by_type /*kind*/) {
   return has_control_character(text) ? "must not contain control characters" : "";
 }
@@ -60,7 +69,6 @@ complaint check(const std::string& text, word /*kind*/) {
 }
 
 complaint check(const std::vector<address>& seeds, by_type /*kind*/) {
-  if (seeds.empty()) return "has no address: give at least one node of the cluster";
   const bool sound = std::ranges::all_of(
       seeds, [](const address& seed) { return proto::is_host(seed.host) && seed.port != 0; });
   return sound ? "" : "must each have a host name or a bare IP address, and a port from 1 to 65535";
@@ -104,6 +112,9 @@ complaint check_tls(const tls_options& tls) {
 }
 
 complaint check_together(const options& all) {
+  if (all.seeds.empty() && all.ketama.servers.empty()) {
+    return "seeds has no address: give at least one node of the cluster";
+  }
   if (all.read == read_policy::zone && all.zone.empty()) {
     return "read=zone needs the client's zone: add zone=NAME";
   }
@@ -123,6 +134,7 @@ options::options() = default;
 result<void> options::validate() const {
   complaint found = check_each(*this);
   if (found.empty()) found = check_together(*this);
+  if (found.empty()) found = check_sharding(*this);
   if (found.empty()) return {};
   return error(errc::invalid_options, found);
 }

@@ -10,17 +10,21 @@
 namespace slotwise::detail {
 namespace {
 
-// `wire` is our own encoding, so it needs no checks.
+// `wire` is our own encoding, so these need no checks.
+std::string_view after_header(std::string_view wire) { return wire.substr(wire.find('\n') + 1); }
+
+std::string_view take_word(std::string_view& wire) {
+  const std::size_t start = wire.find('\n') + 1;
+  const auto size = proto::parse_number<std::size_t>(wire.substr(1, start - 3)).value_or(0);
+  const std::string_view word = wire.substr(start, size);
+  wire.remove_prefix(start + size + 2);
+  return word;
+}
+
 std::vector<std::string_view> split_words(std::string_view wire, std::size_t count) {
   std::vector<std::string_view> words;
   words.reserve(count);
-  wire.remove_prefix(wire.find('\n') + 1);
-  while (!wire.empty()) {
-    const std::size_t start = wire.find('\n') + 1;
-    const auto size = proto::parse_number<std::size_t>(wire.substr(1, start - 3)).value_or(0);
-    words.push_back(wire.substr(start, size));
-    wire.remove_prefix(start + size + 2);
-  }
+  for (wire = after_header(wire); !wire.empty();) words.push_back(take_word(wire));
   return words;
 }
 
@@ -112,6 +116,18 @@ void request::analyse() {
   if (!has_key_) slot_ = {};
   if (!found.problem.empty() || found.cross_slot || found.blocks_for) {
     rare_ = std::make_shared<rarities>(std::move(found));
+  }
+}
+
+void request::keys(std::vector<std::string_view>& found) const {
+  found.clear();
+  if (!has_key_) return;
+  if (info_ == nullptr || has_one_key_first(*info_)) {
+    std::string_view rest = after_header(wire());
+    take_word(rest);
+    found.push_back(take_word(rest));
+  } else {
+    found = proto::keys_of(*info_, split_words(wire(), words_));
   }
 }
 

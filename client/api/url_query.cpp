@@ -49,6 +49,20 @@ result<void> read(std::string_view text, read_policy& policy, by_type /*kind*/) 
   return invalid("use primary, replica, zone or nearest");
 }
 
+result<void> read(std::string_view text, sharding_scheme& scheme, by_type /*kind*/) {
+  const bool ketama = proto::equal_ignoring_case(text, "ketama");
+  scheme = ketama ? sharding_scheme::ketama : sharding_scheme::cluster;
+  if (ketama || proto::equal_ignoring_case(text, "cluster")) return {};
+  return invalid("use cluster or ketama");
+}
+
+result<void> read(std::string_view text, key_hash& hash, by_type /*kind*/) {
+  const bool md5 = proto::equal_ignoring_case(text, "md5");
+  hash = md5 ? key_hash::md5 : key_hash::fnv1a_64;
+  if (md5 || proto::equal_ignoring_case(text, "fnv1a_64")) return {};
+  return invalid("use fnv1a_64 or md5");
+}
+
 template <class Kind>
 result<void> read(std::string_view text, std::string& field, Kind /*kind*/) {
   field = text;

@@ -15,6 +15,7 @@ slotwise_client_layer(core
   handshake.cpp
   health.cpp
   hedge_delay.cpp
+  ketama_ring.cpp
   node.cpp
   node_health.cpp
   refresh_round.cpp
@@ -29,6 +30,7 @@ slotwise_client_layer(core
   standalone_seeds.cpp
   timer_queue.cpp
   topology_query.cpp)
+target_link_libraries(slotwise_core PUBLIC OpenSSL::Crypto)  # For ketama's MD5.
 
 # A call passes through many small functions in several files. As one unit, they can be inlined.
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")

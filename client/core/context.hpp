@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <random>
 #include <string>
 #include <string_view>
 
 #include "core/counters.hpp"
 #include "core/environment.hpp"
+#include "core/ketama_ring.hpp"
 #include "core/timer_queue.hpp"
 
 namespace slotwise::core {
@@ -30,6 +32,11 @@ public:
   const duration stall_after;  ///< The option, with its default worked out.
   environment& outside;
   engine_counters& counters;
+  std::shared_ptr<const ketama_ring> ring;  ///< Null unless the servers are independent.
+
+  hash_slot slot_of(std::string_view key) const {
+    return ring ? ring->slot_of(key) : slotwise::slot_of(key);
+  }
 
   /// When the present event began. Reading the clock once per event keeps it off the hot path.
   time_point now() const noexcept { return now_; }

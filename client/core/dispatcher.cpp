@@ -53,6 +53,8 @@ bool dispatcher::begin(detail::call& call) {
 
 void dispatcher::start(detail::call& call) {
   if (!begin(call)) return;
+  if (context_.ring && !place_on_ring(call)) [[unlikely]]
+    return;
   detail::call_progress& progress = call.progress;
   const detail::request& command = *call.command;
   const auto* rare = command.rare();
@@ -70,6 +72,18 @@ void dispatcher::start(detail::call& call) {
   progress.ordered = progress.policy == read_policy::primary;
   if (progress.ordered && !gates_.try_pass(call)) return hold_new(call);
   send_on(call);
+}
+
+// Returns false if that was the call's end.
+bool dispatcher::place_on_ring(detail::call& call) {
+  call.command->keys(keys_);
+  if (keys_.empty()) return true;
+  call.slot = context_.slot_of(keys_.front());
+  if (context_.ring->share_a_server(keys_)) return true;
+  fail(call, errc::cross_slot,
+       "the keys lie on different servers: give them one hash tag (see the option "
+       "ketama_hash_tag), or use a batch");
+  return false;
 }
 
 void dispatcher::start_on(detail::call& call, node& target) {
@@ -97,7 +111,7 @@ void dispatcher::send_on(detail::call& call) {
 }
 
 node* dispatcher::choose_for_key(detail::call& call) {
-  const copy_list copies = table_.copies(call.command->slot());
+  const copy_list copies = table_.copies(call.slot);
   if (copies.empty()) return nullptr;
   const read_policy policy = call.progress.policy;
   if (policy == read_policy::primary) return copies.front();
@@ -170,15 +184,15 @@ bool dispatcher::admit(detail::call& call, node& target) {
 
 // What waits behind a gate is charged to the slot's owner, like what waits in its queue.
 void dispatcher::hold_new(detail::call& call) {
-  const copy_list copies = table_.copies(call.command->slot());
-  if (copies.empty()) return fail(call, no_owner(call.command->slot()));
+  const copy_list copies = table_.copies(call.slot);
+  if (copies.empty()) return fail(call, no_owner(call.slot));
   if (admit(call, *copies.front())) gates_.hold(call);
 }
 
 void dispatcher::wait_for_map(detail::call& call) {
   place(call, nullptr);
   refresh_.request();
-  if (!refresh_.imminent()) return fail(call, no_owner(call.command->slot()));
+  if (!refresh_.imminent()) return fail(call, no_owner(call.slot));
   if (!unrouted_limits_.can_queue(call)) {
     return fail(call, errc::overloaded,
                 "no slot map has come yet, and " + queue_full(context_.settings));
@@ -196,7 +210,7 @@ error dispatcher::no_owner(hash_slot slot) const {
 
 node* dispatcher::healthy_alternative(const detail::call& call, const node& avoid) const {
   if (call.progress.policy == read_policy::primary) return nullptr;
-  const copy_list copies = table_.copies(call.command->slot());
+  const copy_list copies = table_.copies(call.slot);
   node* const other = choose_copy(copies, call.progress.policy, spin_, &avoid);
   return other != nullptr && other->healthy() ? other : nullptr;
 }
@@ -229,7 +243,7 @@ result<route> dispatcher::explain(std::string_view key, std::optional<read_polic
   if (rule == read_policy::zone && context_.settings.zone.empty()) {
     return error(errc::invalid_command, zone_needed);
   }
-  const hash_slot slot = slot_of(key);
+  const hash_slot slot = context_.slot_of(key);
   const copy_list copies = table_.copies(slot);
   if (copies.empty()) return no_owner(slot);
   const node& chosen = *choose_copy(copies, rule, spin_);

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "core/hedge_delay.hpp"
 #include "core/refresh_schedule.hpp"
@@ -60,6 +62,7 @@ public:
 
 private:
   bool begin(detail::call& call);
+  bool place_on_ring(detail::call& call);
   void send_on(detail::call& call);
   node* choose_for_key(detail::call& call);
   void send_unusual(detail::call& call);
@@ -102,6 +105,7 @@ private:
   detail::call_list unrouted_;
   node_counters unrouted_gauges_;
   bulkhead unrouted_limits_;
+  std::vector<std::string_view> keys_;  // place_on_ring's, kept for its memory.
   std::uint64_t next_sequence_ = 0;
   std::size_t live_calls_ = 0;  // The client's own are not counted.
   std::uint32_t spin_ = 0;

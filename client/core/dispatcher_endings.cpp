@@ -101,7 +101,7 @@ void dispatcher::expire() {
     call.progress.backing_off = false;
     timers_.set(call, call.progress.deadline);
     if (call.progress.held) {
-      gates_.stir(call.command->slot());
+      gates_.stir(call.slot);
     } else {
       send_on(call);
     }

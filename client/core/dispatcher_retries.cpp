@@ -48,7 +48,7 @@ void dispatcher::on_redirect(detail::call& call, node& from, std::string_view te
     return error(code, preface + std::string(text), from.name(), delivery::rejected);
   };
   const auto redirect = proto::parse_redirect(text, from.info().endpoint.host);
-  if (!redirect) {
+  if (!redirect || context_.ring) {  // A server's slots are not the ring's.
     place(call, &from);
     return fail(call, failure(errc::server_error, {}));
   }
@@ -65,8 +65,7 @@ void dispatcher::on_redirect(detail::call& call, node& from, std::string_view te
   if (still_under_way(call)) return;
 
   // After a MOVED the table leads an ordered call there, and stays right if the slot moves again.
-  const bool by_table =
-      !redirect->ask && call.progress.ordered && redirect->slot == call.command->slot();
+  const bool by_table = !redirect->ask && call.progress.ordered && redirect->slot == call.slot;
   aim(call, by_table ? nullptr : target);
   call.progress.asking = redirect->ask;
   try_again(call, from, redirect->ask ? setback::ask : setback::moved,
@@ -210,7 +209,7 @@ void dispatcher::leave_deposed(node& sick) {
   for (detail::call* call : sick.all_calls()) {
     detail::call_progress& progress = call->progress;
     if (!call->command->has_key() || progress.pinned) continue;
-    const copy_list copies = table_.copies(call->command->slot());
+    const copy_list copies = table_.copies(call->slot);
     const copy_list allowed = progress.policy == read_policy::primary
                                   ? copies.first(std::min<std::size_t>(copies.size(), 1))
                                   : copies;

@@ -23,7 +23,13 @@ engine::engine(options settings, environment& outside, engine_counters& counters
       dispatcher_(context_, table_, gates_, schedule_),
       published_(table_.snapshot()),
       source_(source) {
-  if (const auto checked = context_.settings.validate(); !checked) invalid_ = checked.error();
+  if (const auto checked = context_.settings.validate(); !checked) {
+    invalid_ = checked.error();
+  } else if (context_.settings.sharding == sharding_scheme::ketama) {
+    const auto ring = ketama_ring::make(context_.settings);
+    if (!ring) invalid_ = ring.error();
+    context_.ring = ring.value_or(nullptr);
+  }
 }
 
 engine::~engine() { abandon(); }
@@ -107,17 +113,18 @@ bool engine::is_plain_fan_out(detail::call_list& calls) const {
     if (!command.has_key() || command.rare() != nullptr) return false;
     if (call.overrides.read.value_or(context_.settings.read) != read_policy::primary) return false;
     // Random slots miss the cache. Asked for together, the misses overlap instead of adding up.
-    gates_.prefetch(command.slot());
-    table_.prefetch(command.slot());
+    gates_.prefetch(call.slot);
+    table_.prefetch(call.slot);
     ++count;
   }
-  return count >= many && cancelled_.empty();
+  // A ring gives a call its slot only as it starts.
+  return count >= many && cancelled_.empty() && !context_.ring;
 }
 
 // Sends one node all of its calls first, so that it works while we start the rest.
 void engine::give_head_start(detail::call_list& calls) {
   const auto primary_of = [this](const detail::call& call) {
-    const copy_list copies = table_.copies(call.command->slot());
+    const copy_list copies = table_.copies(call.slot);
     return copies.empty() ? nullptr : copies.front();
   };
   node* const first = primary_of(calls.front());

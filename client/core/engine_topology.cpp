@@ -55,6 +55,7 @@ void engine::apply(const refresh_report& report) {
   if (first) warm_by_ = context_.now() + std::max<duration>(context_.stall_after, 100ms);
   connect_failure_ = connecting_.empty() ? std::nullopt : report.failure;
   schedule_.finish(table_.members().size(), report.failure);
+  if (table_.snapshot()->independent()) schedule_.stop();  // Nothing can change that map.
   publish();
   dispatcher_.on_refreshed();
 }

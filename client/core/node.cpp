@@ -93,7 +93,7 @@ connection& node::connection_for(hash_slot slot) {
 bool node::enqueue(detail::call& call) {
   const auto* rare = call.command->rare();
   if (rare == nullptr || !rare->blocks_for) {
-    connection_for(call.command->slot()).enqueue(call);
+    connection_for(call.slot).enqueue(call);
   } else {
     auto free = std::ranges::find_if(exclusive_, &connection::idle);
     if (free == exclusive_.end()) {

@@ -131,7 +131,23 @@ void refresh_round::judge_error(node& source, question asked, const error& failu
   }
 }
 
+// The ring is the map. A server was asked only to see that it is there and lets us in.
+result<refresh_round::answer> refresh_round::ring_in_place_of(const topology& offered,
+                                                              const node& source) const {
+  if (offered.shards().size() > 1) {
+    return error(errc::invalid_options,
+                 "this is a node of a cluster, not an independent server: remove sharding=ketama",
+                 source.name());
+  }
+  const auto& placement = around_.shared.ring;
+  return answer{topology(placement->shards(), placement), source.info().endpoint};
+}
+
 void refresh_round::accept(topology map, const node& source) {
+  if (around_.shared.ring) {
+    outcome_ = ring_in_place_of(map, source);
+    return;
+  }
   answer offered{std::move(map), source.info().endpoint};
   if (!is_foreign(offered.map)) {
     outcome_ = std::move(offered);
@@ -148,7 +164,7 @@ void refresh_round::on_standalone(const node& source) {
     return seed == source.info().endpoint;
   });
   topology map = standalone_topology(source.info().endpoint);
-  if (alone || is_foreign(map)) return accept(std::move(map), source);
+  if (alone || around_.shared.ring || is_foreign(map)) return accept(std::move(map), source);
   survey_seeds();
 }
 

@@ -45,6 +45,7 @@ private:
   void try_other_addresses();
   void judge(topology_query& query);
   void judge_error(node& source, question asked, const error& failure);
+  result<answer> ring_in_place_of(const topology& offered, const node& source) const;
   void accept(topology map, const node& source);
   void on_standalone(const node& source);
   void survey_seeds();

@@ -42,6 +42,7 @@ std::vector<node*> pick_sources(context& shared, const routing_table& table, sou
 
 std::vector<address> pick_seeds(context& shared, const routing_table& table) {
   std::vector<address> seeds = shared.settings.seeds;
+  for (const auto& server : shared.settings.ketama.servers) seeds.push_back(server.endpoint);
   std::ranges::sort(seeds);
   seeds.erase(std::ranges::unique(seeds).begin(), seeds.end());
   std::erase_if(seeds, [&](const address& seed) {

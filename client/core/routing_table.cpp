@@ -140,7 +140,7 @@ void routing_table::adopt(std::shared_ptr<const topology> map) {
 }
 
 void routing_table::update_zones() {
-  snapshot_ = std::make_shared<topology>(with_zones(snapshot_->shards()), snapshot_->clustered());
+  snapshot_ = std::make_shared<topology>(snapshot_->with_shards(with_zones(snapshot_->shards())));
   list_counters();
 }
 

@@ -63,7 +63,7 @@ routing_table::reconciled routing_table::reconcile(const topology& offered) {
 
   const bool doubtful = !kept.empty() || has_gaps;
   for (auto& [index, keeper] : kept) shards.push_back(std::move(keeper));
-  return {std::make_shared<topology>(std::move(shards), offered.clustered()), doubtful};
+  return {std::make_shared<topology>(offered.with_shards(std::move(shards))), doubtful};
 }
 
 }  // namespace slotwise::core

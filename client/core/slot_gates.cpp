@@ -5,7 +5,7 @@ namespace slotwise::core {
 
 void slot_gates::hold(detail::call& call) {
   leave(call);
-  const hash_slot slot = call.command->slot();
+  const hash_slot slot = call.slot;
   gates_[to_index(slot)] |= closed;
   call.progress.held = true;
   held_[slot].insert_sorted(call, [](const detail::call& a, const detail::call& b) {

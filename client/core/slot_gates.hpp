@@ -20,7 +20,7 @@ public:
 
   /// Lets the call through if its gate is open.
   bool try_pass(detail::call& call) noexcept {
-    std::uint32_t& gate = gates_[to_index(call.command->slot())];
+    std::uint32_t& gate = gates_[to_index(call.slot)];
     if ((gate & closed) != 0) return false;
     ++gate;
     call.progress.passed_gate = true;
@@ -29,7 +29,7 @@ public:
 
   /// The call has ended, or is about to be held again.
   void leave(detail::call& call) {
-    const hash_slot slot = call.command->slot();
+    const hash_slot slot = call.slot;
     if (call.progress.passed_gate) {
       call.progress.passed_gate = false;
       if (--gates_[to_index(slot)] == closed) stirred_.push_back(slot);

@@ -41,8 +41,8 @@ result<topology> join_standalone_seeds(std::span<const replication_report> repor
     if (!related && (is_primary(other) || in_sync)) {
       return error(errc::invalid_options,
                    "the seeds " + primary->seed.to_string() + " and " + other.seed.to_string() +
-                       " are unrelated standalone servers, not a cluster: give one of them, or a "
-                       "primary with its replicas");
+                       " are unrelated standalone servers, not a cluster: give one of them or a "
+                       "primary with its replicas, or spread keys over them with sharding=ketama");
     }
     if (related && !is_primary(other)) replicas.push_back(other.seed);
   }

@@ -11,6 +11,11 @@ slotwise_test(commands_test
   LIBRARIES slotwise_client_fixtures
   LABELS integration)
 
+slotwise_test(adoption_test
+  SOURCES ketama_test.cpp
+  LIBRARIES slotwise_client_fixtures
+  LABELS integration)
+
 slotwise_test(clients_test
   SOURCES async_client_test.cpp blocking_client_test.cpp closing_test.cpp
   LIBRARIES slotwise_client_fixtures

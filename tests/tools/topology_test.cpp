@@ -51,5 +51,32 @@ TEST_F(map_commands, route_names_the_hash_tag) {
   EXPECT_TRUE(contains(ran.output, R"("-{foo}\n" is in slot 12182 by its tag "foo", on shard 2)"));
 }
 
+using independent_servers = needs_engine;
+
+TEST_F(independent_servers, are_shown_by_topology_and_route_and_split_by_cli) {
+  local::server light({.engine = test_engine()});
+  local::server heavy({.engine = test_engine()});
+  const std::string url = light.address().to_string() + ":1 a," + heavy.address().to_string() +
+                          ":3 b?sharding=ketama&timeout=20s&connect_timeout=20s";
+  EXPECT_EQ(json::parse(run_slotwise({"topology", url, "--json"}).output)["independent"], true);
+  EXPECT_TRUE(contains(run_slotwise({"topology", url}).output, "%\nThese are independent"));
+
+  words mset{"cli", url, "MSET"};
+  words route{"route", url, "--json"};
+  for (int i = 0; i < 40; ++i) {
+    route.push_back(std::to_string(i) + ":key");
+    mset.insert(mset.end(), {route.back(), "v"});
+  }
+  ASSERT_TRUE(exited_with(run_slotwise(mset), 0));
+  const auto ways = json_lines(run_slotwise(route).output);
+  ASSERT_EQ(ways.size(), 40U);
+  for (const json& way : ways) {
+    local::server& holder = way["shard"] == 0 ? light : heavy;
+    EXPECT_EQ(way["write"]["node"], holder.address().to_string());
+    EXPECT_EQ(holder.call({"GET", way["key"].get<std::string>()}).text, "v");
+  }
+  EXPECT_GT(light.call({"DBSIZE"}).integer, 0);
+}
+
 }  // namespace
 }  // namespace slotwise::test

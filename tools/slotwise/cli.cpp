@@ -1,12 +1,12 @@
 // `slotwise cli`: runs the command on the command line, or one for each line of input.
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <iostream>
 #include <span>
+#include <vector>
 
 #include <slotwise/client.hpp>
+#include <slotwise/proto/key_split.hpp>
 #include <slotwise/proto/text.hpp>
 
 #include "cli/answer.hpp"
@@ -18,33 +18,6 @@ namespace slotwise::program {
 namespace {
 
 using cli::split_answer;
-
-/// A command that can be sent once for each of its keys.
-struct splittable {
-  std::string_view name;
-  std::size_t words_per_key;
-  split_answer::merge how;
-};
-
-constexpr std::array splittables = {splittable{"MGET", 1, split_answer::merge::values},
-                                    splittable{"MSET", 2, split_answer::merge::all_ok},
-                                    splittable{"DEL", 1, split_answer::merge::sum}};
-
-/// How to split `words`, or null if the server can take them whole, and so atomically, or will
-/// have its own complaint about them.
-const splittable* split_of(std::span<const std::string> words) {
-  const auto* const command = std::ranges::find_if(splittables, [&](const splittable& candidate) {
-    return proto::equal_ignoring_case(candidate.name, words.front());
-  });
-  const auto arguments = words.subspan(1);
-  if (command == splittables.end() || arguments.size() % command->words_per_key != 0) {
-    return nullptr;
-  }
-  for (std::size_t i = 0; i < arguments.size(); i += command->words_per_key) {
-    if (slot_of(arguments[i]) != slot_of(arguments.front())) return command;
-  }
-  return nullptr;
-}
 
 std::optional<address> read_node(const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -90,7 +63,8 @@ private:
 
   cli::answer execute(std::span<const std::string> words) {
     if (node_) return db_.exec(cmd::call(words).on(*node_));
-    const splittable* const split = db_.topology()->clustered() ? split_of(words) : nullptr;
+    const std::vector<std::string_view> views(words.begin(), words.end());
+    const proto::key_split* const split = proto::split_of(views, *db_.topology());
     if (split == nullptr) return db_.call(words);
 
     batch<reply> parts;

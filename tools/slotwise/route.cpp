@@ -35,15 +35,19 @@ void print_route(client& db, const std::string& key, bool as_json) {
 
   if (as_json) {
     print_json({{"key", json_bytes(key)},
-                {"slot", to_index(read.slot)},
+                {"slot", map->independent() ? json() : json(to_index(read.slot))},
                 {"shard", number},
                 {"read", json_route(read)},
                 {"write", json_route(write)}});
     return;
   }
   const std::string_view tag = hash_tag(key);
-  print_line(fmt::format("{} is in slot {}{}, on shard {}", in_quotes(key), to_index(read.slot),
-                         tag == key ? "" : " by its tag " + in_quotes(tag), number));
+  if (map->independent()) {
+    print_line(fmt::format("{} is on shard {}, by ketama", in_quotes(key), number));
+  } else {
+    print_line(fmt::format("{} is in slot {}{}, on shard {}", in_quotes(key), to_index(read.slot),
+                           tag == key ? "" : " by its tag " + in_quotes(tag), number));
+  }
   print_line("  reads go to  " + describe(read));
   print_line("  writes go to " + escaped(write.node.to_string()));
 }

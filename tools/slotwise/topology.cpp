@@ -17,7 +17,11 @@ exit_status run(const topology_arguments& arguments) {
     print_json(json_topology(*map));
   } else {
     print_topology(*map);
-    if (!map->clustered()) print_line("This is a standalone server, used as one shard.");
+    if (map->independent()) {
+      print_line("These are independent servers, and ketama places the keys.");
+    } else if (!map->clustered()) {
+      print_line("This is a standalone server, used as one shard.");
+    }
   }
   if (map->covered_slots() < slot_count) {
     print_notice(fmt::format("{} slots have no owner", slot_count - map->covered_slots()));

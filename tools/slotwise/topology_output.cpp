@@ -20,6 +20,12 @@ std::string describe(const std::vector<slot_range>& slots) {
   return text;
 }
 
+// Such a server's slots mean nothing but for their number.
+std::string describe_share(const shard& independent) {
+  const auto slots = static_cast<double>(independent.slots.front().size());
+  return fmt::format("{:.1f}%", 100 * slots / slot_count);
+}
+
 json json_node(const node_info& node) {
   return {{"address", node.endpoint.to_string()},
           {"id", json_or_null(node.id.text)},
@@ -30,13 +36,15 @@ json json_node(const node_info& node) {
 }  // namespace
 
 void print_topology(const topology& map) {
-  std::vector<std::vector<std::string>> rows{{"shard", "node", "role", "zone", "slots"}};
+  std::vector<std::vector<std::string>> rows{
+      {"shard", "node", "role", "zone", map.independent() ? "keys" : "slots"}};
   for (std::size_t number = 0; const shard& each : map.shards()) {
     const auto add = [&](const node_info& node, node_role role, const std::string& slots) {
       rows.push_back({std::to_string(number), node.endpoint.to_string(),
                       std::string(to_string(role)), node.zone.empty() ? "-" : node.zone, slots});
     };
-    add(each.primary, node_role::primary, describe(each.slots));
+    add(each.primary, node_role::primary,
+        map.independent() ? describe_share(each) : describe(each.slots));
     for (const node_info& replica : each.replicas) add(replica, node_role::replica, "");
     ++number;
   }
@@ -54,6 +62,7 @@ json json_topology(const topology& map) {
                       {"replicas", std::move(replicas)}});
   }
   return {{"clustered", map.clustered()},
+          {"independent", map.independent()},
           {"covered_slots", map.covered_slots()},
           {"shards", std::move(shards)}};
 }

@@ -15,6 +15,7 @@
 #include <slotwise/log.hpp>
 #include <slotwise/read_policy.hpp>
 #include <slotwise/result.hpp>
+#include <slotwise/sharding.hpp>
 #include <slotwise/topology.hpp>
 
 namespace slotwise {
@@ -65,6 +66,10 @@ struct options {
   std::string name;            ///< Given to CLIENT SETNAME.
   std::uint32_t protocol = 3;  ///< 2 or 3. With 3, servers that lack it are spoken to in 2.
   bool lazy_connect = false;   ///< Let connect() succeed without a cluster, and keep trying.
+
+  // Placing keys.
+  sharding_scheme sharding = sharding_scheme::cluster;
+  ketama_options ketama;
 
   // Reading.
   read_policy read = read_policy::primary;

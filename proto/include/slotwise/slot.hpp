@@ -26,6 +26,8 @@ struct slot_range {
 /// The part of `key` that is hashed: what its first `{...}` holds if that is not empty, or else
 /// the whole key. Keys with equal tags share a slot.
 std::string_view hash_tag(std::string_view key) noexcept;
+/// The same between other marks.
+std::string_view hash_tag(std::string_view key, char opening, char closing) noexcept;
 
 hash_slot slot_of(std::string_view key) noexcept;
 

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <slotwise/address.hpp>
@@ -39,6 +41,15 @@ struct shard {
   bool operator==(const shard&) const = default;
 };
 
+/// Gives keys their slots, among servers that have no slots of their own.
+class key_placement {
+public:
+  virtual hash_slot slot_of(std::string_view key) const = 0;
+
+protected:
+  ~key_placement() = default;
+};
+
 /// Immutable, and so safe to share between threads.
 class topology {
 public:
@@ -51,13 +62,32 @@ public:
   /// compare equal.
   explicit topology(std::vector<shard> shards, bool clustered = true);
 
+  /// Of independent servers, whose slots are the client's own invention.
+  topology(std::vector<shard> shards, std::shared_ptr<const key_placement> placement);
+
+  /// One of the same kind, with other shards.
+  topology with_shards(std::vector<shard> shards) const;
+
   const std::vector<shard>& shards() const noexcept { return shards_; }
+
+  /// `slotwise::slot_of(key)`, except on independent servers.
+  hash_slot slot_of(std::string_view key) const {
+    return placement_ ? placement_->slot_of(key) : slotwise::slot_of(key);
+  }
+
+  /// Whether one command may have keys in both slots.
+  bool together(hash_slot a, hash_slot b) const noexcept {
+    return clustered_ ? a == b : owner(a) == owner(b);
+  }
 
   /// The shard that holds `slot`, an element of shards(), or null.
   const shard* owner(hash_slot slot) const noexcept;
 
-  /// False for a standalone server, which appears as one shard with every slot.
+  /// False for a standalone server, which appears as one shard with every slot, and for
+  /// independent ones.
   bool clustered() const noexcept { return clustered_; }
+  /// Whether the shards are servers that know nothing of each other: `sharding=ketama`.
+  bool independent() const noexcept { return placement_ != nullptr; }
 
   std::size_t covered_slots() const noexcept { return covered_slots_; }
   std::size_t node_count() const noexcept;
@@ -69,6 +99,7 @@ public:
 private:
   std::vector<shard> shards_;
   std::vector<std::uint16_t> owners_;
+  std::shared_ptr<const key_placement> placement_;
   std::size_t covered_slots_ = 0;
   bool clustered_ = true;
 };

@@ -48,6 +48,37 @@ TEST(connection_string, lists_seeds_in_any_of_the_usual_ways) {
   }
 }
 
+TEST(connection_string, lists_ketama_servers_as_twemproxy_does) {
+  const auto all = parsed(
+      ":pw@N1:1:3 alpha, N2:2,n3:11211:7,[::1]:4:2%20b%2Cc,N1:1:1 again/5"
+      "?ketama_hash=MD5&sharding=ketama&ketama_hash_tag={}");
+  std::string servers;
+  for (const ketama_server& each : all.ketama.servers) {
+    servers +=
+        each.endpoint.to_string() + '*' + std::to_string(each.weight) + '=' + each.name + ' ';
+  }
+  EXPECT_EQ(servers, "n1:1*3=alpha n2:2*1=N2:2 n3:11211*7=n3 [::1]:4*2=b,c n1:1*1=again ");
+  EXPECT_EQ(all.ketama.hash, key_hash::md5);
+  EXPECT_EQ(all.ketama.hash_tag, "{}");
+  EXPECT_EQ(all.database, 5U);
+}
+
+TEST(connection_string, refuses_ketama_servers_that_twemproxy_would) {
+  expect_complaints({
+      {"a:1:0?sharding=ketama", "server 1 needs a weight"},
+      {"a:1,b:1:x?sharding=ketama", "address 2: the weight is not a number"},
+      {"a:1:4000000000,b:1:4000000000?sharding=ketama", "weights must add up"},
+      {"a:1,a:1?sharding=ketama", "server 2 repeats"},
+      {"a:1 x,b:1 x?sharding=ketama", "server 2 repeats"},
+      {"a:1:1 two words?sharding=ketama", "one word"},
+      {"a:1?sharding=ketama&addr=b:1", "list every server before"},
+      {"a:1?sharding=ketama&ketama_hash_tag={", "two characters"},
+      {"a:1?sharding=ketama&ketama_hash=murmur", "use fnv1a_64 or md5"},
+      {"a:1?sharding=modula", "use cluster or ketama"},
+      {"a:1?ketama_hash=md5", "add sharding=ketama"},
+  });
+}
+
 TEST(connection_string, gives_credentials_byte_for_byte) {
   const table cases = {
       {"valkey://svc:Sesame@kv", "svc|Sesame"},

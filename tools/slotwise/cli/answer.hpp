@@ -1,10 +1,10 @@
 // What a command came to, and how that is printed.
 #pragma once
 
-#include <cstdint>
 #include <variant>
 #include <vector>
 
+#include <slotwise/proto/key_split.hpp>
 #include <slotwise/reply.hpp>
 #include <slotwise/result.hpp>
 
@@ -12,7 +12,7 @@ namespace slotwise::program::cli {
 
 /// The outcome of a command that was sent once for each of its keys.
 struct split_answer {
-  enum class merge : std::uint8_t { values, all_ok, sum };
+  using merge = proto::key_split::merge;
 
   merge how = merge::values;
   std::vector<result<reply>> keys;

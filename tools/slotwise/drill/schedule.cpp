@@ -19,7 +19,7 @@ schedule::schedule(const settings& wanted, const topology& map, const std::strin
   std::vector<std::size_t> found(map.shards().size());
   for (std::size_t number = 0, missing = keys_.size(); missing > 0; ++number) {
     std::string key = prefix + std::to_string(number);
-    const auto* const owner = map.owner(slot_of(key));
+    const auto* const owner = map.owner(map.slot_of(key));
     if (owner == nullptr) continue;
     const auto index = static_cast<std::size_t>(owner - map.shards().data());
     if (found[index] == keys_per_shard) continue;

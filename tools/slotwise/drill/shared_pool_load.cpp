@@ -88,7 +88,7 @@ public:
 
   void start(const schedule& calls, clock::time_point origin, scoreboard& score) override {
     const auto get = [this](std::size_t worker, const std::string& key) {
-      return connections_.at(worker)[map_.owner(slot_of(key)) - map_.shards().data()].get(key);
+      return connections_.at(worker)[map_.owner(map_.slot_of(key)) - map_.shards().data()].get(key);
     };
     workers_.emplace(pool_size, get, calls, origin, score);
   }

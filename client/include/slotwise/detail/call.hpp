@@ -74,6 +74,7 @@ public:
   /// `outer` is what the enclosing batch asks for.
   void prepare(const request& what, const call_options& outer = {}) noexcept {
     command = &what;
+    slot = what.slot();
     overrides = what.overrides;
     if (!overrides.read) overrides.read = outer.read;
     if (outer.timeout == call_options::unset) return;
@@ -90,6 +91,7 @@ public:
   call_options overrides;
   const void* parked_thread = nullptr;  ///< Identifies the thread that is blocked on it, if any.
   std::uint64_t ticket = 0;             ///< Names it for cancellation; 0 if there will be none.
+  hash_slot slot{};                     ///< Its command's, unless a ketama ring gives it another.
   call_progress progress;
 
 protected:

@@ -15,6 +15,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <slotwise/address.hpp>
 #include <slotwise/proto/command_table.hpp>
@@ -122,7 +123,10 @@ public:
   std::string_view wire() const noexcept { return {bytes_.data(), bytes_.size()}; }
   bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
   bool has_key() const noexcept { return has_key_; }
+  /// Of its first key, on a cluster. The core goes by `call::slot`.
   hash_slot slot() const noexcept { return slot_; }
+  /// Replaces `found` with its keys, which point into the request.
+  void keys(std::vector<std::string_view>& found) const;
 
   /// What few requests have.
   struct rarities {
