@@ -14,4 +14,5 @@ target_link_libraries(slotwise_client
   PUBLIC slotwise::proto Asio::Asio Threads::Threads
   PRIVATE OpenSSL::SSL OpenSSL::Crypto)
 
+add_subdirectory(hiredis)
 add_subdirectory(prometheus)

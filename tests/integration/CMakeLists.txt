@@ -12,8 +12,8 @@ slotwise_test(commands_test
   LABELS integration)
 
 slotwise_test(adoption_test
-  SOURCES ketama_test.cpp
-  LIBRARIES slotwise_client_fixtures
+  SOURCES hiredis_test.cpp ketama_test.cpp
+  LIBRARIES slotwise_client_fixtures slotwise::hiredis
   LABELS integration)
 
 slotwise_test(clients_test

@@ -1,0 +1,113 @@
+// Making many servers answer a pipeline as one would.
+#include "pipeline.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <slotwise/proto/command_table.hpp>
+
+namespace slotwise::hiredis {
+namespace {
+
+constexpr std::size_t commands_per_round = 1024;
+
+using merge = proto::key_split::merge;
+
+bool blocks(pipeline::word_list words) {
+  const proto::command_info* const info = words.empty() ? nullptr : proto::find_command(words[0]);
+  return info != nullptr && proto::blocking_time(*info, words).has_value();
+}
+
+result<owned_reply> reply_for(const error& failure) {
+  const std::string cause(failure.cause());
+  if (failure.kind() == errc::cross_slot)
+    return text_reply(REDIS_REPLY_ERROR, "CROSSSLOT " + cause);
+  if (failure.kind() == errc::invalid_command) return text_reply(REDIS_REPLY_ERROR, "ERR " + cause);
+  const bool refused = failure.delivery() == delivery::rejected;
+  if (refused || failure.kind() == errc::server_error) return text_reply(REDIS_REPLY_ERROR, cause);
+  return failure;
+}
+
+// hiredis has no way to tell of some keys' failure, so the first one is the whole command's.
+result<owned_reply> join(std::span<result<owned_reply>> parts, merge how) {
+  for (const auto& part : parts) {
+    if (part) continue;
+    const error& first = part.error();
+    return how == merge::values
+               ? first
+               : error(first.kind(), first.cause(), first.node(), delivery::unknown);
+  }
+  if (how == merge::all_ok) return std::move(parts.front());
+  if (how == merge::sum) {
+    std::int64_t sum = 0;
+    for (const auto& part : parts) sum += (*part)->integer;
+    return integer_reply(sum);
+  }
+  owned_reply values = array_reply(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    redisReply& one = **parts[i];
+    if (one.elements != 1) {
+      return error(errc::unexpected_reply, "MGET gave no value", {}, delivery::executed);
+    }
+    values->element[i] = std::exchange(one.element[0], nullptr);
+  }
+  return values;
+}
+
+}  // namespace
+
+result<void> pipeline::append(word_list words) {
+  promise next{.bytes = sizeof(command<owned_reply>)};
+  for (const std::string_view word : words) next.bytes += word.size();
+  if (!promised_.empty() && bytes_ + next.bytes > max_bytes_) {
+    return error(errc::overloaded, "the pipeline is at max_queue_bytes (" +
+                                       std::to_string(max_bytes_) + "): take some replies first");
+  }
+
+  next.split = proto::split_of(words, *db_.topology());
+  if (next.split != nullptr) {
+    const std::size_t step = next.split->words_per_key;
+    next.parts = (words.size() - 1) / step;
+    for (std::size_t i = 1; i < words.size(); i += step) {
+      add_to_round(cmd::call<owned_reply>(words.front(), words.subspan(i, step)));
+    }
+  } else if (blocks(words)) {
+    // It gets a connection of its own, so only a round of its own keeps it in its place.
+    rounds_.emplace_back().add(cmd::call<owned_reply>(words));
+    rounds_.emplace_back();
+  } else {
+    add_to_round(cmd::call<owned_reply>(words));
+  }
+  promised_.push_back(next);
+  bytes_ += next.bytes;
+  return {};
+}
+
+void pipeline::add_to_round(command<owned_reply> next) {
+  if (rounds_.empty() || rounds_.back().size() >= commands_per_round) rounds_.emplace_back();
+  rounds_.back().add(std::move(next));
+}
+
+result<owned_reply> pipeline::take(std::optional<std::chrono::nanoseconds> timeout) {
+  if (promised_.empty()) {
+    return error(errc::invalid_command, "no reply is to come: append a command first");
+  }
+  for (; !rounds_.empty(); rounds_.pop_front()) {
+    if (timeout) rounds_.front().timeout(*timeout);
+    for (auto& answer : db_.exec(rounds_.front())) answers_.push_back(std::move(answer));
+  }
+
+  const promise oldest = promised_.front();
+  promised_.pop_front();
+  bytes_ -= oldest.bytes;
+  std::vector<result<owned_reply>> parts(oldest.parts);
+  for (auto& part : parts) {
+    part = std::move(answers_.front());
+    answers_.pop_front();
+  }
+  auto whole = oldest.split != nullptr ? join(parts, oldest.split->how) : std::move(parts.front());
+  return whole ? std::move(whole) : reply_for(whole.error());
+}
+
+}  // namespace slotwise::hiredis
