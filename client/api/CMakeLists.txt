@@ -1,4 +1,17 @@
 slotwise_client_layer(api
+  cmd/bitmaps.cpp
+  cmd/consumer_groups.cpp
+  cmd/draft.cpp
+  cmd/geo.cpp
+  cmd/hashes.cpp
+  cmd/hyperloglog.cpp
+  cmd/keys.cpp
+  cmd/lists.cpp
+  cmd/sets.cpp
+  cmd/sorted_set_options.cpp
+  cmd/sorted_sets.cpp
+  cmd/streams.cpp
+  cmd/strings.cpp
   connection_string.cpp
   decode.cpp
   error.cpp

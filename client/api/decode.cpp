@@ -9,6 +9,7 @@ namespace {
 template <class Number>
 bool decode_number(resp::view from, Number& to) {
   if (from.kind() == resp::type::integer) {
+    if (std::is_unsigned_v<Number> && from.integer() < 0) return false;
     to = static_cast<Number>(from.integer());
     return true;
   }
@@ -23,6 +24,12 @@ bool decoder<std::int64_t>::decode(resp::view from, std::int64_t& to) {
   return decode_number(from, to);
 }
 
+bool decoder<std::uint64_t>::decode(resp::view from, std::uint64_t& to) {
+  return decode_number(from, to);
+}
+
+bool decoder<float>::decode(resp::view from, float& to) { return decode_number(from, to); }
+
 bool decoder<double>::decode(resp::view from, double& to) { return decode_number(from, to); }
 
 bool decoder<bool>::decode(resp::view from, bool& to) {
@@ -30,6 +37,10 @@ bool decoder<bool>::decode(resp::view from, bool& to) {
   to = from.kind() == status || from.integer() != 0;
   return from.kind() == status || from.kind() == integer || from.kind() == boolean ||
          from.is_null();
+}
+
+bool detail::has_flat_pairs(resp::view from) noexcept {
+  return from.kind() == resp::type::map || (from.size() > 0 && !from[0].is_aggregate());
 }
 
 // The reply's contents stay out of the message: they are the user's data.

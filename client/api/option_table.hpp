@@ -17,7 +17,7 @@ namespace slotwise::detail {
 struct by_type {};
 
 /// One word of printable ASCII, or nothing.
-struct word {};
+struct one_word {};
 
 struct count_range {
   std::uint32_t min;
@@ -48,9 +48,9 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("tls_ca", all.tls.ca, by_type{});
   visit("tls_cert", all.tls.cert, by_type{});
   visit("tls_key", all.tls.key, by_type{});
-  visit("tls_server_name", all.tls.server_name, word{});
+  visit("tls_server_name", all.tls.server_name, one_word{});
   visit("database", all.database, count_range{0, std::numeric_limits<std::int32_t>::max()});
-  visit("name", all.name, word{});
+  visit("name", all.name, one_word{});
   visit("protocol", all.protocol, count_range{2, 3});
   visit("lazy_connect", all.lazy_connect, by_type{});
 

@@ -63,7 +63,7 @@ complaint check(const std::string& text, by_type /*kind*/) {
   return has_control_character(text) ? "must not contain control characters" : "";
 }
 
-complaint check(const std::string& text, word /*kind*/) {
+complaint check(const std::string& text, one_word /*kind*/) {
   const bool plain = std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
   return plain ? "" : "must be printable ASCII without spaces";
 }

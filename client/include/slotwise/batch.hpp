@@ -5,7 +5,6 @@
 #include <concepts>
 #include <cstddef>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -61,7 +60,7 @@ namespace detail {
 template <class T, command_name Name, class Range>
 batch<T> build_each(Range& range) {
   batch<T> all;
-  if constexpr (std::ranges::sized_range<Range>) all.reserve(std::ranges::size(range));
+  if constexpr (requires { std::size(range); }) all.reserve(std::size(range));
   for (auto&& element : range) {
     request& next = access::requests_of(all).emplace_back(row<Name>());
     next.add(Name.view());

@@ -87,6 +87,11 @@ struct access {
     return built;
   }
 
+  template <class T>
+  static command<T> from_sealed(request&& sealed) noexcept {
+    return command<T>(std::move(sealed));
+  }
+
   static auto& request_of(auto& command) noexcept { return command.request_; }
   static auto& requests_of(auto& batch) noexcept { return batch.requests_; }
   static auto& overrides_of(auto& batch) noexcept { return batch.overrides_; }

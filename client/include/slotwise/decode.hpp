@@ -1,21 +1,55 @@
 // Turning replies into C++ values, the same way in RESP2 and RESP3.
 #pragma once
 
+#include <chrono>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <slotwise/reply.hpp>
 #include <slotwise/resp/view.hpp>
 #include <slotwise/result.hpp>
 
 namespace slotwise {
+
+namespace detail {
+
+template <class T>
+concept other_integer = std::integral<T> && !std::same_as<T, char>;
+
+template <class T>
+concept tuple_like = requires { std::tuple_size<T>::value; };
+
+template <class T>
+concept container =
+    requires(T all, typename T::value_type one) { all.insert(all.end(), std::move(one)); };
+
+template <class T>
+inline constexpr bool is_pair = false;
+template <class First, class Second>
+inline constexpr bool is_pair<std::pair<First, Second>> = true;
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+/// A map's element without the const of its key.
+template <class T>
+struct assignable : std::type_identity<T> {};
+template <class Key, class Value>
+struct assignable<std::pair<const Key, Value>> : std::type_identity<std::pair<Key, Value>> {};
+
+bool has_flat_pairs(resp::view from) noexcept;
+
+}  // namespace detail
 
 /// Specialise this to receive your own type from `command::as<T>()`:
 ///
@@ -52,10 +86,42 @@ struct decoder<std::int64_t> {
   static bool decode(resp::view from, std::int64_t& to);
 };
 
+template <>
+struct decoder<std::uint64_t> {
+  static bool decode(resp::view from, std::uint64_t& to);
+};
+
+/// A number that is out of the type's range does not fit.
+template <detail::other_integer T>
+struct decoder<T> {
+  static bool decode(resp::view from, T& to) {
+    std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t> wide = 0;
+    if (!decoder<decltype(wide)>::decode(from, wide) || !std::in_range<T>(wide)) return false;
+    to = static_cast<T>(wide);
+    return true;
+  }
+};
+
 /// From a real, an integer, or a string that spells a number.
 template <>
 struct decoder<double> {
   static bool decode(resp::view from, double& to);
+};
+
+template <>
+struct decoder<float> {
+  static bool decode(resp::view from, float& to);
+};
+
+/// From a number of the duration's own units.
+template <class Rep, class Period>
+struct decoder<std::chrono::duration<Rep, Period>> {
+  static bool decode(resp::view from, std::chrono::duration<Rep, Period>& to) {
+    Rep count{};
+    if (!decoder<Rep>::decode(from, count)) return false;
+    to = std::chrono::duration<Rep, Period>(count);
+    return true;
+  }
 };
 
 /// True for a status such as OK and for a number other than zero; false for zero and null.
@@ -72,29 +138,61 @@ struct decoder<std::optional<T>> {
   }
 };
 
+/// For decoders: reads an array of exactly as many elements as there are `parts`.
+template <class... Parts>
+bool decode_elements(resp::view from, Parts&... parts) {
+  if (!from.is_aggregate() || from.size() != sizeof...(Parts)) return false;
+  [[maybe_unused]] auto element = from.begin();
+  return (decoder<Parts>::decode(*element++, parts) && ...);
+}
+
+/// For decoders: reads what a map, such as a hash, has under `name`. If it has nothing, that fits
+/// only an optional.
 template <class T>
-struct decoder<std::vector<T>> {
-  static bool decode(resp::view from, std::vector<T>& to) {
-    to.reserve(from.size());
-    for (const resp::view element : from) {
-      T value{};
-      if (!decoder<T>::decode(element, value)) return false;
-      to.push_back(std::move(value));
-    }
-    return from.is_aggregate();
+bool decode_field(resp::view from, std::string_view name, T& to) {
+  if (const auto found = from.find(name)) return decoder<T>::decode(*found, to);
+  return from.is_aggregate() && detail::is_optional<T>;
+}
+
+/// A pair, a tuple or a std::array, from an array of that length.
+template <detail::tuple_like T>
+struct decoder<T> {
+  static bool decode(resp::view from, T& to) {
+    return std::apply([from](auto&... parts) { return decode_elements(from, parts...); }, to);
   }
 };
 
-template <class Key, class Value>
-struct decoder<std::map<Key, Value>> {
-  static bool decode(resp::view from, std::map<Key, Value>& to) {
-    if (!from.is_aggregate() || from.size() % 2 != 0) return false;
-    for (auto element = from.begin(); element != from.end();) {
-      Key key{};
-      if (!decoder<Key>::decode(*element++, key)) return false;
-      if (!decoder<Value>::decode(*element++, to[std::move(key)])) return false;
+/// Any container that has `insert`: a sequence, a set or a map, ordered or not. Null leaves it
+/// empty. One of pairs, like a map, reads them whether they come nested or one after the other, in
+/// which RESP2 and RESP3 differ. One of `char` or `std::byte` takes the bytes of a string.
+template <detail::container T>
+struct decoder<T> {
+  static bool decode(resp::view from, T& to) {
+    using element = typename detail::assignable<typename T::value_type>::type;
+    if constexpr (std::same_as<element, char> || std::same_as<element, std::byte>) {
+      const auto* const first = reinterpret_cast<const element*>(from.text().data());
+      to.assign(first, first + from.text().size());
+      return from.is_string();
+    } else {
+      const bool flat = detail::is_pair<element> && detail::has_flat_pairs(from);
+      if (flat && from.size() % 2 != 0) return false;
+      if constexpr (requires { to.reserve(1); }) to.reserve(flat ? from.size() / 2 : from.size());
+      for (auto next = from.begin(); next != from.end();) {
+        element value{};
+        if (!read(next, flat, value)) return false;
+        to.insert(to.end(), std::move(value));
+      }
+      return from.is_aggregate() || from.is_null();
     }
-    return true;
+  }
+
+private:
+  template <class Element>
+  static bool read(resp::view::iterator& next, [[maybe_unused]] bool flat, Element& to) {
+    if constexpr (detail::is_pair<Element>) {
+      if (flat) return read(next, false, to.first) && read(next, false, to.second);
+    }
+    return decoder<Element>::decode(*next++, to);
   }
 };
 

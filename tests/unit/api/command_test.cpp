@@ -1,6 +1,9 @@
 // Building commands: their bytes, their slot and flags, and what keeps one from being sent.
 #include <gtest/gtest.h>
 
+#include <ranges>
+#include <sstream>
+
 #include <slotwise/commands.hpp>
 
 #include "fuzz/resp_text.hpp"
@@ -42,6 +45,31 @@ TEST(command, flattens_numbers_pairs_and_ranges) {
   const std::map<std::string, double> scores = {{"a", 0.1}, {"b", -2}};
   EXPECT_EQ(words_of(cmd::call("X", -7, ~std::uint64_t{0}, scores, keys(), keys{"", "z"})),
             "*[$X $-7 $18446744073709551615 $a $0.1 $b $-2 $ $z]");
+}
+
+TEST(command, takes_one_word_a_braced_list_or_any_range) {
+  const std::string expected = "*[$SADD $k $1 $3]";
+  const int numbers[] = {1, 2, 3};
+  auto odd = numbers | std::views::filter([](int n) { return n % 2 == 1; });
+  const auto spelled = [](int n) { return std::to_string(n); };
+  EXPECT_EQ(words_of(cmd::sadd("k", {"1", 3})), expected);
+  EXPECT_EQ(words_of(cmd::sadd("k", odd)), expected);
+  EXPECT_EQ(words_of(cmd::sadd("k", odd | std::views::transform(spelled))), expected);
+  EXPECT_EQ(words_of(cmd::sadd("k", numbers)), "*[$SADD $k $1 $2 $3]");
+  EXPECT_EQ(words_of(cmd::sadd("k", "a\0b"s)), words_of(cmd::call("SADD", "k", "a\0b"s)));
+}
+
+TEST(command, counts_a_range_that_can_be_read_only_once) {
+  std::istringstream text("{t}a {t}b");
+  EXPECT_EQ(words_of(cmd::zdiff(std::views::istream<std::string>(text))),
+            "*[$ZDIFF $2 ${t}a ${t}b]");
+}
+
+// A string_view can be made of two pointers, too.
+TEST(command, takes_two_literals_in_braces_for_two_words) {
+  EXPECT_EQ(words_of(cmd::del({"a", "b"})), "*[$DEL $a $b]");
+  EXPECT_EQ(words_of(cmd::hdel("k", {"a", "b"})), "*[$HDEL $k $a $b]");
+  EXPECT_EQ(words_of(cmd::hset("k", {{"a", "b"}})), "*[$HSET $k $a $b]");
 }
 
 TEST(command, has_the_right_header_for_any_number_of_words) {
@@ -106,6 +134,8 @@ TEST(command, that_cannot_be_sent_says_why_and_quotes_no_argument) {
 
 TEST(command, knows_how_long_it_may_block) {
   EXPECT_EQ(rarities_of(cmd::call("BLPOP", "jobs", 0.25)).blocks_for, 250ms);
+  EXPECT_EQ(rarities_of(cmd::blmpop("jobs", list_end::left, 1500ms)).blocks_for, 1500ms);
+  EXPECT_EQ(rarities_of(cmd::xread("jobs", stream_id(), xread_options().block(1h))).blocks_for, 1h);
   EXPECT_EQ(rarities_of(cmd::call("LPOP", "jobs")).blocks_for, std::nullopt);
 }
 
@@ -130,6 +160,21 @@ TEST(set_options, let_the_later_of_two_rivals_count) {
   EXPECT_EQ(words_of(cmd::set("k", "v", options)), "*[$SET $k $v $NX $PX $2000]");
   EXPECT_EQ(words_of(cmd::set("k", "v", set_options().ttl(2s).keep_ttl())),
             "*[$SET $k $v $KEEPTTL]");
+}
+
+TEST(bitfield, is_a_read_until_a_step_writes) {
+  const auto field = bit_field::signed_at(0, 8);
+  EXPECT_TRUE(request_of(cmd::bitfield("k", bitfield_steps().get(field))).is(flag::readonly));
+  EXPECT_TRUE(request_of(cmd::bitfield("k", bitfield_steps().set(field, 1))).is(flag::write));
+}
+
+TEST(stream_id, is_read_strictly_and_counts_on_without_wrapping) {
+  EXPECT_EQ(stream_id::parse(stream_id::max().to_string()), stream_id::max());
+  for (const char* text : {"", "5", "5-", "-5", "5-5-5", "5--5", "18446744073709551616-0"}) {
+    EXPECT_EQ(stream_id::parse(text), std::nullopt) << text;
+  }
+  EXPECT_EQ(stream_id(1, UINT64_MAX).next(), stream_id(2, 0));
+  EXPECT_EQ(stream_id::max().next(), stream_id::max());
 }
 
 TEST(batch, has_a_command_with_its_own_slot_for_each_pair) {

@@ -2,7 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <deque>
 #include <limits>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include <slotwise/cmd/keys.hpp>
 #include <slotwise/decode.hpp>
@@ -119,6 +124,55 @@ TEST(decode, reads_a_map_in_both_protocols) {
               (counts{{"a", 1}, {"b", 2}}));
   }
   EXPECT_FALSE(decoded<counts>("*1\r\n+a\r\n"));
+}
+
+TEST(decode, reads_pairs_whether_flat_or_nested) {
+  using scores = std::vector<std::pair<std::string, double>>;
+  for (const char* wire : {"*4\r\n+b\r\n+1.5\r\n+a\r\n+2\r\n", "%2\r\n+b\r\n,1.5\r\n+a\r\n:2\r\n",
+                           "*2\r\n*2\r\n+b\r\n,1.5\r\n*2\r\n+a\r\n,2\r\n"}) {
+    EXPECT_EQ(*decoded<scores>(wire), (scores{{"b", 1.5}, {"a", 2}}));
+    EXPECT_EQ((decoded<std::unordered_map<std::string, float>>(wire)->at("b")), 1.5F);
+  }
+  EXPECT_FALSE(decoded<scores>("*3\r\n+a\r\n:1\r\n+b\r\n"));
+  EXPECT_FALSE(decoded<scores>("*1\r\n*1\r\n+a\r\n"));
+}
+
+TEST(decode, fills_any_container_and_leaves_it_empty_for_null) {
+  const std::string wire = "~3\r\n:2\r\n:1\r\n:2\r\n";
+  EXPECT_EQ(*decoded<std::deque<int>>(wire), (std::deque{2, 1, 2}));
+  EXPECT_EQ(*decoded<std::set<int>>(wire), (std::set{1, 2}));
+  EXPECT_EQ(*decoded<std::unordered_set<int>>(wire), (std::unordered_set{1, 2}));
+  EXPECT_TRUE(decoded<std::set<int>>("*-1\r\n")->empty());
+  EXPECT_EQ(*decoded<std::optional<std::set<int>>>("_\r\n"), std::nullopt);
+  EXPECT_EQ(*decoded<std::vector<std::byte>>("$1\r\n\xff\r\n"), std::vector{std::byte{255}});
+  EXPECT_FALSE(decoded<std::vector<char>>("_\r\n"));
+}
+
+TEST(decode, reads_a_tuple_only_from_an_array_of_its_length) {
+  using row = std::tuple<std::string, std::optional<int>, std::chrono::seconds>;
+  EXPECT_EQ(*decoded<row>("*3\r\n+a\r\n_\r\n:7\r\n"), row("a", std::nullopt, 7s));
+  EXPECT_EQ((*decoded<std::array<int, 2>>("*2\r\n:1\r\n:2\r\n")), (std::array{1, 2}));
+  EXPECT_FALSE(decoded<row>("*2\r\n+a\r\n_\r\n"));
+  EXPECT_FALSE(decoded<row>("*4\r\n+a\r\n_\r\n:7\r\n:8\r\n"));
+}
+
+TEST(decode, refuses_an_integer_that_the_type_cannot_hold) {
+  EXPECT_EQ(*decoded<std::int8_t>(":-128\r\n"), -128);
+  EXPECT_EQ(*decoded<long long>("+-5\r\n"), -5);
+  EXPECT_EQ(*decoded<std::uint64_t>("+18446744073709551615\r\n"), UINT64_MAX);
+  EXPECT_FALSE(decoded<std::int8_t>(":128\r\n"));
+  EXPECT_FALSE(decoded<unsigned>(":-1\r\n"));
+  EXPECT_FALSE(decoded<std::uint64_t>("+-1\r\n"));
+}
+
+TEST(decode, lets_only_an_optional_field_be_missing) {
+  const test::message hash("%1\r\n+age\r\n+36\r\n");
+  int age = 0;
+  std::optional<int> height;
+  EXPECT_TRUE(decode_field(hash.view(), "age", age) && decode_field(hash.view(), "height", height));
+  EXPECT_EQ(age, 36);
+  EXPECT_EQ(height, std::nullopt);
+  EXPECT_FALSE(decode_field(hash.view(), "height", age));
 }
 
 TEST(decode, tells_a_missing_key_from_a_permanent_one) {

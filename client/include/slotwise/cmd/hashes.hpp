@@ -1,89 +1,95 @@
 // Commands on hashes. Each is named for the server's command, and its documentation applies.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include <slotwise/arguments.hpp>
+#include <slotwise/cmd/expiry.hpp>
+#include <slotwise/cmd/strings.hpp>
 #include <slotwise/command.hpp>
 
-namespace slotwise::cmd {
+namespace slotwise {
 
-inline command<std::optional<std::string>> hget(std::string_view key, std::string_view field) {
-  return detail::build<std::optional<std::string>, "HGET">(key, field);
-}
+/// What came of changing one field's expiry.
+enum class field_change : std::int8_t {
+  no_such_field = -2,
+  had_no_expiry = -1,
+  condition_not_met = 0,
+  changed = 1,
+  deleted = 2,  ///< The time had already passed.
+};
 
-template <detail::argument_range Fields>
-command<std::vector<std::optional<std::string>>> hmget(std::string_view key, Fields&& fields) {
-  return detail::build<std::vector<std::optional<std::string>>, "HMGET">(key, fields);
-}
+template <>
+struct decoder<field_change> {
+  static bool decode(resp::view from, field_change& to);
+};
 
-inline command<std::map<std::string, std::string>> hget_all(std::string_view key) {
-  return detail::build<std::map<std::string, std::string>, "HGETALL">(key);
-}
+namespace cmd {
+
+command<std::optional<std::string>> hget(std::string_view key, const word& field);
+command<std::vector<std::optional<std::string>>> hmget(std::string_view key,
+                                                       const word_list& fields);
+command<std::map<std::string, std::string>> hget_all(std::string_view key);
+command<std::vector<std::string>> hkeys(std::string_view key);
+command<std::vector<std::string>> hvals(std::string_view key);
+command<std::int64_t> hlen(std::string_view key);
+command<std::int64_t> hstrlen(std::string_view key, const word& field);
+command<bool> hexists(std::string_view key, const word& field);
 
 /// Whether the field is new.
-inline command<bool> hset(std::string_view key, std::string_view field, std::string_view value) {
-  return detail::build<bool, "HSET">(key, field, value);
-}
-
+command<bool> hset(std::string_view key, const word& field, const word& value);
 /// Stores field-value pairs, and tells how many fields are new.
-template <detail::argument_range Pairs>
-command<std::int64_t> hset(std::string_view key, Pairs&& pairs) {
-  return detail::build<std::int64_t, "HSET">(key, pairs);
-}
-
+command<std::int64_t> hset(std::string_view key, const pair_list& pairs);
 /// Stores the value only if the field is absent, and tells whether it did.
-inline command<bool> hset_nx(std::string_view key, std::string_view field, std::string_view value) {
-  return detail::build<bool, "HSETNX">(key, field, value);
-}
+command<bool> hset_nx(std::string_view key, const word& field, const word& value);
 
 /// Whether the field existed.
-inline command<bool> hdel(std::string_view key, std::string_view field) {
-  return detail::build<bool, "HDEL">(key, field);
-}
-
+command<bool> hdel(std::string_view key, const word& field);
 /// How many of the fields existed.
-template <detail::argument_range Fields>
+template <detail::argument_range Fields = std::initializer_list<std::string_view>>
 command<std::int64_t> hdel(std::string_view key, Fields&& fields) {
   return detail::build<std::int64_t, "HDEL">(key, fields);
 }
+/// Gives the values, and deletes the fields. From Valkey 9.1 and Redis 8.
+command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
+                                                          const word_list& fields);
 
-inline command<bool> hexists(std::string_view key, std::string_view field) {
-  return detail::build<bool, "HEXISTS">(key, field);
-}
-
-inline command<std::int64_t> hincr_by(std::string_view key, std::string_view field,
-                                      std::int64_t amount) {
-  return detail::build<std::int64_t, "HINCRBY">(key, field, amount);
-}
-
-inline command<double> hincr_by_float(std::string_view key, std::string_view field, double amount) {
-  return detail::build<double, "HINCRBYFLOAT">(key, field, amount);
-}
-
-inline command<std::vector<std::string>> hkeys(std::string_view key) {
-  return detail::build<std::vector<std::string>, "HKEYS">(key);
-}
-
-inline command<std::vector<std::string>> hvals(std::string_view key) {
-  return detail::build<std::vector<std::string>, "HVALS">(key);
-}
-
-inline command<std::int64_t> hlen(std::string_view key) {
-  return detail::build<std::int64_t, "HLEN">(key);
-}
-
-inline command<std::int64_t> hstrlen(std::string_view key, std::string_view field) {
-  return detail::build<std::int64_t, "HSTRLEN">(key, field);
-}
+/// These give the new value.
+command<std::int64_t> hincr_by(std::string_view key, const word& field, std::int64_t amount);
+command<double> hincr_by_float(std::string_view key, const word& field, double amount);
 
 /// A random field, or nothing if the key does not exist.
-inline command<std::optional<std::string>> hrand_field(std::string_view key) {
-  return detail::build<std::optional<std::string>, "HRANDFIELD">(key);
-}
+command<std::optional<std::string>> hrand_field(std::string_view key);
+/// Up to `count` different fields; or, if it is negative, that many with repeats.
+command<std::vector<std::string>> hrand_field(std::string_view key, std::int64_t count);
+command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_values(
+    std::string_view key, std::int64_t count);
 
-}  // namespace slotwise::cmd
+// The expiry of fields, from Valkey 9.0 and Redis 8. A list has an answer for each field.
+
+command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
+                                           std::chrono::milliseconds ttl,
+                                           expire_if condition = expire_if::always);
+command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
+                                              std::chrono::system_clock::time_point when,
+                                              expire_if condition = expire_if::always);
+command<std::vector<field_change>> hpersist(std::string_view key, const word_list& fields);
+command<std::vector<time_to_live>> httl(std::string_view key, const word_list& fields);
+command<std::vector<expiry_time>> hexpire_time(std::string_view key, const word_list& fields);
+
+/// Gives the values, and changes the fields' expiry.
+command<std::vector<std::optional<std::string>>> hget_ex(std::string_view key,
+                                                         const word_list& fields, expiry change);
+/// Stores all the pairs or none, and tells which. The options are about the fields, not the key.
+command<bool> hset_ex(std::string_view key, const pair_list& pairs, const set_options& options);
+
+}  // namespace cmd
+}  // namespace slotwise

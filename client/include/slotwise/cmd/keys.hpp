@@ -4,95 +4,146 @@
 
 #include <chrono>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include <slotwise/address.hpp>
+#include <slotwise/arguments.hpp>
+#include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
 
 namespace slotwise {
 
-/// How long a key has left.
-struct time_to_live {
-  bool exists = false;
-  std::optional<std::chrono::milliseconds> remaining;  ///< Absent if it is missing or permanent.
+/// What to do if the destination exists.
+enum class if_exists : std::uint8_t { keep, replace };
 
-  bool operator==(const time_to_live&) const = default;
+/// The options of sort. In a cluster, a pattern needs the key's own hash tag.
+class sort_options {
+public:
+  sort_options() noexcept;
+
+  sort_options& descending() noexcept;
+  /// Compares bytes, instead of numbers.
+  sort_options& alpha() noexcept;
+  sort_options& limit(std::int64_t offset, std::int64_t count) noexcept;
+  sort_options& by(std::string_view pattern);
+  /// May be repeated. If a key may be missing, ask for a vector of optional strings with `as`.
+  sort_options& get(std::string_view pattern);
+
+private:
+  friend class detail::draft;
+  void write(detail::draft& to) const;
+
+  std::vector<std::string> patterns_;  // With their keywords.
+  std::int64_t offset_ = 0;
+  std::int64_t count_ = -1;
+  bool descending_ = false;
+  bool alpha_ = false;
 };
 
-template <>
-struct decoder<time_to_live> {
-  static bool decode(resp::view from, time_to_live& to) {
-    constexpr std::int64_t missing = -2;
-    to.exists = from.integer() != missing;
-    if (from.integer() >= 0) to.remaining = std::chrono::milliseconds(from.integer());
-    return from.kind() == resp::type::integer;
-  }
+class migrate_options {
+public:
+  migrate_options() noexcept;
+
+  /// Leaves the keys on the source too.
+  migrate_options& copy() noexcept;
+  migrate_options& replace() noexcept;
+  migrate_options& database(std::int64_t number) noexcept;
+  migrate_options& login(std::string_view user, std::string_view password);
+
+private:
+  friend class detail::draft;
+  void write(detail::draft& to, std::chrono::milliseconds patience) const;
+
+  std::vector<std::string> login_;
+  std::int64_t database_ = 0;
+  bool copy_ = false;
+  bool replace_ = false;
 };
 
 namespace cmd {
 
-/// Whether the key existed.
-inline command<bool> del(std::string_view key) { return detail::build<bool, "DEL">(key); }
+/// For one key, these four tell whether it existed.
+command<bool> del(std::string_view key);
+command<bool> unlink(std::string_view key);
+command<bool> exists(std::string_view key);
+command<bool> touch(std::string_view key);
 
-/// How many of the keys existed. For keys of any slots, see del_each.
-template <detail::argument_range Keys>
+/// For several, how many did. For keys of any slots, see del_each.
+template <detail::argument_range Keys = std::initializer_list<std::string_view>>
 command<std::int64_t> del(Keys&& keys) {
   return detail::build<std::int64_t, "DEL">(keys);
 }
-
-inline command<bool> unlink(std::string_view key) { return detail::build<bool, "UNLINK">(key); }
-
-inline command<bool> exists(std::string_view key) { return detail::build<bool, "EXISTS">(key); }
-
-inline command<bool> touch(std::string_view key) { return detail::build<bool, "TOUCH">(key); }
+template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+command<std::int64_t> unlink(Keys&& keys) {
+  return detail::build<std::int64_t, "UNLINK">(keys);
+}
+template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+command<std::int64_t> exists(Keys&& keys) {
+  return detail::build<std::int64_t, "EXISTS">(keys);
+}
+template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+command<std::int64_t> touch(Keys&& keys) {
+  return detail::build<std::int64_t, "TOUCH">(keys);
+}
 
 /// `string`, `hash` and so on, or `none`.
-inline command<std::string> type(std::string_view key) {
-  return detail::build<std::string, "TYPE">(key);
-}
+command<std::string> type(std::string_view key);
 
-/// Whether the key exists, and so got the expiry.
-inline command<bool> expire(std::string_view key, std::chrono::milliseconds ttl) {
-  return detail::build<bool, "PEXPIRE">(key, ttl.count());
-}
-
-inline command<bool> expire_at(std::string_view key, std::chrono::system_clock::time_point when) {
-  const auto time = std::chrono::ceil<std::chrono::milliseconds>(when.time_since_epoch());
-  return detail::build<bool, "PEXPIREAT">(key, time.count());
-}
-
+/// Whether the key exists and met the condition. A time that has passed deletes it.
+command<bool> expire(std::string_view key, std::chrono::milliseconds ttl,
+                     expire_if condition = expire_if::always);
+command<bool> expire_at(std::string_view key, std::chrono::system_clock::time_point when,
+                        expire_if condition = expire_if::always);
 /// Whether the key had an expiry to remove.
-inline command<bool> persist(std::string_view key) { return detail::build<bool, "PERSIST">(key); }
+command<bool> persist(std::string_view key);
+command<time_to_live> ttl(std::string_view key);
+command<expiry_time> expire_time(std::string_view key);
 
-inline command<time_to_live> ttl(std::string_view key) {
-  return detail::build<time_to_live, "PTTL">(key);
-}
-
-inline command<void> rename(std::string_view key, std::string_view new_key) {
-  return detail::build<void, "RENAME">(key, new_key);
-}
-
+command<void> rename(std::string_view key, std::string_view new_key);
 /// Renames only if `new_key` is absent, and tells whether it did.
-inline command<bool> rename_nx(std::string_view key, std::string_view new_key) {
-  return detail::build<bool, "RENAMENX">(key, new_key);
-}
-
-/// Copies only if `new_key` is absent, and tells whether it did.
-inline command<bool> copy(std::string_view key, std::string_view new_key) {
-  return detail::build<bool, "COPY">(key, new_key);
-}
+command<bool> rename_nx(std::string_view key, std::string_view new_key);
+/// Whether it was copied.
+command<bool> copy(std::string_view key, std::string_view new_key,
+                   if_exists rule = if_exists::keep);
+/// Moves it to another database of its server, unless it exists there. Tells whether it did.
+command<bool> move(std::string_view key, std::int64_t database);
 
 /// The value in the server's own format, for restore.
-inline command<std::optional<std::string>> dump(std::string_view key) {
-  return detail::build<std::optional<std::string>, "DUMP">(key);
-}
+command<std::optional<std::string>> dump(std::string_view key);
+/// A `ttl` of zero means no expiry. With `keep`, it fails if the key exists.
+command<void> restore(std::string_view key, std::string_view dumped,
+                      std::chrono::milliseconds ttl = std::chrono::milliseconds(0),
+                      if_exists rule = if_exists::keep);
+/// Has the server hand keys to another, and give up if that is silent for `patience`. Gives `OK`,
+/// or `NOKEY` if none of them exists. The server serves nobody meanwhile.
+command<std::string> migrate(const word_list& keys, const address& destination,
+                             std::chrono::milliseconds patience,
+                             const migrate_options& options = migrate_options());
 
-/// Fails if the key exists. A `ttl` of zero means no expiry.
-inline command<void> restore(std::string_view key, std::string_view dumped,
-                             std::chrono::milliseconds ttl = {}) {
-  return detail::build<void, "RESTORE">(key, ttl.count(), dumped);
-}
+/// Asks every primary, and holds each up for as long as it takes. On live data, scan instead.
+command<std::vector<std::string>> keys(std::string_view pattern);
+/// A key of one primary, or nothing if that one is empty.
+command<std::optional<std::string>> random_key();
+
+/// A list's, set's or sorted set's elements, in order. It is a read, which a replica can serve.
+command<std::vector<std::string>> sort(std::string_view key,
+                                       const sort_options& options = sort_options());
+/// Stores them as a list, and gives its length.
+command<std::int64_t> sort_store(std::string_view destination, std::string_view key,
+                                 const sort_options& options = sort_options());
+
+/// These give nothing for a missing key. The frequency needs an LFU eviction policy, and the idle
+/// time another.
+command<std::optional<std::string>> object_encoding(std::string_view key);
+command<std::optional<std::int64_t>> object_freq(std::string_view key);
+command<std::optional<std::chrono::seconds>> object_idle_time(std::string_view key);
+command<std::optional<std::int64_t>> object_ref_count(std::string_view key);
+/// In bytes.
+command<std::optional<std::int64_t>> memory_usage(std::string_view key);
 
 }  // namespace cmd
 }  // namespace slotwise

@@ -8,141 +8,104 @@
 #include <string_view>
 #include <vector>
 
+#include <slotwise/arguments.hpp>
+#include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
 
 namespace slotwise {
 
-/// The options of SET: `set_options().if_absent().ttl(30s)`. Of two conditions, or two kinds of
-/// expiry, the later one counts.
+/// The options of set, mset_ex and hset_ex: `set_options().if_absent().ttl(30s)`. Of two
+/// conditions, or two kinds of expiry, the later one counts.
 class set_options {
 public:
   set_options() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   set_options& if_absent() noexcept { return only("NX"); }
   set_options& if_present() noexcept { return only("XX"); }
-  set_options& ttl(std::chrono::milliseconds time) { return expire("PX", time); }
-  set_options& expire_at(std::chrono::system_clock::time_point when) {
-    return expire("PXAT", std::chrono::ceil<std::chrono::milliseconds>(when.time_since_epoch()));
-  }
-  set_options& keep_ttl() { return expire("KEEPTTL", std::nullopt); }
+  /// Only if this is the present value. For set and get_set, from Valkey 8.1.
+  set_options& if_equal(std::string_view value);
 
-  /// The arguments that these options add to SET.
-  std::vector<std::string> words() const {
-    std::vector<std::string> all;
-    if (!condition_.empty()) all.emplace_back(condition_);
-    if (!expiry_.empty()) all.emplace_back(expiry_);
-    if (time_) all.push_back(std::to_string(time_->count()));
-    return all;
-  }
+  set_options& ttl(std::chrono::milliseconds time) noexcept;
+  set_options& expire_at(std::chrono::system_clock::time_point when) noexcept;
+  set_options& keep_ttl() noexcept;
 
 private:
+  friend class detail::draft;
+  void write(detail::draft& to, std::string_view condition_prefix = {}) const;
+
   set_options& only(std::string_view condition) noexcept {
     condition_ = condition;
     return *this;
   }
-  set_options& expire(std::string_view how, std::optional<std::chrono::milliseconds> time) {
-    expiry_ = how;
-    time_ = time;
-    return *this;
-  }
 
   std::string_view condition_;
-  std::string_view expiry_;
-  std::optional<std::chrono::milliseconds> time_;
+  std::string expected_;
+  expiry expiry_ = expiry::never();
+};
+
+/// A run of bytes that two strings have in common.
+struct common_run {
+  std::int64_t first_offset = 0;  ///< Where it starts in the first string.
+  std::int64_t second_offset = 0;
+  std::int64_t length = 0;
+
+  bool operator==(const common_run&) const = default;
+};
+
+template <>
+struct decoder<std::vector<common_run>> {
+  static bool decode(resp::view from, std::vector<common_run>& to);
 };
 
 namespace cmd {
 
-inline command<std::optional<std::string>> get(std::string_view key) {
-  return detail::build<std::optional<std::string>, "GET">(key);
-}
+command<std::optional<std::string>> get(std::string_view key);
 
-inline command<void> set(std::string_view key, std::string_view value) {
-  return detail::build<void, "SET">(key, value);
-}
-
-inline command<void> set(std::string_view key, std::string_view value,
-                         std::chrono::milliseconds ttl) {
-  return detail::build<void, "SET">(key, value, "PX", ttl.count());
-}
-
+command<void> set(std::string_view key, std::string_view value);
+command<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl);
 /// Whether the value was stored.
-inline command<bool> set(std::string_view key, std::string_view value, const set_options& options) {
-  return detail::build<bool, "SET">(key, value, options.words());
-}
+command<bool> set(std::string_view key, std::string_view value, const set_options& options);
 
 /// Stores `value`, and gives the one before.
-inline command<std::optional<std::string>> get_set(std::string_view key, std::string_view value) {
-  return detail::build<std::optional<std::string>, "GETSET">(key, value);
-}
+command<std::optional<std::string>> get_set(std::string_view key, std::string_view value);
+/// Gives the value before, whether or not the options let the new one be stored.
+command<std::optional<std::string>> get_set(std::string_view key, std::string_view value,
+                                            const set_options& options);
 
-inline command<std::optional<std::string>> get_del(std::string_view key) {
-  return detail::build<std::optional<std::string>, "GETDEL">(key);
-}
-
-/// Gives the value, and lets it expire after `ttl`.
-inline command<std::optional<std::string>> get_ex(std::string_view key,
-                                                  std::chrono::milliseconds ttl) {
-  return detail::build<std::optional<std::string>, "GETEX">(key, "PX", ttl.count());
-}
+command<std::optional<std::string>> get_del(std::string_view key);
+/// Gives the value, and changes its expiry: `get_ex(key, 30min)`.
+command<std::optional<std::string>> get_ex(std::string_view key, expiry change);
+/// Deletes the key if it has this value, and tells whether it did. From Valkey 9.0.
+command<bool> del_if_eq(std::string_view key, std::string_view value);
 
 /// The bytes from `first` to `last`, both included. Negative offsets count from the end.
-inline command<std::string> get_range(std::string_view key, std::int64_t first, std::int64_t last) {
-  return detail::build<std::string, "GETRANGE">(key, first, last);
-}
+command<std::string> get_range(std::string_view key, std::int64_t first, std::int64_t last);
+/// These three give the length that the string then has.
+command<std::int64_t> set_range(std::string_view key, std::int64_t offset, std::string_view bytes);
+command<std::int64_t> append(std::string_view key, std::string_view bytes);
+command<std::int64_t> strlen(std::string_view key);
 
-/// Gives the new length.
-inline command<std::int64_t> set_range(std::string_view key, std::int64_t offset,
-                                       std::string_view bytes) {
-  return detail::build<std::int64_t, "SETRANGE">(key, offset, bytes);
-}
-
-/// Gives the new length.
-inline command<std::int64_t> append(std::string_view key, std::string_view bytes) {
-  return detail::build<std::int64_t, "APPEND">(key, bytes);
-}
-
-inline command<std::int64_t> strlen(std::string_view key) {
-  return detail::build<std::int64_t, "STRLEN">(key);
-}
-
-inline command<std::int64_t> incr(std::string_view key) {
-  return detail::build<std::int64_t, "INCR">(key);
-}
-
-inline command<std::int64_t> incr_by(std::string_view key, std::int64_t amount) {
-  return detail::build<std::int64_t, "INCRBY">(key, amount);
-}
-
-inline command<double> incr_by_float(std::string_view key, double amount) {
-  return detail::build<double, "INCRBYFLOAT">(key, amount);
-}
-
-inline command<std::int64_t> decr(std::string_view key) {
-  return detail::build<std::int64_t, "DECR">(key);
-}
-
-inline command<std::int64_t> decr_by(std::string_view key, std::int64_t amount) {
-  return detail::build<std::int64_t, "DECRBY">(key, amount);
-}
+/// These give the new value.
+command<std::int64_t> incr(std::string_view key);
+command<std::int64_t> incr_by(std::string_view key, std::int64_t amount);
+command<double> incr_by_float(std::string_view key, double amount);
+command<std::int64_t> decr(std::string_view key);
+command<std::int64_t> decr_by(std::string_view key, std::int64_t amount);
 
 /// One atomic MGET, so the keys must share a slot. For any keys, see get_each.
-template <detail::argument_range Keys>
-command<std::vector<std::optional<std::string>>> mget(Keys&& keys) {
-  return detail::build<std::vector<std::optional<std::string>>, "MGET">(keys);
-}
-
+command<std::vector<std::optional<std::string>>> mget(const word_list& keys);
 /// One atomic MSET of key-value pairs, whose keys must share a slot. For any keys, see set_each.
-template <detail::argument_range Pairs>
-command<void> mset(Pairs&& pairs) {
-  return detail::build<void, "MSET">(pairs);
-}
-
+command<void> mset(const pair_list& pairs);
 /// The same, only if none of the keys exists. Tells whether they were stored.
-template <detail::argument_range Pairs>
-command<bool> mset_nx(Pairs&& pairs) {
-  return detail::build<bool, "MSETNX">(pairs);
-}
+command<bool> mset_nx(const pair_list& pairs);
+/// The same with options, whose condition must hold for every key. From Valkey 9.1.
+command<bool> mset_ex(const pair_list& pairs, const set_options& options);
+
+/// The longest common subsequence of two keys' values, its length, and its runs from last to first.
+command<std::string> lcs(std::string_view first_key, std::string_view second_key);
+command<std::int64_t> lcs_len(std::string_view first_key, std::string_view second_key);
+command<std::vector<common_run>> lcs_runs(std::string_view first_key, std::string_view second_key,
+                                          std::int64_t min_length = 0);
 
 }  // namespace cmd
 }  // namespace slotwise

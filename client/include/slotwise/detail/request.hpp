@@ -10,7 +10,6 @@
 #include <cstring>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -33,7 +32,9 @@ concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
-concept argument_range = std::ranges::input_range<T> && !text<std::remove_cvref_t<T>>;
+concept argument_range = !text<std::remove_cvref_t<T>> && requires(T& range) {
+  std::begin(range) != std::end(range);  // As std::ranges::range, whose header is slow to compile.
+};
 
 /// What a caller may override for one command or a whole batch.
 struct call_options {
