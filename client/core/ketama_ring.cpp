@@ -66,11 +66,11 @@ ketama_ring::ketama_ring(const options& settings)
 }
 
 void ketama_ring::add_points(std::vector<ketama_server> servers) {
-  std::map<address, std::uint32_t> numbers;  // Several names may stand for one server.
+  std::map<address, std::uint16_t> numbers;  // Several names may stand for one server.
   std::uint32_t total_weight = 0;
   for (const ketama_server& each : servers) {
     total_weight += each.weight;
-    if (numbers.try_emplace(each.endpoint, static_cast<std::uint32_t>(shards_.size())).second) {
+    if (numbers.try_emplace(each.endpoint, static_cast<std::uint16_t>(shards_.size())).second) {
       shards_.push_back({.primary = {.endpoint = each.endpoint}});
     }
   }
@@ -78,17 +78,17 @@ void ketama_ring::add_points(std::vector<ketama_server> servers) {
   std::ranges::sort(servers, {}, [](const ketama_server& each) {
     return std::pair(each.name.size(), std::string_view(each.name));
   });
-  for (const ketama_server& each : servers) {
+  for (std::uint16_t rank = 0; const ketama_server& each : servers) {
     const std::uint32_t digests = digest_count(each.weight, total_weight, servers.size());
-    const std::uint32_t owner = numbers[each.endpoint];
+    const std::uint16_t owner = numbers[each.endpoint];
     for (std::uint32_t number = 0; number < digests; ++number) {
       for (const std::uint32_t position : md5_words(each.name + '-' + std::to_string(number))) {
-        points_.push_back({position, owner});
+        points_.push_back({position, rank, owner});
       }
     }
+    ++rank;
   }
-  std::stable_sort(points_.begin(), points_.end(),
-                   [](point a, point b) { return a.position < b.position; });
+  std::ranges::sort(points_, {}, [](point each) { return std::pair(each.position, each.rank); });
 }
 
 // A server too light for any point still gets a slot, and so stays in the topology.

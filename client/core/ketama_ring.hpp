@@ -30,7 +30,8 @@ public:
 private:
   struct point {
     std::uint32_t position;
-    std::uint32_t shard;
+    std::uint16_t rank;  // Of its server's name.
+    std::uint16_t shard;
   };
 
   explicit ketama_ring(const options& settings);
