@@ -1,4 +1,4 @@
-find_package(Asio REQUIRED)
+find_package(Asio 1.22 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
 

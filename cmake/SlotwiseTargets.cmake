@@ -46,13 +46,13 @@ function(slotwise_library name)
   add_library(${target} ${ARGN})
   add_library(slotwise::${name} ALIAS ${target})
   slotwise_target(${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION} SOVERSION ${SLOTWISE_ABI})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  install(TARGETS ${target} EXPORT slotwise-targets)
-  install(DIRECTORY include/ TYPE INCLUDE)
+  set_property(GLOBAL APPEND PROPERTY SLOTWISE_LIBRARIES ${target})
 endfunction()
 
 # Declares slotwise_<name>, the objects of one layer of slotwise::client.

@@ -1,14 +1,8 @@
-# An outside project could not link libraries that were built with a sanitizer.
-if(SLOTWISE_SANITIZE)
+# The programs' package needs this whole build. The libraries' are checked by `tools/dev package`.
+if(SLOTWISE_SANITIZE OR BUILD_SHARED_LIBS OR NOT SLOTWISE_INSTALL OR NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-slotwise_test(package_test
-  SOURCES package_test.cpp
-  LIBRARIES slotwise_test_support
-  LABELS package)
-target_compile_definitions(package_test PRIVATE
-  SLOTWISE_CMAKE="${CMAKE_COMMAND}"
-  SLOTWISE_COMPILER="${CMAKE_CXX_COMPILER}"
-  SLOTWISE_SOURCE="${PROJECT_SOURCE_DIR}"
-  SLOTWISE_BUILD="${PROJECT_BINARY_DIR}")
+add_test(NAME programs_package_test
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs_test.sh ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(programs_package_test PROPERTIES LABELS package TIMEOUT 600 SKIP_RETURN_CODE 77)

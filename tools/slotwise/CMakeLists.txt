@@ -64,4 +64,3 @@ add_executable(slotwise
 slotwise_target(slotwise)
 target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise PRIVATE slotwise_subcommands CLI11::CLI11)
-install(TARGETS slotwise)

@@ -1,24 +1,29 @@
-# A user's project, which package_test builds apart from ours.
+# A user's project, which libraries_test.sh builds apart from ours.
 cmake_minimum_required(VERSION 3.25)
 project(service LANGUAGES CXX)
 
-option(WITH_METRICS "Also build a program that uses slotwise::prometheus" OFF)
-
-if(VENDORED_SLOTWISE)
-  add_subdirectory(${VENDORED_SLOTWISE} slotwise)
-elseif(WITH_METRICS)
-  find_package(slotwise 0.1 REQUIRED COMPONENTS prometheus)
+if(SLOTWISE_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(slotwise GIT_REPOSITORY ${SLOTWISE_REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(slotwise)
 else()
-  find_package(slotwise 0.1 REQUIRED)
+  find_package(slotwise 0.1 REQUIRED COMPONENTS client ${ADAPTERS})
 endif()
 
 add_executable(service service.cpp)
 target_link_libraries(service PRIVATE slotwise::client)
 
-if(WITH_METRICS)
-  # A shared library, since slotwise must link into plug-ins and language bindings too.
-  add_library(plugin SHARED metrics.cpp)
-  target_link_libraries(plugin PRIVATE slotwise::prometheus)
+if(hiredis IN_LIST ADAPTERS)
+  # All of it in a shared library, since slotwise must link into plug-ins and bindings too.
+  add_library(plugin SHARED legacy.cpp)
+  target_link_libraries(plugin PRIVATE slotwise::hiredis)
+  target_link_options(plugin PRIVATE LINKER:--no-undefined)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  add_executable(legacy ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(legacy PRIVATE plugin)
+endif()
+
+if(prometheus IN_LIST ADAPTERS)
   add_executable(metrics metrics.cpp)
   target_link_libraries(metrics PRIVATE slotwise::prometheus)
 endif()
