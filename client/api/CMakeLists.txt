@@ -1,17 +1,20 @@
 slotwise_client_layer(api
   cmd/bitmaps.cpp
   cmd/consumer_groups.cpp
+  cmd/database.cpp
   cmd/draft.cpp
   cmd/geo.cpp
   cmd/hashes.cpp
   cmd/hyperloglog.cpp
   cmd/keys.cpp
   cmd/lists.cpp
+  cmd/script.cpp
   cmd/sets.cpp
   cmd/sorted_set_options.cpp
   cmd/sorted_sets.cpp
   cmd/streams.cpp
   cmd/strings.cpp
+  compound_request.cpp
   connection_string.cpp
   decode.cpp
   error.cpp
@@ -26,3 +29,4 @@ slotwise_client_layer(api
   url_query.cpp
   url_syntax.cpp
   zone_rules.cpp)
+target_link_libraries(slotwise_api PUBLIC OpenSSL::Crypto)  # For a script's SHA-1.

@@ -26,6 +26,7 @@ std::string_view to_string(errc code) noexcept {
     case errc::auth_failed: return "auth_failed";
     case errc::tls_failed: return "tls_failed";
     case errc::forked: return "forked";
+    case errc::conflict: return "conflict";
   }
   return "invalid";
 }

@@ -45,6 +45,14 @@ std::string explain_stateful(const proto::command_info& info) {
   if (info.name == "hello") return problem + ": use the option protocol";
   if (info.name == "quit") return problem + ": close the client";
   if (info.name == "readonly" || info.name == "readwrite") return problem + ": use a read policy";
+  if (info.name == "client|setname") return problem + ": use the option name";
+  if (info.name == "multi" || info.name == "exec" || info.name == "discard") {
+    return problem + ": use cmd::transaction";
+  }
+  if (info.name == "watch" || info.name == "unwatch") return problem + ": use cmd::watch";
+  if (info.name == "wait") return problem + ": give the writes to cmd::wait";
+  if (info.name == "waitaof") return problem + ": give the writes to cmd::wait_aof";
+  if (info.name == "asking") return problem + ": the client follows redirects by itself";
   return problem + ", because it depends on or changes their state";
 }
 
@@ -122,6 +130,7 @@ void request::analyse() {
 void request::keys(std::vector<std::string_view>& found) const {
   found.clear();
   if (!has_key_) return;
+  if (rare_ && rare_->queued > 0) return found.assign(rare_->keys.begin(), rare_->keys.end());
   if (info_ == nullptr || has_one_key_first(*info_)) {
     std::string_view rest = after_header(wire());
     take_word(rest);
@@ -131,10 +140,33 @@ void request::keys(std::vector<std::string_view>& found) const {
   }
 }
 
-void request::pin_to(address node) {
-  auto changed = rare_ ? std::make_shared<rarities>(*rare_) : std::make_shared<rarities>();
-  changed->node = std::move(node);
-  rare_ = std::move(changed);
+// Copies of a request share their rarities.
+request::rarities& request::own_rarities() {
+  const auto changed = rare_ ? std::make_shared<rarities>(*rare_) : std::make_shared<rarities>();
+  rare_ = changed;
+  return *changed;
+}
+
+void request::pin_to(address node) { own_rarities().node = std::move(node); }
+
+void request::attach(std::shared_ptr<const script_text> script) {
+  own_rarities().script = std::move(script);
+}
+
+void request::allow_state() {
+  rarities& rare = own_rarities();
+  rare.problem.clear();
+  rare.blocks_for.reset();
+}
+
+std::string_view request::spell_out_script(std::string& out) const {
+  std::string_view rest = after_header(wire());
+  out.append(wire().data(), rest.data());
+  take_word(rest);
+  take_word(rest);
+  resp::append_string(out, is(proto::flag::readonly) ? "EVAL_RO" : "EVAL");
+  resp::append_string(out, rare_->script->source);
+  return rest;
 }
 
 }  // namespace slotwise::detail

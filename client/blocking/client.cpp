@@ -165,7 +165,11 @@ void client::launch(const std::shared_ptr<detail::started_job>& job) {
     return job->finish_unsubmitted(net::fork_mark::explanation(), false);
   }
   job->self = job;
-  state_->lane_of_this_thread().launch(job->calls);
+  blocking::lane& lane = state_->lane_of_this_thread();
+  job->lane = std::shared_ptr<blocking::lane>(state_, &lane);
+  job->ticket = detail::new_ticket();
+  for (detail::call& each : job->calls) each.ticket = job->ticket;
+  lane.launch(job->calls);
 }
 
 std::shared_ptr<const topology> client::topology() const {
@@ -202,6 +206,12 @@ void detail::started_job::wait() {
   }
   std::unique_lock lock(mutex_);
   finished_.wait(lock, [this] { return ready(); });
+}
+
+void detail::started_job::cancel() const {
+  const auto alive = lane.lock();
+  if (!alive || ready() || forks_ != fork_count()) return;
+  alive->with_engine([named = ticket](core::engine& engine) { engine.cancel(named); });
 }
 
 void detail::started_job::on_finished(bool /*abandoned*/) noexcept {

@@ -3,12 +3,14 @@ slotwise_client_layer(core
   bulkhead.cpp
   connection.cpp
   connection_calls.cpp
+  connection_state.cpp
   context.cpp
   copy_choice.cpp
   counters.cpp
   dispatcher.cpp
   dispatcher_endings.cpp
   dispatcher_retries.cpp
+  element_scan.cpp
   engine.cpp
   engine_nodes.cpp
   engine_topology.cpp
@@ -16,8 +18,12 @@ slotwise_client_layer(core
   health.cpp
   hedge_delay.cpp
   ketama_ring.cpp
+  key_scan.cpp
+  lease.cpp
   node.cpp
+  node_dedicated.cpp
   node_health.cpp
+  procedure.cpp
   refresh_round.cpp
   refresh_schedule.cpp
   refresh_sources.cpp
@@ -26,10 +32,15 @@ slotwise_client_layer(core
   retry_budget.cpp
   routing_table.cpp
   routing_table_reconcile.cpp
+  scan_progress.cpp
+  scan_walk.cpp
   slot_gates.cpp
+  slot_holdings.cpp
   standalone_seeds.cpp
   timer_queue.cpp
-  topology_query.cpp)
+  topology_query.cpp
+  wait_procedure.cpp
+  watch_procedure.cpp)
 target_link_libraries(slotwise_core PUBLIC OpenSSL::Crypto)  # For ketama's MD5.
 
 # A call passes through many small functions in several files. As one unit, they can be inlined.

@@ -7,6 +7,7 @@
 #include <slotwise/resp/writer.hpp>
 
 #include "core/dispatcher.hpp"
+#include "core/lease.hpp"
 
 namespace slotwise::core {
 namespace {
@@ -25,6 +26,7 @@ public:
       next.overrides = whole_.overrides;
       next.ticket = whole_.ticket;
       next.parked_thread = whole_.parked_thread;
+      if (whole_.progress.lease != nullptr) whole_.progress.lease->enrol(next);
       path.start_on(next, *targets[i]);
     }
   }

@@ -103,6 +103,7 @@ void connection::close_link() {
   replies_ = reply_stream(context_.settings.max_reply_bytes);
   replies_.shrink();  // Assignment leaves a string its capacity.
   owed_.shrink();
+  forget_link_state();
   stage_ = stage::closed;
   set_silent_since(never);
   readonly_ = retiring_ = false;
@@ -128,6 +129,7 @@ time_point connection::tick() {
 }
 
 time_point connection::tick_ready() {
+  if (leased()) return tick_leased();
   const time_point now = context_.now();
   const options& settings = context_.settings;
   if (idle()) {

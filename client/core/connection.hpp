@@ -21,7 +21,7 @@ class connection final : private link_listener {
 public:
   enum class use : std::uint8_t {
     shared,     ///< For any number of calls. Its silence and its latency tell the node's health.
-    exclusive,  ///< For one blocking command at a time, whose silence means nothing.
+    exclusive,  ///< For one blocking command or one lease at a time. Its silence means nothing.
   };
 
   connection(context& shared, node_host& host, node& owner, use purpose);
@@ -40,6 +40,13 @@ public:
   void authenticate(const credentials& login);
   /// Appends the calls that wait here or whose replies are wanted.
   void list_calls(std::vector<detail::call*>& calls);
+
+  // What a link remembers: connection_state.cpp.
+
+  void lend_to(lease& holder) noexcept { lease_ = &holder; }
+  void end_lease();
+  bool leased() const noexcept { return lease_ != nullptr; }
+  bool vacant() const noexcept { return idle() && !leased(); }
 
   // The life cycle: connection.cpp.
 
@@ -68,7 +75,8 @@ public:
 
 private:
   enum class stage : std::uint8_t { closed, dialling, greeting, ready };
-  enum class purpose_of_reply : std::uint8_t { call, ignored, auth };
+  enum class purpose_of_reply : std::uint8_t { call, ignored, auth, queued, trial_multi };
+  enum class permission : std::uint8_t { unknown, asked, granted };
 
   struct owed_reply {
     detail::call* call = nullptr;  // Null if it is our own command, or the call gave up.
@@ -96,6 +104,14 @@ private:
   bool has_call_that_outwaits(duration silence);
   time_point hedge_late_reads();
 
+  bool encode_involved(detail::call& call, std::string& out, std::string_view& wire);
+  void expect_queued(detail::call& call, std::uint32_t queued);
+  bool knows(const std::string& script_hash);
+  void on_trial_multi(resp::view reply);
+  void on_not_queued(resp::view reply);
+  time_point tick_leased();
+  void forget_link_state();
+
   void dial();
   bool greet(resp::view reply);
   void fail(errc code, std::string_view cause, bool impostor = false);
@@ -111,6 +127,8 @@ private:
   reply_stream replies_;
   detail::call_list waiting_;
   ring<owed_reply> owed_;
+  lease* lease_ = nullptr;
+  std::vector<std::size_t> known_scripts_;
 
   time_point silent_since_ = never;
   time_point last_heard_;
@@ -121,6 +139,8 @@ private:
   std::uint32_t failures_ = 0;        // Dials that failed or did not last, in a row.
   stage stage_ = stage::closed;
   use use_;
+  permission multi_ = permission::unknown;
+  bool left_watching_ = false;  // By its last lease.
   bool readonly_ = false;
   bool retiring_ = false;
   bool dial_failed_ = false;

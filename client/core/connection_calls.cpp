@@ -44,8 +44,13 @@ void connection::write_waiting() {
     while (may_send() && out.size() < max_write_bytes) {
       detail::call& call = *waiting_.pop_front();
       if (call.progress.deadline <= context_.now()) continue;  // Its timer is about to end it.
-      encode(call, out);
-      if (const auto wire = call.command->wire(); wire.size() < max_write_bytes) {
+      std::string_view wire = call.command->wire();
+      if (!call.progress.involved) {
+        encode(call, out);
+      } else if (!encode_involved(call, out, wire)) {
+        return send(out);
+      }
+      if (wire.size() < max_write_bytes) {
         out.append(wire);
       } else {
         send(out);
@@ -131,7 +136,7 @@ void connection::authenticate(const credentials& login) {
 void connection::forget(std::uint32_t position) {
   owed_.at(position).call = nullptr;
   // Left alone, the server would hand the next element to a caller who has gone.
-  if (use_ == use::exclusive) retire();
+  if (use_ == use::exclusive && !leased()) retire();
 }
 
 void connection::list_calls(std::vector<detail::call*>& calls) {
@@ -212,6 +217,10 @@ void connection::deliver(const owed_reply& owed, resp::view reply) {
     if (take_attempt(*owed.call, this).hedge && !reply.is_error())
       context_.counters.hedges_won.add();
     host_.on_answer(*owed.call, owner_, reply);
+  } else if (owed.purpose == purpose_of_reply::queued) {
+    if (reply.is_error()) on_not_queued(reply);
+  } else if (owed.purpose == purpose_of_reply::trial_multi) {
+    on_trial_multi(reply);
   } else if (owed.purpose == purpose_of_reply::auth && reply.is_error()) {
     // Only the first word: the rest might quote the password.
     const auto code = reply.text().substr(0, reply.text().find(' '));

@@ -3,13 +3,22 @@
 
 #include <algorithm>
 
+#include <slotwise/detail/procedure.hpp>
+
 #include "core/broadcast.hpp"
+#include "core/lease.hpp"
 
 namespace slotwise::core {
 namespace {
 
 constexpr duration longest_timeout = std::chrono::hours(24 * 365);
 constexpr std::string_view zone_needed = "read=zone needs the client's zone: add zone=NAME";
+
+constexpr std::string_view different_slots =
+    "the keys lie in different slots: give them one hash tag, as in {user:1}:name, or use a batch";
+constexpr std::string_view different_servers =
+    "the keys lie on different servers: give them one hash tag (see the option ketama_hash_tag), "
+    "or use a batch";
 
 std::string queue_full(const options& settings) {
   return "the queue is at max_queue_bytes (" + std::to_string(settings.max_queue_bytes) + ")";
@@ -37,9 +46,12 @@ bool dispatcher::begin(detail::call& call) {
   progress.sequence = next_sequence_++;
   progress.started = context_.now();
   progress.deadline = progress.started + timeout;
-  if (rare != nullptr && rare->blocks_for) {
-    progress.deadline =
-        rare->blocks_for->count() == 0 ? never : progress.deadline + *rare->blocks_for;
+  if (rare != nullptr) {
+    progress.involved = progress.involved || rare->queued > 0 || rare->script;
+    if (const auto wait = rare->blocks_for) {
+      progress.dedicated = true;
+      progress.deadline = wait->count() == 0 ? never : progress.deadline + *wait;
+    }
   }
   timers_.set(call, progress.deadline);
   if (!progress.internal) {
@@ -70,7 +82,8 @@ void dispatcher::start(detail::call& call) {
     return fail(call, errc::invalid_command, zone_needed);
   }
   progress.ordered = progress.policy == read_policy::primary;
-  if (progress.ordered && !gates_.try_pass(call)) return hold_new(call);
+  // A leased call takes another connection than those before it, and so lets them finish first.
+  if (progress.ordered && (progress.dedicated || !gates_.try_pass(call))) return hold_new(call);
   send_on(call);
 }
 
@@ -80,10 +93,28 @@ bool dispatcher::place_on_ring(detail::call& call) {
   if (keys_.empty()) return true;
   call.slot = context_.slot_of(keys_.front());
   if (context_.ring->share_a_server(keys_)) return true;
-  fail(call, errc::cross_slot,
-       "the keys lie on different servers: give them one hash tag (see the option "
-       "ketama_hash_tag), or use a batch");
+  fail(call, errc::cross_slot, different_servers);
   return false;
+}
+
+std::optional<error> dispatcher::why_apart(std::span<const std::string_view> keys) const {
+  if (context_.ring && !context_.ring->share_a_server(keys)) {
+    return error(errc::cross_slot, different_servers);
+  }
+  const auto elsewhere = [first = slot_of(keys.front())](auto key) {
+    return slot_of(key) != first;
+  };
+  if (table_.snapshot()->clustered() && std::ranges::any_of(keys, elsewhere)) {
+    return error(errc::cross_slot, different_slots);
+  }
+  return std::nullopt;
+}
+
+void dispatcher::pause(detail::call& procedure, duration delay) {
+  procedure.progress.backing_off = true;
+  timers_.set(procedure, std::min(context_.now() + delay, procedure.progress.deadline));
+  ++live_calls_;
+  context_.want_turn();
 }
 
 void dispatcher::start_on(detail::call& call, node& target) {
@@ -125,9 +156,11 @@ void dispatcher::send_unusual(detail::call& call) {
   const auto* rare = command.rare();
   const topology& map = *table_.snapshot();
   if (rare != nullptr && rare->cross_slot && map.clustered()) {
-    return fail(call, errc::cross_slot,
-                "the keys lie in different slots: give them one hash tag, as in {user:1}:name, or "
-                "use a batch");
+    return fail(call, errc::cross_slot, different_slots);
+  }
+  if (rare != nullptr && rare->procedure) {
+    withdraw(call);
+    return static_cast<detail::procedure&>(call).resume(*this);
   }
   if (rare != nullptr && rare->node) {
     if (node* const named = table_.find(*rare->node)) return send_to(call, *named);
@@ -143,20 +176,33 @@ void dispatcher::send_unusual(detail::call& call) {
         call, errc::invalid_command,
         "a cursor belongs to one node: name it with .on(address), or --node in slotwise cli");
   }
-  if (map.shards().size() > 1 && command.is(proto::flag::all_primaries)) {
+  const bool everywhere = command.is(proto::flag::all_replicas) && table_.members().size() > 1;
+  if (everywhere || (map.shards().size() > 1 && command.is(proto::flag::all_primaries))) {
     call.overrides.timeout = call.progress.deadline - context_.now();
     withdraw(call);
-    return broadcast(call, table_.primaries(), *this);
+    return broadcast(call, everywhere ? table_.members() : table_.primaries(), *this);
   }
   send_to(call, *table_.any_primary());
 }
 
 void dispatcher::send_to(detail::call& call, node& target) {
-  if (!admit(call, target)) return;
-  if (target.enqueue(call)) return;
-  fail(call, errc::overloaded,
-       "all blocking_connections (" + std::to_string(context_.settings.blocking_connections) +
-           ") are in use");
+  if (admit(call, target) && !target.enqueue(call)) do_without_connection(call, target);
+}
+
+// A lease is short, so one is worth waiting for. A blocking command may hold its own for ever.
+void dispatcher::do_without_connection(detail::call& call, node& target) {
+  lease* const holder = call.progress.lease;
+  if (holder == nullptr) {
+    return fail(call, errc::overloaded,
+                "all blocking_connections (" +
+                    std::to_string(context_.settings.blocking_connections) + ") are in use");
+  }
+  if (holder->find(target) != nullptr) {
+    return fail(call, errc::connection_lost,
+                "the connection that carried the commands before it has ended");
+  }
+  step_aside(call);
+  target.await_connection(call);
 }
 
 // Passes the call through the node's breaker and limits, or ends it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,8 @@
 namespace slotwise::core {
 
 /// A live call always has its timer set, and is in exactly one place: a connection's queue, on the
-/// wire, behind its slot's gate, backing off, or waiting for a map. Only a hedge adds a second.
+/// wire, behind its slot's gate, backing off, or waiting for a map or a connection. Only a hedge
+/// adds a second.
 class dispatcher {
 public:
   dispatcher(context& shared, routing_table& table, slot_gates& gates, refresh_schedule& refresh);
@@ -31,6 +33,16 @@ public:
   /// as few writes as can be.
   void spin() { spin_ = static_cast<std::uint32_t>(context_.random_below(UINT32_MAX)); }
   result<route> explain(std::string_view key, std::optional<read_policy> policy);
+
+  // For procedures.
+
+  /// Makes one live again, to be resumed after `delay`.
+  void pause(detail::call& procedure, duration delay);
+  /// The error for keys that no one node holds.
+  std::optional<error> why_apart(std::span<const std::string_view> keys) const;
+  void request_refresh() { refresh_.request(); }
+  context& shared() const noexcept { return context_; }
+  routing_table& table() const noexcept { return table_; }
 
   // Setbacks: dispatcher_retries.cpp. The first four are as in node_host.
 
@@ -67,6 +79,7 @@ private:
   node* choose_for_key(detail::call& call);
   void send_unusual(detail::call& call);
   void send_to(detail::call& call, node& target);
+  void do_without_connection(detail::call& call, node& target);
   bool admit(detail::call& call, node& target);
   void hold_new(detail::call& call);
   void wait_for_map(detail::call& call);
@@ -84,6 +97,8 @@ private:
   void try_again(detail::call& call, node& from, setback cause, const error& failure);
   bool still_under_way(detail::call& call);
   void requeue(detail::call& call, duration delay);
+  void send_source(detail::call& call, node& from);
+  void step_aside(detail::call& call);
   void take_from(detail::call& call, const node& source);
   void release_thread(detail::call& call, node& sick);
   void leave_deposed(node& sick);

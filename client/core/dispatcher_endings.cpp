@@ -22,7 +22,13 @@ outcome outcome_of(const error& failure) {
 
 std::string_view whereabouts(const detail::call_progress& progress) {
   if (progress.in_flight()) return "waiting for the reply";
-  if (progress.node == nullptr) return "waiting for a slot map";
+  if (progress.node == nullptr) {
+    return progress.backing_off ? "between two of its steps" : "waiting for a slot map";
+  }
+  if (progress.lease != nullptr && !progress.held &&
+      progress.node->has_calls_awaiting_connection()) {
+    return "waiting for one of the blocking_connections";
+  }
   if (progress.held) return "waiting for earlier commands on its slot";
   return progress.node->connected() ? "waiting in the queue" : "waiting for a connection";
 }
@@ -82,7 +88,8 @@ void dispatcher::time_out(detail::call& call) {
   const detail::call_progress& progress = call.progress;
   std::string cause = "timed out after " + format_duration(progress.deadline - progress.started) +
                       ", " + std::string(whereabouts(progress));
-  const auto& earlier = progress.node != nullptr ? progress.last_failure : refresh_.failure();
+  const auto& earlier =
+      progress.node != nullptr || progress.backing_off ? progress.last_failure : refresh_.failure();
   if (earlier && earlier->kind() == errc::redirect_loop && progress.redirects <= 2) {
     cause += ", after a redirect from " + earlier->node();
   } else if (earlier) {
@@ -116,17 +123,22 @@ std::vector<detail::call*> dispatcher::live() {
   return calls;
 }
 
+// Both of these look again, since a procedure becomes live when its last step has ended.
 void dispatcher::cancel(std::span<const std::uint64_t> sorted_tickets) {
-  for (detail::timer* each : timers_.all()) {
-    auto& call = static_cast<detail::call&>(*each);
-    if (std::ranges::binary_search(sorted_tickets, call.ticket)) {
+  for (bool found = true; std::exchange(found, false);) {
+    for (detail::timer* each : timers_.all()) {
+      auto& call = static_cast<detail::call&>(*each);
+      if (!std::ranges::binary_search(sorted_tickets, call.ticket)) continue;
+      found = true;
       fail(call, errc::cancelled, "the call was cancelled");
     }
   }
 }
 
 void dispatcher::fail_all(errc code, std::string_view cause) {
-  for (detail::call* call : live()) fail(*call, code, cause);
+  for (auto calls = live(); !calls.empty(); calls = live()) {
+    for (detail::call* call : calls) fail(*call, code, cause);
+  }
 }
 
 void dispatcher::abandon_all() {

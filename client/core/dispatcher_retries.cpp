@@ -4,6 +4,7 @@
 #include <slotwise/proto/topology_reply.hpp>
 
 #include "core/dispatcher.hpp"
+#include "core/lease.hpp"
 
 namespace slotwise::core {
 namespace {
@@ -25,22 +26,39 @@ bool may_last(setback cause) {
 }  // namespace
 
 void dispatcher::on_error_reply(detail::call& call, node& from, std::string_view text) {
-  const auto cause = call.progress.pinned ? std::nullopt : classify(text);
-  if (!cause) {
+  detail::call_progress& progress = call.progress;
+  if (progress.lease != nullptr) progress.lease->on_refused(from);
+  const auto cause = classify(text);
+  if (cause == setback::no_script && call.command->rare() != nullptr &&
+      call.command->rare()->script && !progress.with_source) {
+    return send_source(call, from);
+  }
+  if (!cause || cause == setback::no_script || progress.pinned) {
     place(call, &from);
     return fail(call, error(errc::server_error, text, from.name(), delivery::rejected));
   }
   if (cause == setback::moved || cause == setback::ask) return on_redirect(call, from, text);
   if (cause == setback::logged_out) from.redial();
   if (cause == setback::cluster_down || cause == setback::read_only) refresh_.request();
-  if (cause == setback::try_again) {
-    // It may have to wait until the migration ends, and must not hold up its whole slot meanwhile.
-    gates_.leave(call);
-    call.progress.ordered = false;
-    context_.want_turn();
-  }
+  if (cause == setback::try_again) step_aside(call);  // The migration may take long.
   try_again(call, from, *cause,
             error(code_of_refusal(*cause, text), text, from.name(), delivery::rejected));
+}
+
+// Not a retry: it costs no budget, and a call that names its node gets it too.
+void dispatcher::send_source(detail::call& call, node& from) {
+  if (still_under_way(call)) return;
+  call.progress.with_source = true;
+  place(call, &from);
+  if (call.progress.pinned) aim(call, &from);
+  requeue(call, {});
+}
+
+// Gives up the call's place in its slot's order, so that the others need not wait with it.
+void dispatcher::step_aside(detail::call& call) {
+  gates_.leave(call);
+  call.progress.ordered = false;
+  context_.want_turn();
 }
 
 void dispatcher::on_redirect(detail::call& call, node& from, std::string_view text) {
@@ -82,6 +100,7 @@ void dispatcher::on_returned(detail::call& call, const error& cause) {
   if (call.progress.pinned) return fail(call, cause);
   call.progress.asking = false;
   call.progress.last_failure = cause;
+  if (call.progress.lease != nullptr) step_aside(call);  // Only its own connection has failed.
   requeue(call, {});
 }
 

@@ -91,17 +91,12 @@ connection& node::connection_for(hash_slot slot) {
 }
 
 bool node::enqueue(detail::call& call) {
-  const auto* rare = call.command->rare();
-  if (rare == nullptr || !rare->blocks_for) {
+  if (!call.progress.dedicated) {
     connection_for(call.slot).enqueue(call);
   } else {
-    auto free = std::ranges::find_if(exclusive_, &connection::idle);
-    if (free == exclusive_.end()) {
-      if (exclusive_.size() >= context_.settings.blocking_connections) return false;
-      free = exclusive_.insert(
-          free, std::make_unique<connection>(context_, host_, *this, connection::use::exclusive));
-    }
-    (*free)->enqueue(call);
+    connection* const own = dedicated_to(call, awaiting_connection_.empty());
+    if (own == nullptr) return false;
+    own->enqueue(call);
   }
   if (!awaits_flush()) host_.schedule_flush(*this);
   return true;
@@ -112,6 +107,7 @@ void node::flush() {
   const std::size_t first = shared_.size() > 1 ? context_.random_below(shared_.size()) : 0;
   for (std::size_t i = 0; i < shared_.size(); ++i) shared_[(first + i) % shared_.size()]->flush();
   for (const auto& each : exclusive_) each->flush();
+  if (!awaiting_connection_.empty()) lend_connections();
 }
 
 void node::start_keeping() {
@@ -139,7 +135,7 @@ void node::redial() {
   ++rotation_;
   for (const auto& each : shared_) each->retire();
   for (const auto& each : exclusive_) {
-    if (each->idle()) each->retire();
+    if (each->vacant()) each->retire();
   }
 }
 
@@ -151,12 +147,18 @@ void node::authenticate(const credentials& login) {
 std::vector<detail::call*> node::calls() {
   std::vector<detail::call*> all;
   for (const auto& each : shared_) each->list_calls(all);
+  for (const auto& each : exclusive_) {
+    if (each->leased()) each->list_calls(all);
+  }
+  for (detail::call& call : awaiting_connection_) all.push_back(&call);
   return all;
 }
 
 std::vector<detail::call*> node::all_calls() {
   std::vector<detail::call*> all = calls();
-  for (const auto& each : exclusive_) each->list_calls(all);
+  for (const auto& each : exclusive_) {
+    if (!each->leased()) each->list_calls(all);
+  }
   return all;
 }
 
@@ -169,7 +171,8 @@ void node::shut_down() {
 }
 
 void node::on_replies_read(bool retiring) {
-  if (retiring || std::ranges::any_of(shared_, &connection::has_waiting)) {
+  if (retiring || !awaiting_connection_.empty() ||
+      std::ranges::any_of(shared_, &connection::has_waiting)) {
     host_.schedule_flush(*this);
   }
   if (health_.condition() != announced_) announce_health();
@@ -182,6 +185,7 @@ void node::ring() {
   for (const auto& each : shared_) next = std::min(next, each->tick());
   for (const auto& each : exclusive_) next = std::min(next, each->tick());
   next = std::min({next, judge_silence(), probe()});
+  if (!awaiting_connection_.empty()) lend_connections();
 
   if (!kept_ && unused()) {
     shut_down();

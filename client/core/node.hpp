@@ -53,8 +53,11 @@ public:
 
   // Using it.
 
-  /// Queues a call. False if it blocks and every connection for that is taken.
+  /// Queues a call. False if it needs a dedicated connection, and there is none for it.
   bool enqueue(detail::call& call);
+  /// Keeps a call until its lease can have a connection.
+  void await_connection(detail::call& call);
+  bool has_calls_awaiting_connection() const noexcept { return !awaiting_connection_.empty(); }
   void flush();
   bool awaits_flush() const noexcept { return list_hook<node>::linked(); }
   /// Makes it keep its connections up from now on. Otherwise it hangs up whenever it is idle.
@@ -68,7 +71,7 @@ public:
   /// Replaces its connections as they fall idle, at most once a second.
   void redial();
   void authenticate(const credentials& login);
-  /// The calls on its shared connections, sent or not.
+  /// The calls on its shared and leased connections, sent or not.
   std::vector<detail::call*> calls();
   /// Those, and the ones that block.
   std::vector<detail::call*> all_calls();
@@ -109,6 +112,9 @@ private:
   void start_keeping();
   void open_connections();
   connection& connection_for(hash_slot slot);
+  connection* free_connection();
+  connection* dedicated_to(detail::call& call, bool may_take);
+  void lend_connections();
   time_point silent_since() const noexcept;
   time_point judge_silence();
   time_point probe();
@@ -123,6 +129,7 @@ private:
   health health_;
   connection_list shared_;  // Empty until it is first used.
   connection_list exclusive_;
+  detail::call_list awaiting_connection_;
   std::size_t holders_ = 0;
   node_role role_ = node_role::primary;
   locality place_ = locality::unknown;

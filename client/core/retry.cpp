@@ -32,6 +32,7 @@ std::optional<retry_plan> plan_without_deadline(const retry_facts& facts) {
     case setback::cluster_down:
     case setback::read_only:
     case setback::logged_out: return after(10ms, 250ms);
+    case setback::no_script: return std::nullopt;
     case setback::lost:
       if (!facts.repeatable) return std::nullopt;
       return facts.retries == 0 ? retry_plan{0ms, !facts.other_copy} : after(5ms, 250ms);
@@ -44,6 +45,10 @@ std::optional<retry_plan> plan_without_deadline(const retry_facts& facts) {
 std::optional<setback> classify(std::string_view error_text) noexcept {
   // A script passes on the errors of the commands that it calls, and may have written before.
   if (error_text.find(" script: ") != std::string_view::npos) return std::nullopt;
+  // What made a node refuse EXEC itself.
+  constexpr std::string_view aborted = "EXECABORT Transaction discarded because of: ";
+  if (error_text.starts_with(aborted)) error_text.remove_prefix(aborted.size());
+  if (error_text.starts_with("NOSCRIPT No matching script")) return setback::no_script;
   const auto word = error_text.substr(0, error_text.find(' '));
   if (word == "MOVED") return setback::moved;
   if (word == "ASK") return setback::ask;

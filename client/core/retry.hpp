@@ -17,6 +17,7 @@ enum class setback : std::uint8_t {
   cluster_down,  ///< The slot, or the whole cluster, is not served.
   read_only,     ///< The node is no longer a primary.
   logged_out,    ///< The connection's credentials have lapsed.
+  no_script,     ///< The node does not know the hash.
   lost,          ///< The connection ended before the reply.
 };
 

@@ -32,11 +32,12 @@ void slot_gates::release(hash_slot slot, detail::call_list& passed) {
   if (gate != closed) return;
   if (const auto found = held_.find(slot); found != held_.end()) {
     detail::call_list& waiting = found->second;
-    // Only those bound for the same node go together, or one could overtake another.
+    // Only those bound for the same connection go together, or one could overtake another.
     const node* const target = waiting.empty() ? nullptr : waiting.front().progress.redirect;
+    const lease* const holder = waiting.empty() ? nullptr : waiting.front().progress.lease;
     while (!waiting.empty()) {
       detail::call_progress& next = waiting.front().progress;
-      if (next.backing_off || next.redirect != target) return;
+      if (next.backing_off || next.redirect != target || next.lease != holder) return;
       next.held = false;
       next.passed_gate = true;
       ++gate;
@@ -44,7 +45,7 @@ void slot_gates::release(hash_slot slot, detail::call_list& passed) {
     }
     held_.erase(found);
     // New calls would go to the slot's owner, which may yet run them before these come back.
-    if (target != nullptr) return;
+    if (target != nullptr || holder != nullptr) return;
   }
   gate &= ~closed;
 }

@@ -92,6 +92,7 @@ struct access {
     return command<T>(std::move(sealed));
   }
 
+  static auto& text_of(auto& script) noexcept { return script.text_; }
   static auto& request_of(auto& command) noexcept { return command.request_; }
   static auto& requests_of(auto& batch) noexcept { return batch.requests_; }
   static auto& overrides_of(auto& batch) noexcept { return batch.overrides_; }

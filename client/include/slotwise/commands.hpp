@@ -4,6 +4,7 @@
 #include <slotwise/batch.hpp>
 #include <slotwise/cmd/bitmaps.hpp>
 #include <slotwise/cmd/consumer_groups.hpp>
+#include <slotwise/cmd/database.hpp>
 #include <slotwise/cmd/geo.hpp>
 #include <slotwise/cmd/hashes.hpp>
 #include <slotwise/cmd/hyperloglog.hpp>

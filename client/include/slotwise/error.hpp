@@ -31,6 +31,7 @@ enum class errc : std::uint8_t {
   auth_failed = 15,       ///< Credentials were refused, or could not be had.
   tls_failed = 16,        ///< The TLS handshake or certificate check failed.
   forked = 17,            ///< The client belongs to the parent process.
+  conflict = 18,          ///< A watched key kept changing.
 };
 
 /// Whether a failed command took effect.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -13,6 +14,10 @@ namespace slotwise {
 
 class client;
 
+namespace blocking {
+class lane;
+}
+
 namespace detail {
 
 /// How many forks lie between the first process to use a client and this one.
@@ -22,9 +27,12 @@ unsigned fork_count() noexcept;
 class started_job : public job {
 public:
   std::shared_ptr<started_job> self;
+  std::weak_ptr<blocking::lane> lane;
+  std::uint64_t ticket = 0;
 
   bool ready() const noexcept { return ready_.load(std::memory_order_acquire); }
   void wait();
+  void cancel() const;
   void on_finished(bool abandoned) noexcept final;
 
 protected:
@@ -72,6 +80,10 @@ public:
     job_->wait();
     return std::move(*result_);
   }
+
+  /// Ends the call with `errc::cancelled`, unless it has ended. A command that was sent may still
+  /// run. For any thread, also while another is in get().
+  void cancel() const { job_->cancel(); }
 
 private:
   friend class client;

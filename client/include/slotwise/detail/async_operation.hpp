@@ -32,7 +32,6 @@ void submit(net::driver& driver, job& work);
 void await_connected(net::driver& driver, milestone& waiter);
 void await_closed(net::driver& driver, milestone& waiter);
 void cancel(net::driver& driver, std::uint64_t ticket);
-std::uint64_t new_ticket() noexcept;
 void rethrow_on_loop(net::driver& driver, std::exception_ptr thrown) noexcept;
 
 /// A completion handler, with what it takes to call it as Asio expects.

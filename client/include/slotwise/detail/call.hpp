@@ -17,6 +17,8 @@
 
 namespace slotwise::core {
 class connection;
+class dispatcher;
+class lease;
 class node;
 }  // namespace slotwise::core
 
@@ -40,6 +42,7 @@ struct call_progress {
   std::array<attempt, 2> attempts;    ///< Two only while it is hedged.
   core::node* node = nullptr;         ///< Where it is, or last was. Keeps that node alive.
   core::node* redirect = nullptr;     ///< Where its next attempt must go. Keeps that node alive.
+  core::lease* lease = nullptr;       ///< Whose connections it uses, in place of the shared ones.
   std::optional<error> last_failure;  ///< Why it is being tried again.
   std::uint8_t redirects = 0;
   std::uint8_t retries = 0;
@@ -55,6 +58,9 @@ struct call_progress {
   bool pinned : 1 = false;        ///< May go to one node only.
   bool internal : 1 = false;      ///< The client's own, and so left out of the statistics.
   bool may_have_run : 1 = false;  ///< Some attempt was sent and never answered.
+  bool dedicated : 1 = false;     ///< Blocks or has a lease, and so needs a connection to itself.
+  bool involved : 1 = false;      ///< Is sent by connection::encode_involved.
+  bool with_source : 1 = false;   ///< Its script's hash was not known.
 };
 
 /// A front end derives from this, keeps the object and its request alive and in place, and gets

@@ -67,6 +67,7 @@ public:
   iterator end() noexcept { return iterator(&ends_); }
 
   void push_back(T& element) noexcept { link(element, ends_); }
+  void push_front(T& element) noexcept { link(element, *ends_.next_); }
 
   /// Puts `element` behind the last one that `precedes` it, searching from the back.
   template <class Predicate>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +12,9 @@
 #include <slotwise/detail/call.hpp>
 
 namespace slotwise::detail {
+
+/// Names a job's calls for cancellation. For any thread.
+std::uint64_t new_ticket() noexcept;
 
 /// What a user starts and waits for: one command or a batch, with whatever delivers its result.
 class job {
@@ -24,6 +28,11 @@ public:
   void add(call& next) noexcept {
     calls.push_back(next);
     ++unfinished_;
+  }
+
+  /// Lets go of the calls that have not been submitted.
+  void forget_calls() noexcept {
+    while (calls.pop_front() != nullptr) --unfinished_;
   }
 
   void finish_one(bool abandoned = false) noexcept {
@@ -80,7 +89,8 @@ private:
   result<T>* destination_ = nullptr;
 };
 
-/// The calls and the result of running a `Work`, a command or a batch, which must outlive it.
+/// The calls and the result of running a `Work`, which must outlive it. Each kind of work
+/// specialises this, and so runs on both clients.
 template <class Work>
 class result_slots;
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -87,6 +88,11 @@ private:
   std::array<char, inline_bytes> inline_{};
 };
 
+struct script_text {
+  std::string source;
+  std::string hash;
+};
+
 /// Built word by word with add(), then sealed.
 class request {
 public:
@@ -94,6 +100,11 @@ public:
   explicit request(const proto::command_info* info = nullptr) : info_(info) {
     bytes_.extend(short_header_bytes);
   }
+
+  /// One request that holds MULTI, `commands` and EXEC.
+  static request transaction_of(std::span<const request> commands);
+  /// What stands for a detail::procedure, which is never sent.
+  static request of_procedure(const proto::command_info* known_as);
 
   void add(std::string_view word) {
     if (words_++ == 1) slot_ = slot_of(word);  // Right for most commands; seal() knows the rest.
@@ -123,6 +134,7 @@ public:
 
   std::string_view wire() const noexcept { return {bytes_.data(), bytes_.size()}; }
   bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
+  const proto::command_info* row() const noexcept { return info_; }
   bool has_key() const noexcept { return has_key_; }
   /// Of its first key, on a cluster. The core goes by `call::slot`.
   hash_slot slot() const noexcept { return slot_; }
@@ -135,10 +147,19 @@ public:
     bool cross_slot = false;
     std::optional<address> node;
     std::optional<std::chrono::milliseconds> blocks_for;  ///< Zero for no limit.
+    std::shared_ptr<const script_text> script;            ///< Of EVALSHA or EVALSHA_RO.
+    std::uint32_t queued = 0;       ///< For a transaction, how many replies come before its own,
+    std::vector<std::string> keys;  ///< and the keys of its commands.
+    bool procedure = false;
   };
   const rarities* rare() const noexcept { return rare_.get(); }
 
   void pin_to(address node);
+  void attach(std::shared_ptr<const script_text> script);
+  /// For a command that the core sends on a leased connection.
+  void allow_state();
+  /// Appends the start of EVAL or EVAL_RO with the script's source, and gives the rest.
+  std::string_view spell_out_script(std::string& out) const;
   void mark_idempotent() noexcept { flags_ |= proto::flag::harmless; }
 
   call_options overrides;
@@ -148,6 +169,7 @@ private:
 
   void write_header();
   void analyse();
+  rarities& own_rarities();
 
   small_bytes bytes_;
   const proto::command_info* info_;

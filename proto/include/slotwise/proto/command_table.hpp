@@ -27,6 +27,8 @@ inline constexpr command_flags all_primaries = 1U << 5U;
 inline constexpr command_flags node_cursor = 1U << 6U;
 /// Touches no data, and may be sent twice.
 inline constexpr command_flags harmless = 1U << 7U;
+/// With `all_primaries`: replicas must be asked too, since it is not replicated.
+inline constexpr command_flags all_replicas = 1U << 8U;
 }  // namespace flag
 
 /// How to find keys whose positions depend on the other arguments.
