@@ -5,6 +5,7 @@ add_library(slotwise_simulator STATIC
   model/heap.cpp
   model/layout.cpp
   model/server.cpp
+  model/server_sessions.cpp
   model/wire.cpp
   model/world.cpp
   random/havoc.cpp

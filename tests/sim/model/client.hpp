@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <slotwise/command.hpp>
+#include <slotwise/detail/job.hpp>
 
 #include "core/engine.hpp"
 #include "sim/model/cluster.hpp"
@@ -33,6 +34,17 @@ public:
   void submit(command<reply> work, handler done, caller from);
   void submit(command<reply> work, handler done) { submit(std::move(work), std::move(done), {}); }
 
+  /// Runs any kind of work, as the front ends do.
+  template <class Work>
+  void exec(Work work, std::function<void(const detail::result_of<Work>&)> done, caller from) {
+    auto* const next = new running<Work>(std::move(work), std::move(done));
+    for (detail::call& each : next->calls) {
+      each.parked_thread = from.parked_thread;
+      each.ticket = from.ticket;
+    }
+    engine_->submit(next->calls);
+  }
+
   /// Keeps its loop from running, as a slow handler or a busy machine would.
   void stall(duration time);
   bool stalled() const noexcept { return world_.now() < busy_until_; }
@@ -52,6 +64,24 @@ public:
 
 private:
   class call;
+
+  template <class Work>
+  class running final : public detail::job {
+  public:
+    running(Work work, std::function<void(const detail::result_of<Work>&)> done)
+        : work_(std::move(work)), slots_(work_, *this), done_(std::move(done)) {}
+    ~running() = default;
+
+  private:
+    void on_finished(bool abandoned) noexcept override {
+      const std::unique_ptr<running> self(this);
+      if (!abandoned) done_(slots_.value);
+    }
+
+    Work work_;
+    detail::result_slots<Work> slots_;
+    std::function<void(const detail::result_of<Work>&)> done_;
+  };
 
   time_point now() override { return world_.now(); }
   std::unique_ptr<core::link> dial(const core::dial_request& request,

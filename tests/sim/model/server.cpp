@@ -17,14 +17,14 @@ constexpr duration blpop_wait = 30ms;
 bool has_key(std::string_view name) { return name != "ECHO" && name != "KEYS"; }
 bool is_read(std::string_view name) { return name == "GET" || name == "HGET"; }
 
+}  // namespace
+
 void append_result(std::string& out, std::string_view name, std::uint64_t call) {
   if (name == "HINCRBY") return resp::append_header(out, ':', static_cast<std::int64_t>(call));
   if (name == "KEYS" || name == "BLPOP") resp::append_header(out, '*', 1);
   const std::size_t padding = call % 61 == 0 ? 5000 : call % 16;
   resp::append_string(out, '#' + std::to_string(call) + std::string(padding, '.'));
 }
-
-}  // namespace
 
 std::optional<std::uint64_t> call_number(std::string_view text) {
   const std::size_t mark = text.find('#');
@@ -54,24 +54,36 @@ duration server::serve(session& client, std::string_view& input, std::string& ou
 }
 
 duration server::execute(session& client, words command, std::string& out) {
-  if (administer(client, command, out)) return {};
+  if (converse(client, command, out) || administer(client, command, out)) return {};
   std::optional<std::uint64_t> call;
   for (const std::string_view word : command) call = call ? call : call_number(word);
 
   const std::string_view name = command.front();
-  const arrival seen{.call = call.value_or(0),
-                     .connection = client.id,
-                     .server = index_,
-                     .refusal = has_key(name) ? refusal(client, command) : "",
-                     .on_replica = !view_->is_primary(index_)};
-  client.asking = false;
-  if (call && home_->on_arrival) home_->on_arrival(seen);
-  if (!seen.refusal.empty()) {
-    out += '-' + seen.refusal + "\r\n";
+  const std::string refused = has_key(name) ? refusal(client, command) : "";
+  client.asking = client.asking && client.queued.has_value();
+  if (!refused.empty()) {
+    client.doomed = true;
+    report(client, call, refused);
+    out += '-' + refused + "\r\n";
     return {};
   }
-  append_result(out, name, seen.call);
+  if (client.queued) {
+    client.queued->emplace_back(command.begin(), command.end());
+    out += "+QUEUED\r\n";
+    return {};
+  }
+  check_watch(client, command);
+  report(client, call, {});
+  append_result(out, name, call.value_or(0));
   return name == "BLPOP" ? blpop_wait : duration();
+}
+
+void server::report(session& client, std::optional<std::uint64_t> call,
+                    const std::string& refused) {
+  if (!call) return;
+  if (refused.empty()) client.last_run = call;
+  if (home_->on_arrival)
+    home_->on_arrival({*call, client.id, index_, refused, !view_->is_primary(index_)});
 }
 
 // The commands that the client sends of its own accord.
@@ -110,10 +122,22 @@ void server::give_map(const session& client, std::string& out) {
   out += view_->slots_reply(client.resp3, home_->zones_in_map, ails_.shards_known);
 }
 
-std::string server::refusal(const session& client, words command) const {
-  if (!ails_.refusal.empty()) return ails_.refusal;
+std::string server::refusal(const session& client, words command) {
   const std::string_view name = command.front();
-  const hash_slot slot = slot_of(command[1]);
+  const words keys = command.subspan(name.starts_with("EVAL") ? 3 : 1, name == "SMOVE" ? 2 : 1);
+  if (std::string refused = misrouting(client, is_read(name), keys); !refused.empty())
+    return refused;
+  if (name == "EVAL") knows_script_ = true;
+  if (name == "EVALSHA" && (!knows_script_ || home_->surroundings().luck.one_in(8))) {
+    knows_script_ = false;
+    return "NOSCRIPT No matching script.";
+  }
+  return name == "LPUSH" ? "WRONGTYPE Operation against a key holding the wrong kind of value" : "";
+}
+
+std::string server::misrouting(const session& client, bool reads, words keys) const {
+  if (!ails_.refusal.empty()) return ails_.refusal;
+  const hash_slot slot = slot_of(keys.front());
   const std::size_t owner = view_->primary_of(slot);
   const std::size_t shard = view_->shard_of(index_);
   const migration* const move = view_->is_primary(index_) ? home_->migration_of(slot) : nullptr;
@@ -121,17 +145,16 @@ std::string server::refusal(const session& client, words command) const {
   const bool importing = move != nullptr && move->target == shard && client.asking;
 
   if (exporting || importing) {
-    const words keys = command.subspan(1, name == "SMOVE" ? 2 : 1);
     const auto gone = std::ranges::count_if(keys, [&](auto key) { return move->has_moved(key); });
     if (gone > 0 && gone < std::ssize(keys)) {
       return "TRYAGAIN Multiple keys request during rehashing of slot";
     }
     if (exporting && gone > 0) return redirect("ASK", slot, view_->primaries[move->target]);
   } else if (owner != index_) {
-    const bool as_replica = client.readonly && is_read(name) && view_->shard_of(owner) == shard;
+    const bool as_replica = client.readonly && reads && view_->shard_of(owner) == shard;
     if (!as_replica) return redirect("MOVED", slot, owner);
   }
-  return name == "LPUSH" ? "WRONGTYPE Operation against a key holding the wrong kind of value" : "";
+  return {};
 }
 
 std::string server::redirect(std::string_view kind, hash_slot slot, std::size_t to) const {

@@ -26,6 +26,12 @@ struct session {
   bool resp3 = false;
   bool readonly = false;
   bool asking = false;
+
+  std::optional<std::vector<std::vector<std::string>>> queued;  ///< Set between MULTI and EXEC.
+  bool doomed = false;                                          ///< A command could not be queued.
+  bool watching = false;
+  std::optional<std::uint64_t> read_for;  ///< The call whose read has come since WATCH.
+  std::optional<std::uint64_t> last_run;
 };
 
 /// A numbered command has reached a server.
@@ -79,17 +85,28 @@ public:
 private:
   duration execute(session& client, words command, std::string& out);
   bool administer(session& client, words command, std::string& out);
+  // What depends on earlier commands: server_sessions.cpp.
+  bool converse(session& client, words command, std::string& out);
+  void commit(session& client, std::string& out);
+  void check_watch(session& client, words command);
+
+  void report(session& client, std::optional<std::uint64_t> call, const std::string& refused);
   void greet(session& client, words command, std::string& out) const;
   void give_map(const session& client, std::string& out);
-  std::string refusal(const session& client, words command) const;
+  std::string refusal(const session& client, words command);
+  std::string misrouting(const session& client, bool reads, words keys) const;
   std::string redirect(std::string_view kind, hash_slot slot, std::size_t to) const;
 
   cluster* home_;
   std::size_t index_;
   std::shared_ptr<const layout> view_;
   ailments ails_;
+  bool knows_script_ = false;
   std::vector<std::weak_ptr<wire>> wires_;
 };
+
+/// Appends the reply of call `call` to the command `name`.
+void append_result(std::string& out, std::string_view name, std::uint64_t call);
 
 /// The N of the first `#N` in `text`.
 std::optional<std::uint64_t> call_number(std::string_view text);

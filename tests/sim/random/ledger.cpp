@@ -70,7 +70,7 @@ void ledger::audit_delivery(const entry& call) {
   const delivery claim = call.outcome->error().delivery();
   if (claim == delivery::unknown) return;
   if (call.first_run) blame(call, "ran, but was reported as " + std::string(to_string(claim)));
-  if (claim == delivery::rejected && call.refusals.empty()) {
+  if (claim == delivery::rejected && call.refusals.empty() && !call.terms.has_unnumbered_steps) {
     blame(call, "was reported as rejected, but no server refused it");
   }
 }

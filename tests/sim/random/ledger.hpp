@@ -19,6 +19,7 @@ struct promise {
   bool at_most_once = false;  ///< A write that is not marked idempotent.
   bool needs_primary = false;
   bool ordered = false;
+  bool has_unnumbered_steps = false;  ///< Whose refusals the ledger does not see.
   duration timeout{};
 };
 

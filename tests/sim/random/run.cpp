@@ -95,10 +95,10 @@ private:
   }
 
   // A call that comes back is queued again even if the queue is full, and the client's own
-  // commands are sent whatever is in flight. Both are bounded.
+  // commands, like the rest of a transaction, are sent whatever is in flight. Both are bounded.
   bool check_limits() {
     const options& limits = settings();
-    const std::size_t in_flight = limits.max_in_flight + 2 + limits.connections;
+    const std::size_t in_flight = limits.max_in_flight + 7 + limits.connections;
     const std::size_t queue = limits.max_queue_bytes + (in_flight + limits.blocking_connections) *
                                                            (workload::max_command_bytes +
                                                             core::bulkhead::call_overhead_bytes);

@@ -1,7 +1,15 @@
 // Making up calls, and entering each in the ledger.
 #include "sim/random/workload.hpp"
 
+#include <slotwise/wait.hpp>
+#include <slotwise/watch.hpp>
+
 namespace slotwise::sim {
+namespace {
+
+constexpr auto wait_limit = std::chrono::milliseconds(50);
+
+}  // namespace
 
 workload::workload(cluster& servers, client& subject, ledger& books)
     : cluster_(servers), world_(servers.surroundings()), client_(subject), ledger_(books) {
@@ -70,6 +78,7 @@ workload::plan workload::any_call() {
   const read_policy policy =
       luck.one_in(4) ? static_cast<read_policy>(luck.below(4)) : client_.settings().read;
   plan next = luck.one_in(6)   ? rare_call(slot, target)
+              : luck.one_in(6) ? compound_call(slot, target)
               : luck.one_in(2) ? increment(target)
                                : read(target, policy);
   if (luck.one_in(10)) {
@@ -121,18 +130,55 @@ workload::plan workload::rare_call(hash_slot slot, const std::string& key) {
   }
 }
 
+workload::plan workload::compound_call(hash_slot slot, const std::string& key) {
+  promise write = increment(key).terms;
+  const std::string other = workload::key(slot, world_.luck.below(keys_per_slot));
+  const auto both = [&](std::string_view name) {
+    return cmd::transaction(cmd::call(name, key, mark(), "v"), cmd::call(name, other, mark(), "v"))
+        .as<reply>();
+  };
+  switch (world_.luck.below(5)) {
+    case 0: return {both("HSETNX"), write};
+    case 1: {
+      auto by_hash = cmd::call("EVALSHA", "hash", 1, key, mark());
+      detail::access::request_of(by_hash).attach(
+          std::make_shared<detail::script_text>(detail::script_text{"source", "hash"}));
+      return {by_hash, write};
+    }
+    case 2:
+      write.ordered = false;
+      write.has_unnumbered_steps = true;
+      return {both("HDEL"), write, wrapping::watch};
+    default:
+      write.ordered = false;
+      write.timeout += wait_limit;
+      return {world_.luck.one_in(2) ? both("HSETNX") : increment(key).work, write, wrapping::wait};
+  }
+}
+
 void workload::submit(plan next, client::caller from, std::function<void(bool)> done) {
   const std::uint64_t number = ledger_.next_number();
   const std::string_view wire = detail::access::request_of(next.work).wire();
   const std::string_view name = wire.substr(8, wire.find('\r', 8) - 8);
   world_.note(mark() + " begins: " + std::string(name) + ' ' + next.terms.key +
               (next.terms.ordered ? ", ordered" : ""));
+  const auto read = cmd::call("HEXISTS", next.terms.key, number);
   ledger_.begin(std::move(next.terms), client_.time_stalled());
   auto finish = [this, number, done = std::move(done)](const result<reply>& outcome) {
     ledger_.end(number, outcome, client_.time_stalled());
     if (done) done(outcome.has_value());
   };
-  client_.submit(std::move(next.work), std::move(finish), from);
+  if (next.inside == wrapping::watch) {
+    const auto timeout = detail::access::request_of(next.work).overrides.timeout;
+    const auto decide = [work = next.work](const reply& /*found*/) { return work; };
+    client_.exec(cmd::watch(read).then(decide).attempts(3).timeout(timeout), finish, from);
+  } else if (next.inside == wrapping::wait) {
+    client_.exec(
+        cmd::wait(std::move(next.work), static_cast<std::uint32_t>(number), wait_limit),
+        [finish](const auto& ended) { finish(ended.outcome); }, from);
+  } else {
+    client_.submit(std::move(next.work), std::move(finish), from);
+  }
 }
 
 }  // namespace slotwise::sim

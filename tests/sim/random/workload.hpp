@@ -27,9 +27,12 @@ public:
   static std::string key(hash_slot slot, std::size_t index);
 
 private:
+  enum class wrapping : std::uint8_t { none, watch, wait };
+
   struct plan {
     command<reply> work;
     promise terms;
+    wrapping inside = wrapping::none;
   };
 
   void burst();
@@ -38,6 +41,7 @@ private:
   plan read(const std::string& key, read_policy policy) const;
   plan increment(const std::string& key) const;
   plan rare_call(hash_slot slot, const std::string& key);
+  plan compound_call(hash_slot slot, const std::string& key);
   std::string mark() const { return '#' + std::to_string(ledger_.next_number()); }
   void submit(plan next, client::caller from, std::function<void(bool)> done);
 
