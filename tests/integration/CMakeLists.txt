@@ -16,6 +16,12 @@ slotwise_test(adoption_test
   LIBRARIES slotwise_client_fixtures slotwise::hiredis
   LABELS integration)
 
+slotwise_test(work_test
+  SOURCES cancelling_test.cpp many_nodes_test.cpp scan_test.cpp script_test.cpp
+          transaction_test.cpp wait_test.cpp
+  LIBRARIES slotwise_client_fixtures
+  LABELS integration)
+
 slotwise_test(clients_test
   SOURCES async_client_test.cpp blocking_client_test.cpp closing_test.cpp
   LIBRARIES slotwise_client_fixtures

@@ -26,7 +26,8 @@ class test_client {
 public:
   static result<test_client> connect(client_kind kind, options settings);
 
-  /// Compiled for the commands and batches that test_client.cpp lists.
+  /// Compiled for the commands and batches that test_client.cpp lists. For other work, include
+  /// test_client_work.hpp.
   template <class Work>
   std::future<detail::result_of<Work>> start(Work work);
   template <class Work>

@@ -4,5 +4,6 @@ slotwise_test(core_test
     health_test.cpp
     queues_test.cpp
     retry_test.cpp
+    scan_progress_test.cpp
   LIBRARIES slotwise_core slotwise_api
   LABELS unit)
