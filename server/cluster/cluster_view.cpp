@@ -147,8 +147,11 @@ std::string cluster_view::redirection(hash_slot slot) const {
     return "CLUSTERDOWN The cluster has no shards yet: run slotwise cluster create";
   }
   if (shard == nullptr) return "CLUSTERDOWN Hash slot not served";
-  // Without brackets even for IPv6, as Valkey writes it: clients split at the last colon.
   const address& endpoint = shard->primary().endpoint;
+  if (endpoint == myself().endpoint && shard->primary().id != myself().id) {
+    return "CLUSTERDOWN The slot's primary is down, and this node has taken only its address";
+  }
+  // Without brackets even for IPv6, as Valkey writes it: clients split at the last colon.
   return fmt::format("MOVED {} {}:{}", to_index(slot), endpoint.host, endpoint.port);
 }
 

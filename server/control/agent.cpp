@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "server/replication/slot_set.hpp"
+
 namespace slotwise::control {
 
 using replication::duty;
@@ -18,9 +20,13 @@ void agent::step(const turn& t, const replication::status& status, const lease_k
   if (shown.shown_under(t.state) != etcd::lease_id::none) admitted_ = true;
   if (shown.displaced(t.state)) admitted_ = false;
   const std::string_view shard_id = t.state.shard_of(id_);
-  if (shard_id != shard_id_) witnessed_ = false;
+  if (shard_id != shard_id_) {
+    witnessed_ = false;
+    disposable_.clear();
+  }
   shard_id_ = shard_id;
   shard_ = find(t.state.shards(), shard_id_);
+  if (shard_ != nullptr) follow_moves(t.state);
 
   const bool given = shard_ != nullptr && shard_->primary == id_ && shard_->primary_run == run_;
   if (!given || role_.shard != shard_id_ || role_.in_term != shard_->in_term) {
@@ -57,16 +63,18 @@ bool agent::must_resign(const turn& t, const replication::status& status) {
 
 void agent::lead(const turn& t, const replication::status& status, const lease_keeper& lease,
                  const presence& shown, replication::orders& next) {
-  if (!reign_) reign_.emplace();
+  if (!reign_) {
+    reign_.emplace();
+    if (shard_->primary_was_spare && !witnessed_) disposable_ = {replication::every_slot};
+  }
   reign_->resigned = reign_->resigned || !admitted_ || must_resign(t, status);
   pledge_ = {.shard = shard_id_, .in_term = shard_->in_term, .resigned = reign_->resigned};
   if (reign_->resigned) return;
 
   next.what = duty::lead;
   for (const replica_record& replica : shard_->replicas) next.peers.push_back({replica.id});
-  next.discard_foreign_slots = true;
   next.slots = shard_->slots;
-  find_imports(t.state);
+  next.discarded = without(disposable_, shard_->slots);
   next.imports = imports_;
 
   // Until the term has taken effect, what the status says of followers is of another.
@@ -110,6 +118,18 @@ void agent::lead(const turn& t, const replication::status& status, const lease_k
                           .leased = leased && t.now < lease.fresh_until(),
                           .stopping = stopping_},
                          next);
+}
+
+// That etcd gives a slot to another shard is not enough to delete its keys: etcd may have been
+// restored from before the slot came here. This process must have seen it on the move.
+void agent::follow_moves(const cluster_state& state) {
+  find_imports(state);
+  disposable_ = without(disposable_, shard_->slots);
+  if (!witnessed_) return;
+  if (shard_->move && state.move_problem(*shard_).empty()) {
+    disposable_ = joined(std::move(disposable_), shard_->move->slots);
+  }
+  for (const auto& import : imports_) disposable_ = joined(std::move(disposable_), import.slots);
 }
 
 void agent::find_imports(const cluster_state& state) {

@@ -6,6 +6,7 @@
 
 #include "server/control/lease.hpp"
 #include "server/control/presence.hpp"
+#include "server/control/slot_set.hpp"
 #include "server/control/transfer.hpp"
 #include "server/control/write_fence.hpp"
 
@@ -48,6 +49,7 @@ private:
   void lead(const turn& t, const replication::status& status, const lease_keeper& lease,
             const presence& shown, replication::orders& next);
   bool must_resign(const turn& t, const replication::status& status);
+  void follow_moves(const cluster_state& state);
   void find_imports(const cluster_state& state);
   void give(const turn& t, const replication::status& status, replication::orders next);
   void write_report(const turn& t, const replication::status& status);
@@ -69,6 +71,7 @@ private:
   time_point ordered_at_;
   std::vector<replication::import_order> imports_;
   std::uint64_t imports_as_of_ = 0;
+  slot_set disposable_;  ///< Whose keys may be deleted, if they are not the shard's.
   etcd::revision readable_at_ = etcd::revision::none;  ///< When its shard's key last was.
   bool fenced_ = false;
 

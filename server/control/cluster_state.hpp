@@ -19,6 +19,9 @@ struct stored : Record {
   /// False: the value is damaged or of a later version. This is then the last one that could be
   /// read, or else a blank, and nobody should write the key.
   bool readable = true;
+
+  /// To copy, change and write back.
+  const Record& value() const noexcept { return *this; }
 };
 
 template <class Record>

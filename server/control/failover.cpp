@@ -99,7 +99,7 @@ private:
   }
 
   change begin() const {
-    shard_record next = shard_;
+    shard_record next = shard_.value();
     next.failover = r_.fresh_number();
     next.primary_health = node_health::failed;
     if (next.handover) next.handover->problem = "the primary failed";
@@ -112,7 +112,7 @@ private:
   }
 
   change call_off(std::string_view why) const {
-    shard_record next = shard_;
+    shard_record next = shard_.value();
     next.failover = 0;
     if (r_.state.primary_is_live(shard_) && !resigned()) next.primary_health = node_health::online;
     return write(next, fmt::format("the failover is called off: {}", why));
@@ -171,12 +171,17 @@ private:
     const auto past = [&](int leases) {
       return r_.waited(memory_.failover_seen_at, lease_ * leases);
     };
-    bool enough = !doubtful || !is_awaited(shard_.primary) || past(restart_leases);
+    // A replica that its primary outlived is known to lack writes, so only an operator ends that
+    // wait.
+    const replica_record* listed = shard_.replica(best.node);
+    const bool outlived = listed != nullptr && listed->health == node_health::failed;
+    const auto gives_up = [&] { return !outlived && past(restart_leases); };
+    bool enough = !doubtful || !is_awaited(shard_.primary) || gives_up();
     for (const replica_record& replica : shard_.replicas) {
       if (!is_awaited(replica.id)) continue;
       if (replica.health == node_health::failed && !r_.is_live(replica.id)) continue;
       if (doubtful) {
-        enough = past(restart_leases) && enough;
+        enough = gives_up() && enough;
       } else if (r_.is_live(replica.id)) {
         enough = past(answer_leases) && enough;
       } else {
@@ -195,8 +200,7 @@ private:
     }
     r_.warnings.push_back(
         fmt::format("shard {}: the failover is waiting for nodes that may have the best copy:{}. "
-                    "Start them, or "
-                    "give up their keys with remove-node --force",
+                    "If that lasts, start them, or give up their writes with remove-node --force",
                     brief(id_), missing));
   }
 
@@ -219,7 +223,7 @@ private:
   }
 
   change promote(const candidate& best) const {
-    shard_record next = shard_;
+    shard_record next = shard_.value();
     const bool former_is_up = r_.is_live(shard_.primary) && !resigned();
     next.promote(best.node, best.report->run,
                  former_is_up ? node_health::loading : node_health::failed);
@@ -251,7 +255,7 @@ private:
 
   /// Replicas are judged only beside a working primary: `failed` then means that it outlived them.
   std::optional<change> keep_up(bool well) {
-    shard_record next = shard_;
+    shard_record next = shard_.value();
     if (next.move && is_abandoned(next.move->request)) next.move.reset();
     if (next.handover && is_abandoned(next.handover->request)) next.handover.reset();
     if (well) {

@@ -94,8 +94,9 @@ void request_review::add_shards() {
     }
     if (begun) add_shard(plan);
   }
-  if (settled)
-    return record(request_state::done, fmt::format("added {} shards", old_.shards.size()));
+  if (settled) {
+    return record(request_state::done, fmt::format("added {} shard(s)", old_.shards.size()));
+  }
   if (begun) return;
   change made;
   if (old_.kind == request_kind::create) {
@@ -108,7 +109,8 @@ void request_review::add_shard(const shard_plan& plan) {
   shard_record shard{.in_term = term_after(term::none, state_, plan.primary),
                      .slots = plan.slots,
                      .primary = plan.primary,
-                     .primary_run = state_.current_report(plan.primary)->run};
+                     .primary_run = state_.current_report(plan.primary)->run,
+                     .primary_was_spare = true};
   change made{.news = fmt::format("shard {}: added, with the primary {}", brief(plan.id),
                                   brief(plan.primary))};
   made.put_standing(state_, plan.primary, standing::placed);
@@ -143,7 +145,7 @@ void request_review::add_node() {
     return fail(fmt::format("a shard may have up to {} replicas", max_replicas));
   }
   if (!r_.is_settled(*shard)) return wait("waiting for the shard to have a working primary");
-  shard_record next = *shard;
+  shard_record next = shard->value();
   change made;
   add_replica(state_, made, next, node);
   made.put_shard(state_, old_.shard, next);
@@ -167,7 +169,7 @@ void request_review::remove_node() {
     if (!r_.is_settled(*shard) && !old_.force) {
       return wait("waiting for the shard to have a working primary: this may be its best copy");
     }
-    shard_record next = *shard;
+    shard_record next = shard->value();
     remove_replica(state_, made, next, node, standing::retired);
     made.put_shard(state_, id, next);
   } else if (old_.force && r_.absent_for(node, state_.lease())) {
@@ -196,7 +198,16 @@ void request_review::replace_dead_primary(const std::string& id,
     const auto* report = state_.current_report(replica.id);
     if (report != nullptr && !report->failed && !replica.came_with &&
         report->copy >= copy_state::ragged) {
-      return wait("waiting for a replica to be promoted");
+      // One that has failed is known to lack writes, and is not promoted unless it is excused.
+      shard_record next = shard.value();
+      for (replica_record& each : next.replicas) {
+        if (each.id == replica.id && each.health == node_health::failed) {
+          each.health = node_health::loading;
+        }
+      }
+      change made;
+      if (next != shard) made.put_shard(state_, id, next);
+      return record(next_.state, "waiting for a replica to be promoted", std::move(made));
     }
   }
   std::string heir;
@@ -210,9 +221,10 @@ void request_review::replace_dead_primary(const std::string& id,
   if (heir.empty()) return wait("waiting for a spare to take over the shard's slots: start a node");
 
   const report_record& report = *state_.current_report(heir);
-  shard_record next = shard;
+  shard_record next = shard.value();
   if (report.at) next.in_term = std::max(next.in_term, report.at->in_term);
   next.promote(heir, report.run, node_health::failed);
+  next.primary_was_spare = true;
   change made;
   remove_replica(state_, made, next, old_.node, standing::retired);
   made.put_standing(state_, heir, standing::placed);

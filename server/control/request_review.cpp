@@ -99,7 +99,7 @@ bool request_review::clear_transfers() {
   for (auto transfer = first; transfer != last; ++transfer) {
     const std::string& id = *transfer->second;
     const stored<shard_record>& shard = *find(state_.shards(), id);
-    shard_record next = shard;
+    shard_record next = shard.value();
     std::string problem;
     if (shard.move && shard.move->request == name_) {
       problem = state_.move_problem(shard);
@@ -147,7 +147,7 @@ void request_review::fail_over() {
 void request_review::hand_over(const std::string& id, const stored<shard_record>& shard,
                                const std::string& to) {
   if (shard.handover) return wait("waiting for another planned failover of the shard");
-  shard_record next = shard;
+  shard_record next = shard.value();
   next.handover = {.request = name_, .to = to, .pause_limit = pause_limit()};
   change made;
   made.put_shard(state_, id, next);
@@ -202,7 +202,7 @@ void request_review::start_move(const std::string& from, const slot_set& slots,
   if (any(node_health::loading) && !any(node_health::online)) {
     return wait("waiting for a replica of shard " + brief(to) + " to be in sync");
   }
-  shard_record next = *find(state_.shards(), from);
+  shard_record next = find(state_.shards(), from)->value();
   next.move = {.id = move_id{r_.fresh_number() * slot_count + to_index(slots.front().first)},
                .request = name_,
                .slots = slots,

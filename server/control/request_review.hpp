@@ -37,7 +37,7 @@ public:
         index_(index),
         name_(name),
         old_(request),
-        next_(request) {}
+        next_(request.value()) {}
 
   void step();
 

@@ -68,6 +68,7 @@ void fields(shard_record& r, auto&& field) {
   field("primary", r.primary);
   field("primary_run", r.primary_run);
   field("primary_health", r.primary_health);
+  field("primary_was_spare", r.primary_was_spare);
   field("replicas", r.replicas);
   field("failover", r.failover);
   field("handover", r.handover);
@@ -257,6 +258,7 @@ void shard_record::promote(const std::string& node, run_id run, node_health of_f
   primary = node;
   primary_run = run;
   primary_health = node_health::online;
+  primary_was_spare = false;
   failover = 0;
   handover.reset();
 }

@@ -83,6 +83,7 @@ struct shard_record {
   std::string primary;
   run_id primary_run = run_id::none;  ///< A term is given to one process.
   node_health primary_health = node_health::online;
+  bool primary_was_spare = false;  ///< Until this term. The keys that it came with are given up.
   std::vector<replica_record> replicas;
   /// Not 0: a failover, so numbered, is under way, and replicas take nothing in.
   std::uint64_t failover = 0;

@@ -97,7 +97,7 @@ void review_staffing(review& r, outbox& out) {
   std::vector<node_info> spares = usable_spares(r.state);
   std::erase_if(spares, [&](const node_info& node) { return held.nodes.contains(node.id.text); });
   for (const assignment& given : assign_spares(r.state, std::move(spares), gone, held.shards)) {
-    shard_record next = *find(r.state.shards(), given.shard);
+    shard_record next = find(r.state.shards(), given.shard)->value();
     change made{.news = fmt::format("shard {}: the spare {} is now a replica", brief(given.shard),
                                     brief(given.node))};
     if (!given.replaces.empty()) {

@@ -88,7 +88,7 @@ void transfer::hand_over(const turn& t, const situation& s, replication::orders&
     }
   }
   if (!now.problem.empty() && may_send(t, s)) {
-    shard_record next = s.shard;
+    shard_record next = s.shard.value();
     next.handover->problem = now.problem;
     send(t, s, next, {});
   }
@@ -124,7 +124,7 @@ void transfer::swap_primary(const turn& t, const situation& s, const std::string
   // What is known of the successor is from a link that was alive less than a lease ago, and no
   // other process can have taken its id since, unless it stopped cleanly and so lost nothing.
   if (t.now >= successor->promise_asked_at + milliseconds(t.state.lease()) / 2) return;
-  shard_record next = s.shard;
+  shard_record next = s.shard.value();
   next.promote(to, alive->run, node_health::online);
   send(t, s, next, {{etcd::created_at(keys::of(keys::live, to), alive->created)}});
   swap_sent_on_ = s.shard.modified;
@@ -150,7 +150,7 @@ void transfer::move_slots(const turn& t, const situation& s, replication::orders
                               .paused = paused});
   }
   if (!moving_.problem.empty() && !s.stopping && may_send(t, s)) {
-    shard_record next = s.shard;
+    shard_record next = s.shard.value();
     next.move->problem = moving_.problem;
     send(t, s, next, {});
   }
@@ -186,9 +186,9 @@ void transfer::swap_slots(const turn& t, const situation& s) {
   if (!target.readable || target.failover != 0 || s.shard.failover != 0) return;
   if (!t.state.primary_is_live(target) || !may_send(t, s)) return;
 
-  shard_record taker = target;
+  shard_record taker = target.value();
   taker.slots = joined(taker.slots, shared_by(move.slots, s.shard.slots));
-  shard_record giver = s.shard;
+  shard_record giver = s.shard.value();
   giver.slots = without(giver.slots, move.slots);
   giver.move.reset();
   const std::string target_key = keys::of(keys::shards, move.to);

@@ -178,7 +178,7 @@ peer_dialer::peer_dialer(tls_acceptor& tls, const shared_password& password)
 
 peer_dialer::~peer_dialer() { ::eventfd_write(closing_.get(), 1); }
 
-void peer_dialer::dial(const node_info& peer, replication::host::dialled then) {
+void peer_dialer::dial(const node_info& peer, const replication::host::dialled& then) {
   constexpr std::size_t max_attempts = 64;
   const std::scoped_lock lock(mutex_);
   attempts_.remove_if([](const attempt& each) { return each.over.load(); });

@@ -25,7 +25,7 @@ public:
   /// Cuts attempts short, and waits for them.
   ~peer_dialer();
 
-  void dial(const node_info& peer, replication::host::dialled then);
+  void dial(const node_info& peer, const replication::host::dialled& then);
 
 private:
   struct attempt {

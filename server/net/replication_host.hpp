@@ -17,8 +17,12 @@ public:
     workers_.post(worker, std::move(work));
   }
   void heed_gate(std::size_t worker) override { workers_.heed_gate(worker); }
-  void dial(const node_info& peer, dialled then) override { dialer_.dial(peer, std::move(then)); }
-  node_info self() const override { return node_.cluster.view()->myself(); }
+  void dial(const node_info& peer, const dialled& then) override { dialer_.dial(peer, then); }
+  node_info self() const override {
+    const auto view = node_.cluster.view();
+    const node_info& myself = view->myself();
+    return myself;
+  }
   bool syncs_always() const noexcept override { return node_.live.fsync == fsync_policy::always; }
 
 private:

@@ -45,7 +45,7 @@ public:
   virtual void heed_gate(std::size_t worker) = 0;
 
   /// Never blocks. Calls `then` once, from any thread, within a few seconds.
-  virtual void dial(const node_info& peer, dialled then) = 0;
+  virtual void dial(const node_info& peer, const dialled& then) = 0;
 
   virtual node_info self() const = 0;
 

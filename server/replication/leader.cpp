@@ -122,14 +122,31 @@ void leader::order_moves() {
 
 void leader::discard_foreign_slots() {
   slot_set foreign;
-  if (orders_.discard_foreign_slots && !orders_.writes_paused) {
-    foreign = ~set_of(orders_.slots);
+  if (orders_.discarded && !orders_.writes_paused) {
+    foreign = set_of(*orders_.discarded);
     for (const export_order& order : orders_.exports) foreign &= ~set_of(order.slots);
     for (const import_order& order : orders_.imports) foreign &= ~set_of(order.slots);
   }
   if (std::exchange(foreign_, foreign) == foreign) return;
   discarding_ = {};
   if (foreign.any()) discarding_ = shared_.workers.void_slots(shared_.workers.new_lane(), foreign);
+}
+
+void leader::warn_of_stray_keys() {
+  if (!orders_.discarded) return;
+  slot_set stray = ~(set_of(orders_.slots) | set_of(*orders_.discarded));
+  for (const import_order& order : orders_.imports) stray &= ~set_of(order.slots);
+  counting_strays_ = shared_.workers.visit([stray, warn = shared_.options.warn,
+                                            workers = shared_.workers.size()](station& there) {
+    std::uint64_t keys = 0;
+    for (std::size_t slot = there.worker(); slot < slot_count; slot += workers) {
+      if (stray[slot]) keys += there.data().usage(static_cast<hash_slot>(slot)).keys;
+    }
+    if (keys == 0) return;
+    warn("keeping " + std::to_string(keys) +
+         " key(s) of slots that are not this shard's. If etcd was restored from before a slot "
+         "move, this is their only copy: restore a later snapshot, and move no slots until then");
+  });
 }
 
 // Gives the floor that holds for all of this node's keys.
@@ -148,6 +165,7 @@ void leader::step() {
     phase_ = phase::active;
     shared_.fresh.forget();
     carry_out();
+    warn_of_stray_keys();
   }
   if (!settled()) prepare();
   followers_.receive();
@@ -181,6 +199,7 @@ bool leader::retire() {
   if (!retiring_) {
     voiding_ = {};
     discarding_ = {};
+    counting_strays_ = {};
     exports_.clear();
     imports_.clear();
     followers_.obey({});

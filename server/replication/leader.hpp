@@ -42,6 +42,7 @@ private:
   void set_feed();
   void protect_slots();
   void discard_foreign_slots();
+  void warn_of_stray_keys();
   void pause(const slot_set& slots);
   void set_gate();
   storage::unix_ms limit_expiry();
@@ -59,6 +60,7 @@ private:
   std::optional<storage::unix_ms> expiry_limit_ = storage::never;
   slot_set foreign_;
   ticket discarding_;
+  ticket counting_strays_;
 
   followers followers_;
   std::map<move_id, slot_export> exports_;

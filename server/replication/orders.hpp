@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,9 +64,10 @@ struct orders {
 
   bool writes_paused = false;  ///< Writes wait, and so do expiry and eviction.
 
-  /// Keys in other slots, unless they are being imported, are deleted. Unset keeps them all.
-  bool discard_foreign_slots = false;
-  std::vector<slot_range> slots;
+  std::vector<slot_range> slots;  ///< Its own, if whoever orders says.
+  /// Their keys are deleted, unless they are being moved. Keys in any other slot that is not its
+  /// own are kept, and logged. Unset: all are kept in silence.
+  std::optional<std::vector<slot_range>> discarded;
 
   std::vector<export_order> exports;
   std::vector<import_order> imports;

@@ -77,6 +77,36 @@ TEST_F(cluster_operations, create_uses_the_running_nodes_and_shows_no_password) 
   EXPECT_TRUE(exited_with(with_meta({"rebalance", "--url", "valkey://:hunter3@" + seed}), 1));
 }
 
+TEST_F(cluster_operations, a_dead_primary_is_told_from_the_node_that_took_its_address) {
+  const local::etcd meta;
+  const auto with_meta = [&](words arguments) {
+    arguments.insert(arguments.begin(), "cluster");
+    arguments.insert(arguments.end(), {"--meta", meta.urls()});
+    return run_slotwise(arguments);
+  };
+  local::server node({.engine = our_engine(), .flags = {"--meta", meta.urls()}});
+  const std::string place = node.address().to_string();
+  ASSERT_TRUE(
+      local::eventually([&] { return with_meta({"create", "--replicas", "0"}).status == 0; }));
+  const std::string dead = node.call({"CLUSTER", "MYID"}).text;
+
+  node.kill();
+  ASSERT_TRUE(local::eventually([&] {
+    return contains(with_meta({"remove-node", place, "--force", "--dry-run"}).errors,
+                    "no node could take over");
+  }));
+  std::filesystem::remove_all(node.directory() / "data");
+  node.restart();
+  ASSERT_TRUE(local::eventually([&] {
+    return contains(with_meta({"remove-node", place, "--force", "--dry-run"}).errors,
+                    "name one by its id");
+  }));
+  EXPECT_TRUE(contains(node.try_call({"GET", "k"}).text, "CLUSTERDOWN"));
+  ASSERT_TRUE(
+      local::eventually([&] { return with_meta({"remove-node", dead, "--force"}).status == 0; }));
+  EXPECT_TRUE(local::eventually([&] { return node.try_call({"SET", "k", "v"}).text == "OK"; }));
+}
+
 TEST_F(cluster_operations, nodes_change_roles_leave_and_return) {
   ASSERT_TRUE(up({"--shards", "1", "--replicas", "1"}));
   store_values(50, 100);
@@ -160,7 +190,12 @@ TEST_F(cluster_operations, a_reshaped_cluster_keeps_its_data_through_down_and_up
   const words shape = {"--shards", "2", "--replicas", "1"};
   ASSERT_TRUE(up(shape));
   store_values(50, 100);
-  ASSERT_TRUE(does({"remove-node", "--shard", "1"}));
+  const std::string leaving = status()["shards"][1]["id"];
+  const auto by_number = operate({"remove-node", "--shard", "1"});
+  EXPECT_TRUE(exited_with(by_number, 2));
+  EXPECT_TRUE(contains(by_number.errors, "--shard " + leaving.substr(0, 8)));
+  ASSERT_TRUE(does({"remove-node", "--shard", leaving}));
+  EXPECT_TRUE(refuses({"remove-node", "--shard", leaving}, "there is no shard"));
   EXPECT_TRUE(
       contains(run_slotwise({"cluster", "down", "--dir", directory}).output, "4 nodes and etcd"));
   EXPECT_TRUE(local::running_servers(directory).empty());

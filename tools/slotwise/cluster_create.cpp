@@ -1,4 +1,6 @@
 // `slotwise cluster create`: makes a cluster out of the nodes that have found its etcd.
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "cluster/change_plan.hpp"
@@ -56,6 +58,14 @@ exit_status run(const cluster_create_arguments& arguments) {
   }
   change_plan plan;
   plan.add_shards(cluster, std::move(request));
+  const auto has_keys = [&](const std::string& id) {
+    const auto* report = state.current_report(id);
+    return report != nullptr && report->has_keys;
+  };
+  if (arguments.force && std::ranges::any_of(ids, has_keys)) {
+    plan.warnings.emplace_back(
+        "some nodes hold keys, and lose all but those that are in a primary's new slots");
+  }
   if (const std::size_t left = ids.size() - (shards * copies); left != 0) {
     plan.steps.push_back(fmt::format("Keep {}.", counted(left, "spare")));
   }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "cluster/change_plan.hpp"
+#include "server/control/placement.hpp"
 
 namespace slotwise::program {
 namespace {
@@ -13,9 +14,9 @@ class removal {
 public:
   removal(const named_cluster& cluster, const cluster_remove_node_arguments& arguments)
       : cluster_(cluster), arguments_(arguments) {
-    for (const std::string& id : find_nodes(cluster, arguments.nodes)) nodes_.insert(id);
+    for (const std::string& name : arguments.nodes) nodes_.insert(node_named(name));
     if (!arguments.shard.empty()) {
-      const auto members = members_of(cluster.shard(cluster.find_shard(arguments.shard)));
+      const auto members = members_of(cluster.shard(shard_named(arguments.shard)));
       nodes_.insert(members.begin(), members.end());
     }
     for (const auto& [id, shard] : cluster.state().shards()) {
@@ -25,9 +26,10 @@ public:
   }
 
   /// Spares and replicas go first, so that nothing is handed to a node that is leaving. But a
-  /// shard that goes keeps all its copies until its slots have left.
+  /// shard that goes keeps all its copies until its slots have left, or have a new primary.
   change_plan plan() {
     std::vector<control::request_record> first;
+    std::vector<control::request_record> last;
     for (const std::string& node : nodes_) {
       const std::string home(cluster_.state().shard_of(node));
       if (drained_.contains(home) || (!home.empty() && cluster_.shard(home).primary == node)) {
@@ -36,7 +38,9 @@ public:
       plan_.steps.push_back(fmt::format(
           "Retire {}, {}.", cluster_.node_and_zone(node),
           home.empty() ? "which is in no shard" : "a replica in " + cluster_.shard_name(home)));
-      first.push_back(retirement_of(node));
+      const bool may_be_needed = !home.empty() && nodes_.contains(cluster_.shard(home).primary) &&
+                                 gives_up(cluster_.shard(home));
+      (may_be_needed ? last : first).push_back(retirement_of(node));
     }
     if (!first.empty()) plan_.stages.push_back(std::move(first));
 
@@ -50,12 +54,48 @@ public:
       warn_of_what_is_left(id);
     }
     if (!second.empty()) plan_.stages.push_back(std::move(second));
+    if (!last.empty()) plan_.stages.push_back(std::move(last));
     plan_.afterwards =
         nodes_.size() == 1 ? "The node may be stopped." : "The nodes may be stopped.";
     return plan_;
   }
 
 private:
+  /// An address that has passed from a dead member to another node could mean either.
+  std::string node_named(const std::string& name) const {
+    std::string id = cluster_.find_node(name);
+    for (const auto& [other, node] : cluster_.state().nodes()) {
+      if (other == id || node.endpoint != address::parse(name)) continue;
+      if (cluster_.state().shard_of(other).empty()) continue;
+      throw std::runtime_error(fmt::format(
+          "{} is the address of {}, and also of {} in {}: name one by its id", name, short_id(id),
+          short_id(other), cluster_.shard_name(std::string(cluster_.state().shard_of(other)))));
+    }
+    return id;
+  }
+
+  /// Not by its number, or else the same command given twice would remove two shards.
+  std::string shard_named(const std::string& name) const {
+    std::string id = cluster_.find_shard(name);
+    if (is_start_of_id(name)) return id;
+    throw usage_error(fmt::format(
+        "shards are renumbered when one is removed, so name it by its id: {} is now --shard {}",
+        cluster_.shard_name(id), short_id(id)));
+  }
+
+  bool has_successor(const control::shard_record& shard, bool in_sync) const {
+    return std::ranges::any_of(shard.replicas, [&](const control::replica_record& replica) {
+      return !nodes_.contains(replica.id) && cluster_.state().live().contains(replica.id) &&
+             (!in_sync || replica.health == control::node_health::online);
+    });
+  }
+
+  bool has_spare() const {
+    return std::ranges::any_of(
+        control::usable_spares(cluster_.state()),
+        [&](const node_info& spare) { return !nodes_.contains(spare.id.text); });
+  }
+
   bool gives_up(const control::shard_record& shard) const {
     return arguments_.force && !cluster_.state().live().contains(shard.primary);
   }
@@ -99,10 +139,19 @@ private:
     const control::shard_record& shard = cluster_.shard(id);
     const std::string node = cluster_.node_and_zone(shard.primary);
     if (gives_up(shard)) {
+      if (!has_successor(shard, false) && !has_spare()) {
+        throw std::runtime_error(fmt::format(
+            "no node could take over {}: start one with this --meta", cluster_.shard_name(id)));
+      }
       plan_.steps.push_back(fmt::format("Replace {}, which is down, and retire it.", node));
       plan_.warnings.push_back(
           fmt::format("{} loses its keys, unless a replica has them", cluster_.shard_name(id)));
     } else {
+      if (!has_successor(shard, true)) {
+        throw std::runtime_error(
+            fmt::format("{} would have no replica in sync to hand over to: start or add one",
+                        cluster_.shard_name(id)));
+      }
       plan_.steps.push_back(fmt::format("Hand {} over to a replica that is in sync, and retire {}.",
                                         cluster_.shard_name(id), node));
     }

@@ -1,6 +1,8 @@
 // `slotwise cluster status`: shows what etcd holds about a cluster, and how far its replicas lag.
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -55,12 +57,13 @@ public:
 
   void print() const {
     std::vector<std::vector<std::string>> rows{
-        {"shard", "node", "id", "role", "zone", "health", "lag", "slots"}};
+        {"shard", "node", "id", "role", "zone", "health", "lag", "shard id", "slots"}};
     for (std::size_t number = 0; const std::string& id : cluster_.shard_ids()) {
       const control::shard_record& shard = cluster_.shard(id);
       for (const std::string& node : members_of(shard)) {
         rows.push_back(row_of(std::to_string(number), node));
-        if (node == shard.primary) rows.back().push_back(slots_in_brief(shard.slots));
+        if (node != shard.primary) continue;
+        rows.back().insert(rows.back().end(), {short_id(id), slots_in_brief(shard.slots)});
       }
       ++number;
     }
@@ -234,6 +237,14 @@ private:
       if (problem.empty() || control::is_settling(state(), node)) continue;
       all.push_back(
           fmt::format("{} is of no use as a spare: {}", cluster_.node_name(node), problem));
+    }
+    std::set<address> announced;
+    for (const auto& [id, alive] : state().live()) {
+      if (announced.insert(state().info(id).endpoint).second) continue;
+      all.push_back(
+          fmt::format("two running nodes announce {}: give each its own --bind or "
+                      "--announce-address",
+                      cluster_.node_name(id)));
     }
     for (const std::string& key : state().unreadable()) {
       all.push_back(fmt::format("the key {} in etcd is damaged, or of a later version", key));

@@ -91,9 +91,9 @@ void model_service::obey(const replication::orders& next, time_point now) {
     if (next.writes_paused && move.state != move_state::handed_over)
       move.state = move_state::failed;
   }
-  for (std::size_t sample = 0; sample < sample_count && next.discard_foreign_slots; ++sample) {
+  for (std::size_t sample = 0; sample < sample_count && next.discarded; ++sample) {
     const auto arrives = [&](const auto& order) { return has_sample(order.slots, sample); };
-    if (!has_sample(next.slots, sample) && std::ranges::none_of(next.imports, arrives)) {
+    if (has_sample(*next.discarded, sample) && std::ranges::none_of(next.imports, arrives)) {
       set_sample(sample, nullptr);
     }
   }

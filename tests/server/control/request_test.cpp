@@ -111,6 +111,52 @@ TEST_F(requests, a_cluster_grows_by_a_shard_and_shrinks_again) {
   EXPECT_EQ(usable_spares(state()).size(), 2U);
 }
 
+TEST_F(requests, moved_keys_outlast_a_restore_of_etcd_from_before_the_move) {
+  create(2, 1);
+  const etcd::snapshot backup = etcd.read(control::keys::shards);
+  const std::string taker = shard_id(7);
+  expect_done(move_of(0, taker));
+  run_for(1s);
+  writing = false;
+  run_for(1s);
+  const auto moved = primary(7).running->service.data().samples[0];
+  ASSERT_NE(moved, nullptr);
+
+  for (host& h : hosts) kill(h);
+  for (const auto& key : backup.entries) etcd.commit({{}, {etcd::put(key.key, key.value)}});
+  etcd_changed();
+  heal();
+  settle();
+  ASSERT_NE(shard_id(0), taker);
+  EXPECT_EQ(primary(7).running->service.data().samples[0], moved);
+}
+
+TEST_F(requests, a_replica_that_its_primary_outlived_takes_over_only_by_force) {
+  for (const bool forced : {false, true}) {
+    small_cluster pair(forced ? 1 : 2);
+    pair.create(1, 1);
+    host& last = pair.primary();
+    host& stale = pair.replica();
+    pair.stop(stale);
+    pair.run_for(10s);
+    pair.stop(last);
+    pair.run_for(5s);
+    pair.start(stale);
+    pair.run_for(90s);
+    EXPECT_EQ(pair.owner(0), nullptr);
+    if (forced) {
+      const auto ended =
+          pair.carry_out({.kind = request_kind::remove_node, .node = last.id(), .force = true});
+      EXPECT_EQ(ended.state, request_state::done) << ended.note;
+    } else {
+      pair.start(last);
+    }
+    pair.settle();
+    EXPECT_EQ(pair.owner(0), forced ? &stale : &last);
+    EXPECT_EQ(pair.missing(pair.acknowledged) > 0, forced);
+  }
+}
+
 TEST_F(requests, a_target_whose_watch_has_died_soon_finds_that_it_has_the_slots) {
   create(2, 1, 1);
   host& target = primary(7);

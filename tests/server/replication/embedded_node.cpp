@@ -304,7 +304,7 @@ disk::unique_fd embedded_node::accept() {
   return disk::unique_fd(ends[1]);
 }
 
-void embedded_node::dial(const node_info& peer, dialled then) {
+void embedded_node::dial(const node_info& peer, const dialled& then) {
   const std::scoped_lock lock(network_mutex);
   embedded_node* const other = reachable[peer.endpoint.host];
   if (other == nullptr || reachable[name_] == nullptr) return then(nullptr, "unreachable");

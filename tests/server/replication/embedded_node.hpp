@@ -81,7 +81,7 @@ private:
 
   void post(std::size_t index, std::function<void()> work) override;
   void heed_gate(std::size_t) override {}
-  void dial(const node_info& peer, dialled then) override;
+  void dial(const node_info& peer, const dialled& then) override;
   bool syncs_always() const noexcept override { return options.syncs_always; }
 
   storage::outcome run(std::size_t index, const attempt& work);

@@ -353,7 +353,7 @@ class a_move : public a_shard {
 protected:
   a_move() {
     a.orders.slots = {low_slots, high_slots};
-    a.orders.discard_foreign_slots = true;
+    a.orders.discarded.emplace();
     lead(a, 1, {});
     lead(target, 1, {{"b"}});
     follow(b, 1, target);
@@ -402,9 +402,9 @@ TEST_F(a_move, hands_over_an_exact_copy_under_writes_and_the_source_then_discard
 
   target.orders.imports.clear();
   target.orders.slots = {high_slots};
-  target.orders.discard_foreign_slots = true;
   target.obey();
   a.orders.exports.clear();
+  a.orders.discarded = std::vector{high_slots};
   a.orders.slots = {low_slots};
   a.obey();
   EXPECT_TRUE(eventually([&] { return !a.service().gate().paused(high_slots.first); }));
@@ -438,7 +438,7 @@ TEST_F(a_move, fails_when_the_link_breaks_and_its_leftovers_go_with_the_order) {
   EXPECT_TRUE(reaches(move_state::failed));
   EXPECT_TRUE(eventually([&] { return target.status().imports[0].state == move_state::failed; }));
   target.orders.imports.clear();
-  target.orders.discard_foreign_slots = true;
+  target.orders.discarded = std::vector{high_slots};
   target.obey();
   EXPECT_TRUE(eventually([&] { return !target.status().has_keys; }));
   EXPECT_TRUE(becomes_copy_of(b, target));
@@ -453,6 +453,13 @@ TEST_F(a_move, fails_rather_than_leave_out_a_damaged_record) {
   begin();
   EXPECT_TRUE(reaches(move_state::failed));
   EXPECT_TRUE(target.logged("the source cannot read one of the slots' records"));
+}
+
+TEST_F(a_move, that_etcd_has_forgotten_deletes_nothing_and_is_logged) {
+  a.orders.slots = {low_slots};
+  lead(a, 2, {});
+  EXPECT_TRUE(a.logged("key(s) of slots that are not this shard's"));
+  EXPECT_EQ(a.contents().size(), 300);
 }
 
 TEST_F(a_move, fails_when_the_source_is_flushed) {

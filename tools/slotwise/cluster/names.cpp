@@ -19,11 +19,6 @@ namespace {
 /// More digits than the number of any shard.
 constexpr std::size_t least_id_digits = 6;
 
-bool is_start_of_id(std::string_view name) {
-  return name.size() >= least_id_digits &&
-         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
 std::string the_only(const std::vector<std::string>& found, std::string_view kind,
                      std::string_view name) {
   if (found.size() == 1) return found.front();
@@ -99,6 +94,11 @@ std::vector<std::string> members_of(const control::shard_record& shard) {
   std::vector<std::string> ids{shard.primary};
   for (const control::replica_record& replica : shard.replicas) ids.push_back(replica.id);
   return ids;
+}
+
+bool is_start_of_id(std::string_view name) {
+  return name.size() >= least_id_digits &&
+         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 std::string short_id(std::string_view id) { return std::string(id.substr(0, 8)); }

@@ -52,6 +52,7 @@ std::vector<std::string> members_of(const control::shard_record& shard);
 
 /// The start of an id, as the servers' logs show it.
 std::string short_id(std::string_view id);
+bool is_start_of_id(std::string_view name);
 
 /// `1 slot`, `2 slots`.
 std::string counted(std::size_t count, std::string_view noun);

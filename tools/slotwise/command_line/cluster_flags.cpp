@@ -73,9 +73,9 @@ void define_node_changes(CLI::App& cluster, invocation& chosen) {
   subcommand<cluster_remove_node_arguments> remove(
       cluster, chosen, "remove-node", "Give the work of nodes to others, and retire them",
       "  slotwise cluster remove-node --meta http://10.0.0.1:2379 10.0.0.7:7000\n"
-      "  slotwise cluster remove-node --meta http://10.0.0.1:2379 --shard 3 --rate 50MiB");
+      "  slotwise cluster remove-node --meta http://10.0.0.1:2379 --shard a7f64d11 --rate 50MiB");
   remove.add_nodes("If they are all of a shard, its slots go to the others");
-  remove.add("--shard", remove->shard, "Remove all nodes of this shard");
+  remove.add("--shard", remove->shard, "Remove all nodes of the shard with this id");
   remove.add_rate();
   remove.add_flag("--force", remove->force, "Replace a dead primary even if its keys are lost");
   remove.add_cluster();
