@@ -9,8 +9,9 @@ namespace slotwise {
 namespace core {
 namespace {
 
-node_stats read_node(const node_info& info, node_role role, const node_counters& from) {
-  node_stats node{.node = info.endpoint, .zone = info.zone, .role = role};
+node_stats read_node(const node_info& info, std::size_t shard, node_role role,
+                     const node_counters& from) {
+  node_stats node{.node = info.endpoint, .shard = shard, .zone = info.zone, .role = role};
   node.state = from.state.load(std::memory_order_relaxed);
   std::ranges::transform(from.calls, node.calls.begin(), &counter::get);
   std::ranges::transform(from.latency, node.latency.counts.begin(), &counter::get);
@@ -77,11 +78,12 @@ void engine_counters::add_to(stats& total) const {
   // A node can briefly be in two shards at once, and must not be counted twice.
   const std::size_t first = total.nodes.size();
   auto next = listed_nodes.begin();
-  for (const shard& each : listed_map->shards()) {
-    total.nodes.push_back(read_node(each.primary, node_role::primary, **next++));
+  for (std::size_t number = 0; const shard& each : listed_map->shards()) {
+    total.nodes.push_back(read_node(each.primary, number, node_role::primary, **next++));
     for (const node_info& replica : each.replicas) {
-      total.nodes.push_back(read_node(replica, node_role::replica, **next++));
+      total.nodes.push_back(read_node(replica, number, node_role::replica, **next++));
     }
+    ++number;
   }
   const auto ours = std::ranges::subrange(
       std::next(total.nodes.begin(), static_cast<std::ptrdiff_t>(first)), total.nodes.end());

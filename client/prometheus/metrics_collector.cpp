@@ -16,8 +16,8 @@ using prometheus::MetricFamily;
 using prometheus::MetricType;
 using label_list = std::vector<ClientMetric::Label>;
 
-constexpr std::array<std::string_view, 8> own_labels = {"kind",    "le",   "locality", "node",
-                                                        "outcome", "role", "state",    "zone"};
+constexpr std::array<std::string_view, 9> own_labels = {
+    "kind", "le", "locality", "node", "outcome", "role", "shard", "state", "zone"};
 
 /// One byte that is not UTF-8, in a zone's name, would make Prometheus refuse the whole page.
 label_list with(label_list labels, std::string_view name, std::string_view value) {
@@ -70,10 +70,12 @@ private:
 };
 
 void write_node(page& out, const label_list& client, const node_stats& node) {
-  // Zone and role have a series to themselves, so that a failover breaks none of the others.
+  // Shard, zone and role have a series to themselves, so that a failover breaks none of the others.
   const label_list labels = with(client, "node", node.node.to_string());
   out.gauge("node_info", "Always 1, for each node of the topology.",
-            with(with(labels, "zone", node.zone), "role", to_string(node.role)), 1);
+            with(with(with(labels, "shard", std::to_string(node.shard)), "zone", node.zone), "role",
+                 to_string(node.role)),
+            1);
   for (const auto state : {node_state::healthy, node_state::suspect, node_state::open}) {
     out.gauge("breaker_state", "1 for the state that the node's breaker is in, 0 for the others.",
               with(labels, "state", to_string(state)), node.state == state ? 1 : 0);

@@ -51,7 +51,7 @@ TEST_F(live_metrics, count_what_the_client_did) {
   EXPECT_EQ(page["requests_total{" + node(0) + R"(,outcome="server_error"})"], 1);
   EXPECT_EQ(page["request_duration_seconds_count{" + node(0) + '}'], 5);
   EXPECT_GT(page["request_duration_seconds_sum{" + node(0) + '}'], 0);
-  EXPECT_EQ(page["node_info{" + node(1) + R"(,role="primary",zone="az-b"})"], 1);
+  EXPECT_EQ(page["node_info{" + node(1) + R"(,role="primary",shard="1",zone="az-b"})"], 1);
   EXPECT_EQ(page[R"(reads_total{locality="local"})"], 3);
   EXPECT_EQ(page[R"(reads_total{locality="cross_zone"})"], 2);
   EXPECT_GT(page[R"(received_bytes_total{locality="cross_zone"})"], 0);

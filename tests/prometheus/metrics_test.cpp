@@ -72,7 +72,7 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
 
   const metrics_page page(*client.collector());
   for (const auto& [name, counter] : expected) EXPECT_EQ(page[name], counter->get()) << name;
-  EXPECT_EQ(page[R"(node_info{node="a:1",role="primary",zone="az-a"})"], 1);
+  EXPECT_EQ(page[R"(node_info{node="a:1",role="primary",shard="0",zone="az-a"})"], 1);
   EXPECT_EQ(page[R"(breaker_state{node="a:1",state="suspect"})"], 1);
   EXPECT_EQ(page[R"(breaker_state{node="a:1",state="healthy"})"], 0);
   EXPECT_EQ(page.objections(), "");
@@ -114,7 +114,8 @@ TEST(metrics_collector, keeps_a_servers_text_inside_its_label) {
   };
   for (const auto& [zone, label] : zones) {
     const metrics_page page(*counters(zone).collector());
-    EXPECT_EQ(page[R"(node_info{node="a:1",role="primary",zone=")" + label + "\"}"], 1) << label;
+    EXPECT_EQ(page[R"(node_info{node="a:1",role="primary",shard="0",zone=")" + label + "\"}"], 1)
+        << label;
     EXPECT_EQ(page.objections(), "");
   }
 }

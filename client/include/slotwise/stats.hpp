@@ -49,6 +49,7 @@ struct latency_histogram {
 
 struct node_stats {
   address node;
+  std::size_t shard = 0;  ///< Its index in `topology::shards()`.
   std::string zone;
   node_role role = node_role::primary;
   node_state state = node_state::healthy;
