@@ -54,7 +54,7 @@ void sign_and_save(X509* certificate, const X509* issuer, EVP_PKEY* issuer_key,
 
 certificate_authority::certificate_authority()
     : key_(new_key()),
-      certificate_(new_certificate(directory_.path().filename(), key_.get(), 24h)) {
+      certificate_(new_certificate(directory_.path().filename(), key_.get(), 24h * 365)) {
   extend(certificate_.get(), NID_basic_constraints, "critical,CA:TRUE");
   sign_and_save(certificate_.get(), certificate_.get(), key_.get(), file());
 }

@@ -41,3 +41,9 @@ if(TARGET slotwise_demo)
   target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")
   add_dependencies(examples_test blocking coroutine slotwise_demo)
 endif()
+
+slotwise_test(watch_test
+  SOURCES deployment_test.cpp doctor_test.cpp monitoring_test.cpp top_test.cpp
+  LIBRARIES slotwise_test_programs slotwise_test_certificates slotwise_with_server
+  LABELS server tools)
+target_compile_definitions(watch_test PRIVATE SLOTWISE_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -44,6 +44,9 @@ add_library(slotwise_subcommands STATIC
   interruption.cpp
   json_output.cpp
   route.cpp
+  scrape_config.cpp
+  survey/info_report.cpp
+  survey/slot_stats.cpp
   terminal.cpp
   this_machine.cpp
   topology.cpp
@@ -55,12 +58,32 @@ target_link_libraries(slotwise_subcommands
   PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE slotwise::prometheus slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
+# `top` and `doctor`.
+add_library(slotwise_watch STATIC
+  doctor.cpp
+  doctor/certificate_check.cpp
+  doctor/load_checks.cpp
+  doctor/shape_checks.cpp
+  doctor/wording.cpp
+  survey/slot_load.cpp
+  survey/slow_log.cpp
+  survey/survey.cpp
+  top.cpp
+  top/overview.cpp
+  top/overview_json.cpp
+  top/overview_text.cpp
+  top/screen.cpp)
+slotwise_target(slotwise_watch)
+set_target_properties(slotwise_watch PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(slotwise_watch PUBLIC slotwise_subcommands PRIVATE OpenSSL::SSL)
+
 add_executable(slotwise
   command_line.cpp
   command_line/client_flags.cpp
   command_line/cluster_flags.cpp
   command_line/drill_flags.cpp
+  command_line/watch_flags.cpp
   main.cpp)
 slotwise_target(slotwise)
 target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(slotwise PRIVATE slotwise_subcommands CLI11::CLI11)
+target_link_libraries(slotwise PRIVATE slotwise_subcommands slotwise_watch CLI11::CLI11)

@@ -12,6 +12,8 @@
 #include <slotwise/local/failure.hpp>
 #include <slotwise/proto/text.hpp>
 
+#include "scrape_config.hpp"
+
 namespace slotwise::program {
 namespace {
 
@@ -30,8 +32,8 @@ std::vector<fs::path> cluster_files(const fs::path& parent) {
       found.push_back(entry.path());
     }
   }
-  for (const fs::path& file :
-       {local::topology_file_in(parent), local::etcd_directory_in(parent), parent / meta_file}) {
+  for (const fs::path& file : {local::topology_file_in(parent), local::etcd_directory_in(parent),
+                               parent / meta_file, scrape_config_in(parent)}) {
     if (fs::exists(file)) found.push_back(file);
   }
   return found;

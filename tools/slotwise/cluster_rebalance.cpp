@@ -3,13 +3,14 @@
 
 #include <fmt/core.h>
 
-#include <slotwise/commands.hpp>
 #include <slotwise/proto/quantity.hpp>
 
 #include "cluster/access.hpp"
 #include "cluster/activity.hpp"
 #include "cluster/balance.hpp"
 #include "cluster/change_plan.hpp"
+#include "survey/ask_each.hpp"
+#include "survey/slot_stats.hpp"
 #include "terminal.hpp"
 
 namespace slotwise::program {
@@ -17,32 +18,23 @@ namespace {
 
 struct load_measure {
   std::string_view name;
-  std::vector<std::string_view> metrics;  ///< Of CLUSTER SLOT-STATS, to be added up.
-  load_kind kind = load_kind::volume;     ///< `heat` is a rate, of counters that only rise.
+  std::optional<std::uint64_t> slot_figures::* figure = nullptr;  ///< Null to count slots.
+  load_kind kind = load_kind::volume;  ///< `heat` is a rate, of counters that only rise.
   std::string (*show)(double figure) = nullptr;
 };
 
 const load_measure& measure_named(std::string_view name) {
   static const std::vector<load_measure> all = {
-      {"bytes",
-       {"stored-bytes"},
-       load_kind::volume,
+      {"bytes", &slot_figures::bytes, load_kind::volume,
        [](double bytes) { return proto::format_size(static_cast<std::uint64_t>(bytes)); }},
-      {"keys",
-       {"key-count"},
-       load_kind::volume,
+      {"keys", &slot_figures::keys, load_kind::volume,
        [](double keys) { return counted(static_cast<std::size_t>(keys), "key"); }},
-      {"slots",
-       {},
-       load_kind::volume,
+      {"slots", nullptr, load_kind::volume,
        [](double slots) { return counted(static_cast<std::size_t>(slots), "slot"); }},
-      {"cpu",
-       {"cpu-usec"},
-       load_kind::heat,
+      {"cpu", &slot_figures::cpu_usec, load_kind::heat,
        [](double usec) { return fmt::format("{:.2f}% of a core", usec / 1e4); }},
-      {"network", {"network-bytes-in", "network-bytes-out"}, load_kind::heat, [](double bytes) {
-         return proto::format_size(static_cast<std::uint64_t>(bytes)) + "/s";
-       }}};
+      {"network", &slot_figures::network_bytes, load_kind::heat,
+       [](double bytes) { return proto::format_size(static_cast<std::uint64_t>(bytes)) + "/s"; }}};
   return *std::ranges::find(all, name, &load_measure::name);
 }
 
@@ -55,19 +47,13 @@ slot_weights read_slot_stats(const named_cluster& cluster, const options& settin
   }
   slot_weights weights(slot_count);
   std::size_t reported = 0;
-  for (const result<reply>& answer :
-       ask_each(settings, primaries,
-                cmd::call("CLUSTER", "SLOT-STATS", "SLOTSRANGE", 0, slot_count - 1))) {
+  for (const auto& answer : ask_each(settings, primaries, slot_stats_question())) {
     if (!answer) throw std::runtime_error("cannot measure the slots: " + explain(answer.error()));
-    for (const reply& row : answer->elements()) {
+    for (const slot_figures& row : *answer) {
       ++reported;
-      for (const std::string_view metric : measure.metrics) {
-        const reply* figure = row.elements().at(1).find(metric);
-        if (figure == nullptr)
-          throw std::runtime_error(fmt::format("a node reports no {}", metric));
-        weights.at(static_cast<std::size_t>(row.elements().at(0).integer())) +=
-            static_cast<double>(figure->integer());
-      }
+      const auto figure = row.*measure.figure;
+      if (!figure) throw std::runtime_error(fmt::format("a node reports no {}", measure.name));
+      weights[to_index(row.slot)] += static_cast<double>(*figure);
     }
   }
   if (reported != slot_count) {
@@ -78,7 +64,7 @@ slot_weights read_slot_stats(const named_cluster& cluster, const options& settin
 
 slot_weights measure_slots(cluster_change& change, const cluster_rebalance_arguments& arguments,
                            const options& settings, const load_measure& measure) {
-  if (measure.metrics.empty()) return slot_weights(slot_count, 1.0);
+  if (measure.figure == nullptr) return slot_weights(slot_count, 1.0);
   const auto start = std::chrono::steady_clock::now();
   slot_weights first = read_slot_stats(change.cluster(), settings, measure);
   if (measure.kind == load_kind::volume) return first;
@@ -126,7 +112,7 @@ change_plan plan_moves(const named_cluster& cluster, const cluster_rebalance_arg
     const double load = weight_of(move.slots, weights);
     plan.steps.push_back(fmt::format("Move {}{} from shard {} to shard {}: {}.",
                                      counted(control::size_of(move.slots), "slot"),
-                                     measure.metrics.empty() ? "" : " with " + measure.show(load),
+                                     measure.figure == nullptr ? "" : " with " + measure.show(load),
                                      move.from, move.to, slots_in_brief(move.slots)));
     plan.details["moves"].push_back(
         {{"from", move.from}, {"to", move.to}, {"slots", json_slots(move.slots)}, {"load", load}});

@@ -7,32 +7,16 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <slotwise/commands.hpp>
-#include <slotwise/proto/quantity.hpp>
-#include <slotwise/proto/text.hpp>
-
 #include "cluster/access.hpp"
 #include "cluster/activity.hpp"
+#include "survey/ask_each.hpp"
+#include "survey/info_report.hpp"
 #include "terminal.hpp"
 
 namespace slotwise::program {
 namespace {
 
 using control::node_health;
-
-struct replica_lag {
-  std::uint64_t bytes = 0;
-  double seconds = 0;
-};
-
-/// The value of `name` in `ip=10.0.0.1,port=7000,...`.
-std::string_view item_in(std::string_view line, std::string_view name) {
-  const std::string label = fmt::format(",{}=", name);
-  const auto at = fmt::format(",{}", line).find(label);
-  if (at == std::string::npos) return {};
-  line.remove_prefix(at + label.size() - 1);
-  return line.substr(0, line.find(','));
-}
 
 class cluster_report {
 public:
@@ -46,9 +30,10 @@ public:
         continue;
       primaries.push_back(state().info(shard.primary).endpoint);
     }
-    for (const auto& answer : ask_each(settings, primaries, cmd::call("INFO", "replication"))) {
+    for (const auto& answer :
+         ask_each(settings, primaries, cmd::call<info_report>("INFO", "replication"))) {
       if (answer) {
-        take_lag(answer->text());
+        lags_.merge(answer->lags());
       } else {
         lag_problem_ = explain(answer.error());
       }
@@ -127,19 +112,6 @@ public:
 private:
   const control::cluster_state& state() const noexcept { return cluster_.state(); }
 
-  void take_lag(std::string_view info) {
-    for (std::size_t n = 0;; ++n) {
-      const std::string_view line = proto::info_field(info, fmt::format("slave{}", n));
-      if (line.empty()) return;
-      const auto port = proto::parse_number<std::uint16_t>(item_in(line, "port"));
-      const auto bytes = proto::parse_number<std::uint64_t>(item_in(line, "lag_bytes"));
-      const auto seconds = proto::parse_number<double>(item_in(line, "lag_seconds"));
-      if (port && bytes && seconds) {
-        lags_[address(std::string(item_in(line, "ip")), *port)] = {*bytes, *seconds};
-      }
-    }
-  }
-
   std::optional<replica_lag> lag_of(const std::string& node) const {
     const auto found = lags_.find(state().info(node).endpoint);
     if (found == lags_.end() || !state().live().contains(node)) return std::nullopt;
@@ -195,8 +167,7 @@ private:
             role_of(node),
             zone.empty() ? "-" : zone,
             health_of(node),
-            lag ? fmt::format("{:.0f} ms, {}", lag->seconds * 1000, proto::format_size(lag->bytes))
-                : unknown};
+            lag ? describe(*lag) : unknown};
   }
 
   json json_of(const std::string& node) const {
@@ -206,7 +177,7 @@ private:
     if (role_of(node) != "replica") return shown;
     const auto lag = lag_of(node);
     shown["lag_bytes"] = lag ? json(lag->bytes) : json();
-    shown["lag_seconds"] = lag ? json(lag->seconds) : json();
+    shown["lag_seconds"] = lag && lag->seconds ? json(*lag->seconds) : json();
     return shown;
   }
 

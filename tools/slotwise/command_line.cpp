@@ -95,7 +95,7 @@ std::string describe(const CLI::ParseError& problem, const CLI::App& top,
 invocation parse_command_line(std::vector<std::string> words) {
   const std::vector<std::string> data = take_data(words);
   invocation chosen;
-  CLI::App app("Talk to, run and drill a Valkey or Redis Cluster", "slotwise");
+  CLI::App app("Talk to, run, drill and watch a Valkey or Redis Cluster", "slotwise");
   app.set_version_flag("--version", "slotwise " SLOTWISE_VERSION);
   app.require_subcommand(1);
   define_cli(app, chosen, data);
@@ -103,6 +103,8 @@ invocation parse_command_line(std::vector<std::string> words) {
   define_route(app, chosen, data);
   define_cluster(app, chosen);
   define_drill(app, chosen);
+  define_top(app, chosen);
+  define_doctor(app, chosen);
   app.footer("Exit status: 0 done, 1 the job failed, 2 wrong usage.");
 
   try {

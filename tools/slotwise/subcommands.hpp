@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "doctor/limits.hpp"
 #include "drill/settings.hpp"
 
 namespace slotwise::program {
@@ -125,6 +126,24 @@ struct drill_arguments {
   bool json = false;
 };
 
+struct top_arguments {
+  std::string url;
+  std::chrono::nanoseconds interval = std::chrono::seconds(2);
+  std::size_t count = 1;  ///< Of reports, where they are printed. 0: no end.
+  bool plain = false;     ///< Print them even to a terminal.
+  bool keys = false;
+  bool json = false;
+};
+
+struct doctor_arguments {
+  std::string url;
+  std::vector<std::string> ignored;
+  std::chrono::nanoseconds sample = std::chrono::seconds(2);
+  doctor::limits limits;
+  bool quiet = false;
+  bool json = false;
+};
+
 exit_status run(const cli_arguments& arguments);
 exit_status run(const topology_arguments& arguments);
 exit_status run(const route_arguments& arguments);
@@ -138,5 +157,7 @@ exit_status run(const cluster_failover_arguments& arguments);
 exit_status run(const cluster_rebalance_arguments& arguments);
 exit_status run(const cluster_cancel_arguments& arguments);
 exit_status run(const drill_arguments& arguments);
+exit_status run(const top_arguments& arguments);
+exit_status run(const doctor_arguments& arguments);
 
 }  // namespace slotwise::program

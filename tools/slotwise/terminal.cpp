@@ -70,7 +70,7 @@ void print_line(std::string_view text) {
   }
 }
 
-void print_table(const std::vector<std::vector<std::string>>& rows) {
+std::vector<std::string> table_lines(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -78,13 +78,19 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
       widths[column] = std::max(widths[column], escaped(row[column]).size());
     }
   }
+  std::vector<std::string> lines;
   for (const auto& row : rows) {
-    std::string line;
+    std::string& line = lines.emplace_back();
     for (std::size_t column = 0; column < row.size(); ++column) {
       line += fmt::format("{:{}}  ", escaped(row[column]), widths[column]);
     }
-    print_line(line.erase(line.find_last_not_of(' ') + 1));
+    line.erase(line.find_last_not_of(' ') + 1);
   }
+  return lines;
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  for (const std::string& line : table_lines(rows)) print_line(line);
 }
 
 void print_notice(std::string_view text) {

@@ -1,11 +1,19 @@
 // Writing text for people, such that nothing a server or a user supplied can steer the terminal.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace slotwise::program {
+
+enum class line_style : std::uint8_t { plain, heading, alarm };
+
+struct styled_line {
+  std::string text;  ///< Escaped already.
+  line_style style = line_style::plain;
+};
 
 bool is_utf8(std::string_view bytes) noexcept;
 
@@ -21,7 +29,10 @@ std::string in_quotes(std::string_view bytes);
 /// Writes `text` as it is and a newline to standard output, and flushes. Throws if that fails.
 void print_line(std::string_view text);
 
-/// Writes rows of cells to standard output, escaped and in columns.
+/// Rows of cells, escaped and in columns.
+std::vector<std::string> table_lines(const std::vector<std::vector<std::string>>& rows);
+
+/// Writes those to standard output.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
 /// Writes `text`, escaped, to standard error after the program's name.

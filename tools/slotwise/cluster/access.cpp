@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <slotwise/client.hpp>
-
 #include "cluster_directory.hpp"
 #include "server/cluster/text_file.hpp"
 #include "url.hpp"
@@ -49,17 +47,6 @@ options node_options(const std::string& url, std::chrono::milliseconds timeout) 
   options settings = url.empty() ? options() : read_url(url);
   settings.timeout = std::max<options::duration>(settings.timeout, timeout);
   return settings;
-}
-
-std::vector<result<reply>> ask_each(options settings, const std::vector<address>& nodes,
-                                    const command<reply>& question) {
-  if (nodes.empty()) return {};
-  if (settings.seeds.empty()) settings.seeds = nodes;
-  auto db = client::connect(settings);
-  if (!db) return {nodes.size(), result<reply>(db.error())};
-  batch<reply> questions;
-  for (const address& node : nodes) questions.add(command(question).on(node));
-  return db->exec(questions);
 }
 
 std::string explain(const error& failure) {

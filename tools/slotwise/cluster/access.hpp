@@ -3,12 +3,10 @@
 
 #include <chrono>
 #include <string>
-#include <vector>
 
-#include <slotwise/command.hpp>
+#include <slotwise/error.hpp>
 #include <slotwise/local/cluster_keys.hpp>
 #include <slotwise/options.hpp>
-#include <slotwise/reply.hpp>
 
 #include "subcommands.hpp"
 
@@ -19,11 +17,6 @@ local::cluster_keys open_keys(const cluster_flags& cluster);
 
 /// The options in `url`, which may be empty, for asking nodes questions. Throws if it is not valid.
 options node_options(const std::string& url, std::chrono::milliseconds timeout);
-
-/// Puts `question` to all of `nodes` at once. If the cluster cannot be connected to, each answer is
-/// that error.
-std::vector<result<reply>> ask_each(options settings, const std::vector<address>& nodes,
-                                    const command<reply>& question);
 
 /// The message of a failed question, and the cure if that is a flag.
 std::string explain(const error& failure);

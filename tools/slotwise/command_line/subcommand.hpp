@@ -133,5 +133,7 @@ void define_route(CLI::App& parent, invocation& chosen, const std::vector<std::s
 void define_topology(CLI::App& parent, invocation& chosen);
 void define_cluster(CLI::App& parent, invocation& chosen);
 void define_drill(CLI::App& parent, invocation& chosen);
+void define_top(CLI::App& parent, invocation& chosen);
+void define_doctor(CLI::App& parent, invocation& chosen);
 
 }  // namespace slotwise::program
