@@ -22,6 +22,7 @@ slotwise_client_layer(api
   ketama_servers.cpp
   names.cpp
   options.cpp
+  pubsub.cpp
   recycled.cpp
   reply.cpp
   request.cpp

@@ -4,6 +4,7 @@
 #include <slotwise/read_policy.hpp>
 #include <slotwise/route.hpp>
 #include <slotwise/stats.hpp>
+#include <slotwise/trace.hpp>
 
 namespace slotwise {
 
@@ -85,6 +86,17 @@ std::string_view to_string(outcome ending) noexcept {
     case outcome::refused: return "refused";
     case outcome::failed: return "failed";
     case outcome::cancelled: return "cancelled";
+  }
+  return "invalid";
+}
+
+std::string_view to_string(attempt_reason reason) noexcept {
+  switch (reason) {
+    case attempt_reason::first: return "first";
+    case attempt_reason::redirect: return "redirect";
+    case attempt_reason::retry: return "retry";
+    case attempt_reason::hedge: return "hedge";
+    case attempt_reason::joined: return "joined";
   }
   return "invalid";
 }

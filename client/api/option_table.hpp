@@ -30,7 +30,7 @@ struct decimal_range {
 };
 
 struct size_range {
-  static constexpr std::uint64_t min = 1;
+  std::uint64_t min = 1;
   static constexpr std::uint64_t max = std::uint64_t{1} << (sizeof(std::size_t) > 4 ? 40U : 30U);
 };
 
@@ -63,6 +63,9 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("zones", all.zones, by_type{});
   visit("hedge", all.hedge, by_type{});
   visit("hedge_min_delay", all.hedge_min_delay, time_range{});
+
+  visit("cache_bytes", all.cache_bytes, size_range{0});
+  visit("cache_max_age", all.cache_max_age, time_range{});
 
   visit("timeout", all.timeout, time_range{});
   visit("connect_timeout", all.connect_timeout, time_range{});

@@ -118,6 +118,9 @@ complaint check_together(const options& all) {
   if (all.read == read_policy::zone && all.zone.empty()) {
     return "read=zone needs the client's zone: add zone=NAME";
   }
+  if (all.cache_bytes > 0 && all.protocol == 2) {
+    return "the near cache needs RESP3: leave out protocol=2, or cache_bytes";
+  }
   if (all.reconnect_min > all.reconnect_max) {
     return "reconnect_min is longer than reconnect_max: lower the one or raise the other";
   }

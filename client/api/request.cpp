@@ -53,6 +53,10 @@ std::string explain_stateful(const proto::command_info& info) {
   if (info.name == "wait") return problem + ": give the writes to cmd::wait";
   if (info.name == "waitaof") return problem + ": give the writes to cmd::wait_aof";
   if (info.name == "asking") return problem + ": the client follows redirects by itself";
+  if (info.name.ends_with("subscribe")) return problem + ": use slotwise::subscriber";
+  if (info.name == "client|tracking" || info.name == "client|caching") {
+    return problem + ": set cache_bytes, and mark reads as cached()";
+  }
   return problem + ", because it depends on or changes their state";
 }
 
@@ -125,6 +129,22 @@ void request::analyse() {
   if (!found.problem.empty() || found.cross_slot || found.blocks_for) {
     rare_ = std::make_shared<rarities>(std::move(found));
   }
+}
+
+std::optional<std::string_view> request::only_key() const noexcept {
+  if (!has_key_ || info_ == nullptr || info_->first_key != 1 ||
+      info_->movable != proto::movable_keys::none || (info_->last_key != 1 && words_ != 2)) {
+    return std::nullopt;
+  }
+  // Past the count, the name's length and the name. It is our own encoding, and needs no checks.
+  const char* at = bytes_.data();
+  for (int line = 0; line < 3; ++line) {
+    while (*at++ != '\n') {
+    }
+  }
+  std::size_t size = 0;
+  while (*++at != '\r') size = (10 * size) + static_cast<std::size_t>(*at - '0');
+  return std::string_view(at + 2, size);
 }
 
 void request::keys(std::vector<std::string_view>& found) const {

@@ -1,4 +1,5 @@
 slotwise_client_layer(blocking
   client.cpp
-  lane.cpp)
+  lane.cpp
+  subscriber.cpp)
 target_link_libraries(slotwise_blocking PRIVATE slotwise_net)

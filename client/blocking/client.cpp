@@ -4,27 +4,14 @@
 #include <deque>
 #include <future>
 
+#include "blocking/awaited_milestone.hpp"
 #include "blocking/lane.hpp"
 #include "core/seat_ledger.hpp"
 
 namespace slotwise {
 namespace {
 
-class awaited_milestone final : public detail::milestone {
-public:
-  result<void> wait() { return future_.get(); }
-
-private:
-  // From a copy, because the waiter may destroy us before set_value has returned.
-  void on_reached(result<void> outcome) noexcept override {
-    std::exchange(promise_, nullptr)->set_value(std::move(outcome));
-  }
-  void on_abandon() noexcept override { on_reached(error(errc::closed, "the client is closed")); }
-
-  std::shared_ptr<std::promise<result<void>>> promise_ =
-      std::make_shared<std::promise<result<void>>>();
-  std::future<result<void>> future_ = promise_->get_future();
-};
+using blocking::awaited_milestone;
 
 error cannot_wait() {
   return {errc::invalid_command, "a hook must not wait for the client that runs it: use start()"};
@@ -35,7 +22,8 @@ error cannot_wait() {
 class client::implementation {
 public:
   explicit implementation(const options& settings) : timeout_(settings.timeout) {
-    const auto stats = std::make_shared<core::stats_registry>(settings.io_threads);
+    const auto stats =
+        std::make_shared<core::stats_registry>(settings.io_threads, settings.cache_bytes);
     const auto seats = settings.io_threads > 1 ? std::make_shared<core::seat_ledger>() : nullptr;
     for (std::size_t index = 0; index < settings.io_threads; ++index) {
       net::membership place{.stats = stats,
@@ -152,10 +140,13 @@ void client::close() {
   if (!state_->inherited()) std::shared_ptr(state_)->close();
 }
 
+std::shared_ptr<blocking::lane> client::first_lane() const { return {state_, &state_->first()}; }
+
 void client::run(detail::parked_job& job) {
   if (job.calls.empty()) return;
   if (state_->inherited()) return job.finish_unsubmitted(net::fork_mark::explanation(), false);
   if (state_->inside_hook() != nullptr) return job.finish_unsubmitted(cannot_wait(), false);
+  if (!state_->first().driver().admit(job)) return job.finish_one();
   // The copy keeps the lanes alive if another thread destroys the client while we wait.
   std::shared_ptr(state_)->lane_of_this_thread().run(job);
 }
@@ -164,6 +155,7 @@ void client::launch(const std::shared_ptr<detail::started_job>& job) {
   if (job->calls.empty() || state_->inherited()) {
     return job->finish_unsubmitted(net::fork_mark::explanation(), false);
   }
+  if (!state_->first().driver().admit(*job)) return job->finish_one();
   job->self = job;
   blocking::lane& lane = state_->lane_of_this_thread();
   job->lane = std::shared_ptr<blocking::lane>(state_, &lane);

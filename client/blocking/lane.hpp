@@ -42,6 +42,7 @@ public:
   std::size_t most_callers() const noexcept {
     return most_callers_.load(std::memory_order_relaxed);
   }
+  const void* owner() const noexcept { return owner_; }
   net::driver& driver() noexcept { return *driver_; }
 
   /// The lane of `owner` that this thread is leading, if any: it is then inside a hook.

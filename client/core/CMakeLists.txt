@@ -1,8 +1,12 @@
 slotwise_client_layer(core
   broadcast.cpp
   bulkhead.cpp
+  cache_entry.cpp
+  cache_stripe.cpp
+  cache_tracker.cpp
   connection.cpp
   connection_calls.cpp
+  connection_pushes.cpp
   connection_state.cpp
   context.cpp
   copy_choice.cpp
@@ -14,16 +18,21 @@ slotwise_client_layer(core
   engine.cpp
   engine_nodes.cpp
   engine_topology.cpp
+  front_door.cpp
   handshake.cpp
   health.cpp
   hedge_delay.cpp
   ketama_ring.cpp
   key_scan.cpp
   lease.cpp
+  message_queue.cpp
+  near_cache.cpp
   node.cpp
   node_dedicated.cpp
   node_health.cpp
+  node_topics.cpp
   procedure.cpp
+  push.cpp
   refresh_round.cpp
   refresh_schedule.cpp
   refresh_sources.cpp
@@ -37,10 +46,13 @@ slotwise_client_layer(core
   slot_gates.cpp
   slot_holdings.cpp
   standalone_seeds.cpp
+  subscriptions.cpp
+  subscriptions_upkeep.cpp
   timer_queue.cpp
   topology_query.cpp
   wait_procedure.cpp
-  watch_procedure.cpp)
+  watch_procedure.cpp
+  watched_job.cpp)
 target_link_libraries(slotwise_core PUBLIC OpenSSL::Crypto)  # For ketama's MD5.
 
 # A call passes through many small functions in several files. As one unit, they can be inlined.

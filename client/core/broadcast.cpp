@@ -25,6 +25,7 @@ public:
       next.prepare(*whole_.command);
       next.overrides = whole_.overrides;
       next.ticket = whole_.ticket;
+      next.follow(whole_.watch);
       next.parked_thread = whole_.parked_thread;
       if (whole_.progress.lease != nullptr) whole_.progress.lease->enrol(next);
       path.start_on(next, *targets[i]);

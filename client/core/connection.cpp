@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/cache_tracker.hpp"
 #include "core/node.hpp"
 
 namespace slotwise::core {
@@ -40,7 +41,7 @@ void connection::on_link_ready(const std::optional<credentials>& login) {
   stage_ = stage::greeting;
   heard();
   handshake_ = std::make_unique<handshake>(context_.settings, login, owner_.info().id,
-                                           !owner_.info().zone.empty());
+                                           !owner_.info().zone.empty(), wants_tracking());
   send(handshake_->take_output());
 }
 
@@ -59,6 +60,7 @@ bool connection::greet(resp::view reply) {
   stage_began_ = context_.now();
   owner_.counters().connections.add();
   if (use_ == use::shared) owner_.on_connected(handshake_->learned(), recovered);
+  start_listening(handshake_->learned());
   handshake_.reset();
   if (const auto login = std::move(renewed_login_)) authenticate(*login);
   host_.schedule_flush(owner_);
@@ -96,6 +98,7 @@ void connection::hang_up() {
 
 void connection::close_link() {
   if (ready()) owner_.counters().connections.subtract();
+  stop_listening();
   address_count_ = address_count();
   link_.reset();
   handshake_.reset();
@@ -113,7 +116,7 @@ time_point connection::tick() {
   const time_point now = context_.now();
   if (stage_ == stage::closed) {
     if (!has_waiting()) set_silent_since(never);
-    if (!has_waiting() && (use_ == use::exclusive || !owner_.wants_up(*this))) return never;
+    if (!has_waiting() && (use_ != use::shared || !owner_.wants_up(*this))) return never;
     if (now < redial_at_) return redial_at_;
     dial();
   }
@@ -138,8 +141,10 @@ time_point connection::tick_ready() {
     if (now < last_heard_ + rest) return last_heard_ + rest;
     owed_.shrink();
     replies_.shrink();
-    if (now < last_heard_ + settings.ping_every) return last_heard_ + settings.ping_every;
-    if (use_ == use::exclusive) {
+    const bool unwanted = use_ == use::subscriber && !owner_.has_topics();
+    const time_point check_at = last_heard_ + settings.ping_every;
+    if (now < check_at && !unwanted) return check_at;
+    if (use_ == use::exclusive || unwanted) {
       hang_up();
       return never;
     }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include <slotwise/detail/call.hpp>
+#include <slotwise/message.hpp>
 
 #include "core/context.hpp"
 #include "core/handshake.hpp"
@@ -16,12 +18,15 @@
 
 namespace slotwise::core {
 
+class cache_tracker;
+
 /// The object outlives its links: when one ends, it dials the next.
 class connection final : private link_listener {
 public:
   enum class use : std::uint8_t {
-    shared,     ///< For any number of calls. Its silence and its latency tell the node's health.
-    exclusive,  ///< For one blocking command or one lease at a time. Its silence means nothing.
+    shared,      ///< For any number of calls. Its silence and its latency tell the node's health.
+    exclusive,   ///< For one blocking command or one lease at a time. Its silence means nothing.
+    subscriber,  ///< For all the topics that are heard at the node.
   };
 
   connection(context& shared, node_host& host, node& owner, use purpose);
@@ -48,6 +53,10 @@ public:
   bool leased() const noexcept { return lease_ != nullptr; }
   bool vacant() const noexcept { return idle() && !leased(); }
 
+  // Hearing more than replies: connection_pushes.cpp.
+
+  void unsubscribe(const topic& unwanted);
+
   // The life cycle: connection.cpp.
 
   /// Dials, unless it is connected or backing off.
@@ -63,6 +72,7 @@ public:
   bool ready() const noexcept { return stage_ == stage::ready; }
   bool dialling() const noexcept { return stage_ == stage::dialling || stage_ == stage::greeting; }
   bool dial_failed() const noexcept { return dial_failed_; }
+  time_point redial_at() const noexcept { return redial_at_; }
   bool has_waiting() const noexcept { return !waiting_.empty(); }
   bool idle() const noexcept { return waiting_.empty() && owed_.empty(); }
   std::size_t address_count() const { return link_ ? link_->address_count() : address_count_; }
@@ -75,8 +85,19 @@ public:
 
 private:
   enum class stage : std::uint8_t { closed, dialling, greeting, ready };
-  enum class purpose_of_reply : std::uint8_t { call, ignored, auth, queued, trial_multi };
   enum class permission : std::uint8_t { unknown, asked, granted };
+  enum class purpose_of_reply : std::uint8_t {
+    call,
+    ignored,
+    auth,
+    queued,
+    trial_multi,
+    unsubscribe,
+    fill_preface,
+    fill,    // A call's, which the near cache gets too.
+    joined,  // A call's, which does not come from the server but from the near cache.
+  };
+  enum class heard_as : std::uint8_t { reply, push, end };
 
   struct owed_reply {
     detail::call* call = nullptr;  // Null if it is our own command, or the call gave up.
@@ -92,7 +113,8 @@ private:
   void on_link_failed(errc code, std::string_view cause) override;
 
   void write_waiting();
-  void encode(detail::call& call, std::string& out);
+  void encode_preface(detail::call& call, std::string& out);
+  void note_attempt(detail::call& call, purpose_of_reply purpose);
   void encode_own(std::string_view word, std::string& out);
   std::uint32_t expect(detail::call* call, std::size_t bytes, purpose_of_reply purpose);
   owed_reply settle();
@@ -112,6 +134,15 @@ private:
   time_point tick_leased();
   void forget_link_state();
 
+  heard_as overhear(resp::view reply);
+  heard_as overhear_subscriber(resp::view reply);
+  bool next_owed_is(purpose_of_reply purpose);
+  void start_listening(const greeting& said);
+  void stop_listening();
+  bool wants_tracking() const;
+  purpose_of_reply consult_tracker(const detail::call& call, std::string& out);
+  bool answer_joined();
+
   void dial();
   bool greet(resp::view reply);
   void fail(errc code, std::string_view cause, bool impostor = false);
@@ -129,6 +160,8 @@ private:
   ring<owed_reply> owed_;
   lease* lease_ = nullptr;
   std::vector<std::size_t> known_scripts_;
+  std::unique_ptr<cache_tracker> tracker_;
+  std::list<topic> leaving_;  // One for each owed reply to an UNSUBSCRIBE.
 
   time_point silent_since_ = never;
   time_point last_heard_;
@@ -144,6 +177,8 @@ private:
   bool readonly_ = false;
   bool retiring_ = false;
   bool dial_failed_ = false;
+  bool listening_ = false;  // It has a tracker, or is a subscriber's.
+  bool resp3_ = false;
 };
 
 }  // namespace slotwise::core

@@ -26,6 +26,10 @@ void connection::flush() {
   if (ready() && retiring_ && (owed_.empty() || use_ == use::exclusive)) hang_up();
   if (ready()) {
     if (!retiring_) write_waiting();
+    if (tracker_ && answer_joined()) {
+      if (idle()) set_silent_since(never);
+      owner_.on_replies_read(retiring_);
+    }
   } else if (has_waiting()) {
     set_silent_since(std::min(silent_since_, context_.now()));
     // The pause after a loss spreads the dials of idle clients. A call need not wait for that.
@@ -36,7 +40,7 @@ void connection::flush() {
 
 void connection::write_waiting() {
   const auto may_send = [this] {
-    return has_waiting() && (use_ == use::exclusive || owner_.limits().can_send());
+    return has_waiting() && (use_ != use::shared || owner_.limits().can_send());
   };
   std::string& out = host_.write_buffer();
   while (may_send() && !link_->congested()) {
@@ -46,7 +50,8 @@ void connection::write_waiting() {
       if (call.progress.deadline <= context_.now()) continue;  // Its timer is about to end it.
       std::string_view wire = call.command->wire();
       if (!call.progress.involved) {
-        encode(call, out);
+        encode_preface(call, out);
+        note_attempt(call, purpose_of_reply::call);
       } else if (!encode_involved(call, out, wire)) {
         return send(out);
       }
@@ -63,8 +68,8 @@ void connection::write_waiting() {
   }
 }
 
-// Appends what must go before the call, and notes the replies that all of it will bring.
-void connection::encode(detail::call& call, std::string& out) {
+// Appends what must go before the call.
+void connection::encode_preface(detail::call& call, std::string& out) {
   detail::call_progress& progress = call.progress;
   const detail::request& command = *call.command;
 
@@ -80,12 +85,17 @@ void connection::encode(detail::call& call, std::string& out) {
     progress.asking = false;
     encode_own("ASKING", out);
   }
+}
 
+void connection::note_attempt(detail::call& call, purpose_of_reply purpose) {
+  detail::call_progress& progress = call.progress;
+  const detail::request& command = *call.command;
   const bool hedge = progress.in_flight();
   auto& attempt = progress.attempts[progress.attempts[0].on == nullptr ? 0 : 1];
   assert(attempt.on == nullptr && progress.node == &owner_);
-  attempt = {this, expect(&call, command.wire().size(), purpose_of_reply::call), hedge};
+  attempt = {this, expect(&call, command.wire().size(), purpose), hedge};
   owner_.limits().dequeue(call);
+  if (purpose == purpose_of_reply::joined) return;
   if (command.is(proto::flag::readonly)) owner_.traffic().reads.add();
 }
 
@@ -126,7 +136,8 @@ void connection::ping() {
 void connection::authenticate(const credentials& login) {
   // A dial that is under way may have fetched the credentials that these replace.
   if (dialling()) renewed_login_ = std::make_unique<credentials>(login);
-  if (!ready()) return;
+  // In RESP2, a connection that has subscribed may not.
+  if (!ready() || (use_ == use::subscriber && !resp3_)) return;
   std::string out;
   append_auth(out, login);
   expect(nullptr, 0, purpose_of_reply::auth);
@@ -182,7 +193,13 @@ void connection::read_replies() {
   if (use_ == use::shared) owner_.on_bytes();
   while (replies_.next()) {
     const resp::view reply = replies_.reply();
-    if (reply.kind() == resp::type::push) continue;
+    if (listening_) {
+      const heard_as verdict = overhear(reply);
+      if (verdict == heard_as::end) return;
+      if (verdict == heard_as::push) continue;
+    } else if (reply.kind() == resp::type::push) {
+      continue;
+    }
     if (stage_ == stage::greeting) {
       if (!greet(reply)) return;
       continue;
@@ -200,6 +217,7 @@ void connection::read_replies() {
     }
     deliver(owed, reply);
   }
+  if (tracker_) answer_joined();
   if (!replies_.problem().empty()) {
     // Sent again, the command would get the same reply, and end the next connection too.
     detail::call* const culprit = owed_.empty() ? nullptr : owed_.at(owed_.first_position()).call;
@@ -214,8 +232,10 @@ void connection::read_replies() {
 
 void connection::deliver(const owed_reply& owed, resp::view reply) {
   if (owed.call != nullptr) {
-    if (take_attempt(*owed.call, this).hedge && !reply.is_error())
+    if (take_attempt(*owed.call, this).hedge && !reply.is_error()) {
       context_.counters.hedges_won.add();
+      if (owed.call->watch != nullptr) owed.call->watch->on_hedge_won(owner_);
+    }
     host_.on_answer(*owed.call, owner_, reply);
   } else if (owed.purpose == purpose_of_reply::queued) {
     if (reply.is_error()) on_not_queued(reply);
@@ -231,7 +251,7 @@ void connection::deliver(const owed_reply& owed, resp::view reply) {
 
 time_point connection::hedge_late_reads() {
   const auto delay = host_.hedge_after();
-  if (!delay || use_ == use::exclusive) return never;
+  if (!delay || use_ != use::shared) return never;
   if (owed_.end_position() - hedge_position_ > owed_.size())
     hedge_position_ = owed_.first_position();
   bool checked_input = false;

@@ -12,8 +12,9 @@ constexpr std::size_t max_known_scripts = 256;
 
 }  // namespace
 
-// As encode(), and leaves in `wire` what is still to be appended. Returns false, with the call
-// back at the front of the queue, if it must wait for a reply.
+// Appends what must go before the call, notes its reply, and leaves in `wire` what is still to be
+// appended. Returns false, with the call back at the front of the queue, if it must wait for a
+// reply.
 bool connection::encode_involved(detail::call& call, std::string& out, std::string_view& wire) {
   const auto* rare = call.command->rare();
   const std::uint32_t queued = rare != nullptr ? rare->queued : 0;
@@ -31,7 +32,14 @@ bool connection::encode_involved(detail::call& call, std::string& out, std::stri
   }
   if (std::exchange(left_watching_, false)) encode_own("UNWATCH", out);
   if (lease_ != nullptr) lease_->on_sent(owner_, call.progress.asking);
-  encode(call, out);
+  // ASKING and CLIENT CACHING each hold for the next command only, so no read can have both.
+  const bool cached = call.overrides.cache_ms > 0 && !call.progress.asking;
+  encode_preface(call, out);
+  const auto purpose = cached ? consult_tracker(call, out) : purpose_of_reply::call;
+  const bool joined = purpose == purpose_of_reply::joined;
+  if (joined) wire = {};
+  if (call.watch != nullptr) call.watch->on_attempt(call, owner_, joined);
+  note_attempt(call, purpose);
   if (queued > 0) expect_queued(call, queued);
   if (rare != nullptr && rare->script &&
       (!knows(rare->script->hash) || call.progress.with_source)) {
@@ -40,7 +48,7 @@ bool connection::encode_involved(detail::call& call, std::string& out, std::stri
   return true;
 }
 
-// The reply that encode() has noted is MULTI's. The call's is the last.
+// The reply that has been noted is MULTI's. The call's is the last.
 void connection::expect_queued(detail::call& call, std::uint32_t queued) {
   detail::call_progress::attempt& attempt = call.progress.attempts[0];
   owed_reply& first = owed_.at(attempt.position);

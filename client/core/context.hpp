@@ -33,6 +33,8 @@ public:
   environment& outside;
   engine_counters& counters;
   std::shared_ptr<const ketama_ring> ring;  ///< Null unless the servers are independent.
+  time_point tracked_until;  ///< When the last entry expires that this engine has cached.
+  bool warned_of_no_cache = false;
 
   hash_slot slot_of(std::string_view key) const {
     return ring ? ring->slot_of(key) : slotwise::slot_of(key);
@@ -84,13 +86,19 @@ private:
   bool in_turn_ = false;
 };
 
-/// Runs one of the user's hooks, if it is set. What it throws has nowhere to go.
-template <class Hook, class Argument>
-void call_hook(const Hook& hook, const Argument& argument) noexcept {
+/// What a user's hook throws has nowhere to go.
+template <class Action>
+void run_hook(const Action& action) noexcept {
   try {
-    if (hook) hook(argument);
+    action();
   } catch (...) {  // NOLINT(bugprone-empty-catch)
   }
+}
+
+/// Runs one of the user's hooks, if it is set.
+template <class Hook, class Argument>
+void call_hook(const Hook& hook, const Argument& argument) noexcept {
+  if (hook) run_hook([&] { hook(argument); });
 }
 
 }  // namespace slotwise::core

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/near_cache.hpp"
+
 namespace slotwise {
 namespace core {
 namespace {
@@ -64,6 +66,11 @@ void engine_counters::add_to(stats& total) const {
   total.refreshes_requested += refreshes_requested.get();
   total.refreshes += refreshes.get();
   total.topology_queries += topology_queries.get();
+  total.pubsub.messages += messages.get();
+  total.pubsub.dropped += messages_dropped.get();
+  total.pubsub.interruptions += interruptions.get();
+  total.pubsub.topics += topics.get();
+  total.pubsub.topics_interrupted += topics_interrupted.get();
   for (std::size_t place = 0; place < locality_count; ++place) {
     total.traffic[place].reads += traffic[place].reads.get();
     total.traffic[place].bytes_sent += traffic[place].bytes_sent.get();
@@ -92,8 +99,13 @@ void engine_counters::add_to(stats& total) const {
   total.nodes.erase(std::ranges::unique(ours, {}, &node_stats::node).begin(), total.nodes.end());
 }
 
+stats_registry::stats_registry(std::size_t engines, std::size_t cache_bytes)
+    : engines_(engines),
+      cache_(cache_bytes > 0 ? std::make_shared<near_cache>(cache_bytes) : nullptr) {}
+
 stats stats_registry::read() const {
   stats total;
+  if (cache_) total.cache = cache_->read_stats();
   for (const engine_counters& each : engines_) each.add_to(total);
 
   auto per_engine = std::exchange(total.nodes, {});

@@ -66,6 +66,11 @@ public:
   counter refreshes_requested;
   counter refreshes;
   counter topology_queries;
+  counter messages;
+  counter messages_dropped;
+  counter interruptions;
+  counter topics;
+  counter topics_interrupted;
   std::array<traffic_counters, locality_count> traffic;
 
   /// Names the nodes to report: `nodes` holds the counters of each node of `map`, in its order.
@@ -83,16 +88,20 @@ private:
   std::vector<std::shared_ptr<node_counters>> nodes_;
 };
 
-/// The counters of all of a client's engines.
+/// The counters of all of a client's engines, and the near cache that they share, which has its
+/// own.
 class stats_registry {
 public:
-  explicit stats_registry(std::size_t engines) : engines_(engines) {}
+  explicit stats_registry(std::size_t engines, std::size_t cache_bytes = 0);
 
   engine_counters& engine(std::size_t index) { return engines_.at(index); }
+  /// Null if there is none.
+  near_cache* cache() const noexcept { return cache_.get(); }
   stats read() const;
 
 private:
   std::vector<engine_counters> engines_;
+  std::shared_ptr<near_cache> cache_;
 };
 
 }  // namespace slotwise::core

@@ -48,6 +48,7 @@ bool dispatcher::begin(detail::call& call) {
   progress.deadline = progress.started + timeout;
   if (rare != nullptr) {
     progress.involved = progress.involved || rare->queued > 0 || rare->script;
+    progress.dedicated = progress.dedicated || rare->subscribes;
     if (const auto wait = rare->blocks_for) {
       progress.dedicated = true;
       progress.deadline = wait->count() == 0 ? never : progress.deadline + *wait;
@@ -71,7 +72,8 @@ void dispatcher::start(detail::call& call) {
   const detail::request& command = *call.command;
   const auto* rare = command.rare();
   progress.pinned = rare != nullptr && rare->node;
-  if (!command.has_key() || progress.pinned || (rare != nullptr && rare->blocks_for)) {
+  if (!command.has_key() || progress.pinned ||
+      (rare != nullptr && (rare->blocks_for || rare->subscribes))) {
     return send_on(call);
   }
 

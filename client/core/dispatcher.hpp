@@ -27,6 +27,8 @@ public:
   void start(detail::call& call);
   /// Starts a call that may go to `target` only.
   void start_on(detail::call& call, node& target);
+  /// Says where the call's next attempt goes. Null leaves that to the map.
+  static void aim(detail::call& call, node* target) noexcept;
   /// Sends on the calls whose gates have opened.
   void release_gates();
   /// Draws anew which of several equal copies gets the reads. Once per turn, so that a batch needs
@@ -90,7 +92,6 @@ private:
     return call.progress.node != nullptr ? call.progress.node->limits() : unrouted_limits_;
   }
   void place(detail::call& call, node* where) noexcept;
-  static void aim(detail::call& call, node* target) noexcept;
 
   void on_error_reply(detail::call& call, node& from, std::string_view text);
   void on_redirect(detail::call& call, node& from, std::string_view text);

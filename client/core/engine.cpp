@@ -30,6 +30,7 @@ engine::engine(options settings, environment& outside, engine_counters& counters
     if (!ring) invalid_ = ring.error();
     context_.ring = ring.value_or(nullptr);
   }
+  if (invalid_) subscriptions_.end(*invalid_);
 }
 
 engine::~engine() { abandon(); }
@@ -149,6 +150,7 @@ void engine::apply_cancellations() {
       cancelled_.push_back(unstarted.ticket);
   }
   dispatcher_.cancel(tickets);
+  subscriptions_.cancel(tickets);
 
   std::vector<detail::milestone*> waiters;
   for (detail::milestone* waiter : std::exchange(connecting_, {})) {
@@ -175,6 +177,7 @@ void engine::settle_connecting() {
 
 void engine::settle_closing() {
   if (!closed_) {
+    subscriptions_.end(error(errc::closed, closed_text));
     const bool unfinished = dispatcher_.live_calls() > 0 || !submitted_.empty();
     if (!submitted_.empty() || (unfinished && context_.now() < close_by_)) {
       return context_.advance_alarm(milestone_alarm_, close_by_);
@@ -191,6 +194,7 @@ void engine::shut_down() {
   schedule_.stop();
   for (node* sick : std::exchange(fallen_sick_, {})) sick->release();
   table_.shut_down();
+  context_.tracked_until = {};
   context_.cancel_alarm(milestone_alarm_);
 }
 
@@ -198,6 +202,7 @@ void engine::abandon() {
   context_.begin_turn();  // Never ended, so that nothing more is asked of the environment.
   close_by_ = context_.now();
   round_.reset();
+  subscriptions_.abandon();
   dispatcher_.abandon_all();
   turned_away_.splice(submitted_);
   while (detail::call* call = turned_away_.pop_front()) call->on_abandon();
@@ -206,8 +211,10 @@ void engine::abandon() {
   shut_down();
 }
 
+// Messages and invalidations come unasked, and must be read when they do.
 bool engine::busy() const {
-  return context_.turn_wanted() || busy_connections_ > 0 || dispatcher_.live_calls() > 0;
+  return context_.turn_wanted() || busy_connections_ > 0 || dispatcher_.live_calls() > 0 ||
+         !subscriptions_.empty() || context_.now() < context_.tracked_until;
 }
 
 void engine::reauthenticate(const credentials& login) {

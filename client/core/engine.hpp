@@ -11,6 +11,7 @@
 
 #include "core/dispatcher.hpp"
 #include "core/refresh_round.hpp"
+#include "core/subscriptions.hpp"
 
 namespace slotwise::core {
 
@@ -40,6 +41,7 @@ public:
   /// Does everything that is due.
   void turn();
 
+  subscriptions& topics() noexcept { return subscriptions_; }
   void reauthenticate(const credentials& login);
   result<route> explain(std::string_view key, std::optional<read_policy> policy);
 
@@ -61,6 +63,8 @@ private:
   void on_answer(detail::call& call, node& from, resp::view reply) override;
   void on_lost(detail::call& call, node& from, const error& cause) override;
   void on_returned(detail::call& call, const error& cause) override;
+  void on_push(node& from, const push& heard, bool awaited) override;
+  void on_deafened(node& which) override;
   void on_late(detail::call& call, node& at) override;
   std::optional<duration> hedge_after() const override;
   void on_fallen_sick(node& which) override;
@@ -91,6 +95,7 @@ private:
   std::size_t busy_connections_ = 0;
   routing_table table_;
   dispatcher dispatcher_;
+  subscriptions subscriptions_{context_, table_, dispatcher_, schedule_};
   std::unique_ptr<refresh_round> round_;
   std::string write_buffer_;
 

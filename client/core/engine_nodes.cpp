@@ -20,6 +20,12 @@ void engine::on_returned(detail::call& call, const error& cause) {
   dispatcher_.on_returned(call, cause);
 }
 
+void engine::on_push(node& from, const push& heard, bool awaited) {
+  subscriptions_.on_push(from, heard, awaited);
+}
+
+void engine::on_deafened(node& which) { subscriptions_.on_deafened(which); }
+
 void engine::on_late(detail::call& call, node& at) { dispatcher_.on_late(call, at); }
 
 std::optional<duration> engine::hedge_after() const { return dispatcher_.hedge_after(); }

@@ -58,6 +58,7 @@ void engine::apply(const refresh_report& report) {
   if (table_.snapshot()->independent()) schedule_.stop();  // Nothing can change that map.
   publish();
   dispatcher_.on_refreshed();
+  subscriptions_.on_refreshed();
 }
 
 void engine::publish() {

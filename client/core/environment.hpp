@@ -13,6 +13,7 @@
 
 namespace slotwise::core {
 
+class near_cache;
 class seat_ledger;
 
 using time_point = std::chrono::steady_clock::time_point;
@@ -83,6 +84,9 @@ public:
   virtual std::size_t calling_threads() { return 1; }
   /// Where the engines of one client count those threads together. Null for a lone engine.
   virtual seat_ledger* shared_seats() { return nullptr; }
+
+  /// The cache that they share, which outlives them. Null if `cache_bytes` is 0.
+  virtual near_cache* cache() { return nullptr; }
 
   /// An engine that makes its own refreshes reports each here.
   virtual void on_refreshed(const refresh_report& /*report*/) {}

@@ -23,11 +23,12 @@ std::string without_secrets(std::string_view error_text, const std::optional<cre
 }
 
 handshake::handshake(const options& settings, std::optional<credentials> login, node_id expected,
-                     bool zone_known)
+                     bool zone_known, bool wants_tracking)
     : settings_(settings),
       login_(std::move(login)),
       expected_(std::move(expected)),
-      zone_known_(zone_known) {
+      zone_known_(zone_known),
+      wants_tracking_(wants_tracking) {
   const std::string version = std::to_string(settings.protocol);
   if (login_) {
     const std::string user = login_->user.empty() ? "default" : login_->user;
@@ -49,6 +50,8 @@ void handshake::on_reply(resp::view reply) {
   if (reply.is_error() && refuses_connection(which, reply.text())) return;
   if (which == step::hello) {
     on_hello(reply);
+  } else if (which == step::tracking) {
+    learned_.tracking = !reply.is_error();
   } else if (which == step::info && reply.is_string()) {
     learned_.zone = proto::info_field(reply.text(), "availability_zone");
   } else if (which == step::id && reply.is_string() && reply.text() != expected_.text) {
@@ -98,6 +101,7 @@ void handshake::on_hello(resp::view reply) {
   }
   if (mode == "cluster") learned_.mode = server_mode::cluster;
   if (mode == "standalone") learned_.mode = server_mode::standalone;
+  learned_.resp3 = reply.kind() == resp::type::map;
   learned_.zone = reply.find_text("availability_zone");
   // Valkey 8.0 has a zone, but tells it only in INFO.
   ask_the_rest(!zone_known_ && learned_.zone.empty() && reply.find_text("server") == "valkey" &&
@@ -109,6 +113,8 @@ void handshake::ask_the_rest(bool ask_zone) {
   if (settings_.database != 0) ask(step::select, {"SELECT", std::to_string(settings_.database)});
   if (settings_.verify_node_id && !expected_.empty()) ask(step::id, {"CLUSTER", "MYID"});
   if (ask_zone) ask(step::info, {"INFO", "server"});
+  // In RESP2 the server would agree too, and then tell nothing.
+  if (wants_tracking_ && learned_.resp3) ask(step::tracking, {"CLIENT", "TRACKING", "ON", "OPTIN"});
 }
 
 }  // namespace slotwise::core

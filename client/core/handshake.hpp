@@ -18,6 +18,8 @@ enum class server_mode : std::uint8_t { unknown, standalone, cluster };
 struct greeting {
   server_mode mode = server_mode::unknown;
   std::string zone;
+  bool resp3 = false;
+  bool tracking = false;  ///< It will tell this connection when keys that it has cached change.
 };
 
 class handshake {
@@ -30,7 +32,7 @@ public:
 
   /// `expected` may be empty. With `zone_known`, no command is spent on learning the zone.
   handshake(const options& settings, std::optional<credentials> login, node_id expected,
-            bool zone_known);
+            bool zone_known, bool wants_tracking = false);
 
   /// Takes the reply to the oldest command that was sent and not yet answered.
   void on_reply(resp::view reply);
@@ -43,7 +45,7 @@ public:
   const greeting& learned() const noexcept { return learned_; }
 
 private:
-  enum class step : std::uint8_t { hello, auth, name, select, id, info, ping };
+  enum class step : std::uint8_t { hello, auth, name, select, id, info, ping, tracking };
 
   void ask(step which, std::initializer_list<std::string_view> words);
   void on_hello(resp::view reply);
@@ -55,6 +57,7 @@ private:
   std::optional<credentials> login_;
   node_id expected_;
   bool zone_known_;
+  bool wants_tracking_;
   std::vector<step> asked_;
   std::size_t answered_ = 0;
   std::string output_;

@@ -94,7 +94,10 @@ bool node::enqueue(detail::call& call) {
   if (!call.progress.dedicated) {
     connection_for(call.slot).enqueue(call);
   } else {
-    connection* const own = dedicated_to(call, awaiting_connection_.empty());
+    const auto* rare = call.command->rare();
+    connection* const own = rare != nullptr && rare->subscribes
+                                ? subscriber_connection()
+                                : dedicated_to(call, awaiting_connection_.empty());
     if (own == nullptr) return false;
     own->enqueue(call);
   }
@@ -107,6 +110,7 @@ void node::flush() {
   const std::size_t first = shared_.size() > 1 ? context_.random_below(shared_.size()) : 0;
   for (std::size_t i = 0; i < shared_.size(); ++i) shared_[(first + i) % shared_.size()]->flush();
   for (const auto& each : exclusive_) each->flush();
+  if (subscriber_) subscriber_->flush();
   if (!awaiting_connection_.empty()) lend_connections();
 }
 
@@ -137,11 +141,13 @@ void node::redial() {
   for (const auto& each : exclusive_) {
     if (each->vacant()) each->retire();
   }
+  if (subscriber_) subscriber_->retire();
 }
 
 void node::authenticate(const credentials& login) {
   for (const auto& each : shared_) each->authenticate(login);
   for (const auto& each : exclusive_) each->authenticate(login);
+  if (subscriber_) subscriber_->authenticate(login);
 }
 
 std::vector<detail::call*> node::calls() {
@@ -150,6 +156,7 @@ std::vector<detail::call*> node::calls() {
   for (const auto& each : exclusive_) {
     if (each->leased()) each->list_calls(all);
   }
+  if (subscriber_) subscriber_->list_calls(all);
   for (detail::call& call : awaiting_connection_) all.push_back(&call);
   return all;
 }
@@ -166,6 +173,7 @@ void node::shut_down() {
   kept_ = false;
   shared_.clear();
   exclusive_.clear();
+  subscriber_.reset();
   list_hook<node>::unlink();
   context_.cancel_alarm(*this);
 }
@@ -184,6 +192,7 @@ void node::ring() {
   time_point next = never;
   for (const auto& each : shared_) next = std::min(next, each->tick());
   for (const auto& each : exclusive_) next = std::min(next, each->tick());
+  if (subscriber_) next = std::min(next, tick_subscriber());
   next = std::min({next, judge_silence(), probe()});
   if (!awaiting_connection_.empty()) lend_connections();
 

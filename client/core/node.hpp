@@ -71,12 +71,25 @@ public:
   /// Replaces its connections as they fall idle, at most once a second.
   void redial();
   void authenticate(const credentials& login);
-  /// The calls on its shared and leased connections, sent or not.
+  /// The calls on its connections, sent or not, but for those that block.
   std::vector<detail::call*> calls();
   /// Those, and the ones that block.
   std::vector<detail::call*> all_calls();
   /// Closes everything. Every call must have been withdrawn.
   void shut_down();
+
+  // Topics: node_topics.cpp. Each one that is heard here holds the node.
+
+  void add_topic() noexcept {
+    ++topics_;
+    retain();
+  }
+  void remove_topic() noexcept {
+    --topics_;
+    release();
+  }
+  bool has_topics() const noexcept { return topics_ > 0; }
+  void unsubscribe(const topic& unwanted);
 
   bulkhead& limits() noexcept { return limits_; }
   node_counters& counters() noexcept { return *counters_; }
@@ -115,6 +128,8 @@ private:
   connection* free_connection();
   connection* dedicated_to(detail::call& call, bool may_take);
   void lend_connections();
+  connection* subscriber_connection();
+  time_point tick_subscriber();
   time_point silent_since() const noexcept;
   time_point judge_silence();
   time_point probe();
@@ -130,6 +145,8 @@ private:
   connection_list shared_;  // Empty until it is first used.
   connection_list exclusive_;
   detail::call_list awaiting_connection_;
+  std::unique_ptr<connection> subscriber_;
+  std::size_t topics_ = 0;
   std::size_t holders_ = 0;
   node_role role_ = node_role::primary;
   locality place_ = locality::unknown;

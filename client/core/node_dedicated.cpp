@@ -9,7 +9,8 @@ namespace slotwise::core {
 connection* node::free_connection() {
   const auto free = std::ranges::find_if(exclusive_, &connection::vacant);
   if (free != exclusive_.end()) return free->get();
-  if (exclusive_.size() >= context_.settings.blocking_connections) return nullptr;
+  if (exclusive_.size() + (subscriber_ ? 1 : 0) >= context_.settings.blocking_connections)
+    return nullptr;
   return exclusive_
       .emplace_back(
           std::make_unique<connection>(context_, host_, *this, connection::use::exclusive))

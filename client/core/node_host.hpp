@@ -12,6 +12,7 @@
 namespace slotwise::core {
 
 class node;
+struct push;
 
 /// By the time that a call is passed to one of these, the connection has let go of it.
 class node_host {
@@ -21,6 +22,10 @@ public:
   virtual void on_lost(detail::call& call, node& from, const error& cause) = 0;
   /// It was not sent, and its connection ended or could not be made.
   virtual void on_returned(detail::call& call, const error& cause) = 0;
+
+  /// These two are as in `subscriptions`.
+  virtual void on_push(node& from, const push& heard, bool awaited) = 0;
+  virtual void on_deafened(node& which) = 0;
 
   /// The read is late enough to be hedged. The connection keeps it.
   virtual void on_late(detail::call& call, node& at) = 0;

@@ -38,8 +38,10 @@ void procedure::start_round() noexcept {
     auto& timeout = each.overrides.timeout;
     timeout = timeout == call_options::unset ? left : std::min(timeout, left);
     each.overrides.read = read_policy::primary;
+    each.overrides.cache_ms = 0;
     each.ticket = ticket;
     each.parked_thread = parked_thread;
+    if (watch != nullptr) watch->on_step(each);
   }
   way.shared().want_turn();
   while (call* next = steps.pop_front()) {
@@ -56,7 +58,7 @@ void procedure::end_round(bool abandoned) noexcept {
 }
 
 void procedure::on_error(error failure) noexcept {
-  fail_all(failure);
+  give_up(failure);
   finish(false);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "api/zone_rules.hpp"
+#include "core/near_cache.hpp"
 
 namespace slotwise::core {
 namespace {
@@ -77,7 +78,9 @@ node* routing_table::find_or_add(const address& endpoint) {
 
 void routing_table::reassign(hash_slot slot, const node* from) {
   gates_.close(slot);
-  if (from != nullptr) history_.note_change(slot, context_.now());
+  if (from == nullptr) return;
+  history_.note_change(slot, context_.now());
+  if (near_cache* const cache = context_.outside.cache()) cache->void_slot(slot);
 }
 
 void routing_table::patch(hash_slot slot, node& owner) {

@@ -44,6 +44,7 @@ procedure::verdict wait_procedure::advance() {
 procedure::verdict wait_procedure::ask_each_primary() {
   stage_ = stage::waiting;
   if (const error* failure = keep_outcome(nullptr)) {
+    report(*failure);
     confirmation() = *failure;
     return finished;
   }

@@ -1,5 +1,6 @@
 slotwise_client_layer(net
   async_client.cpp
+  async_subscriber.cpp
   driver.cpp
   fork_mark.cpp
   inbox.cpp

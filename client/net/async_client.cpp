@@ -6,47 +6,36 @@
 #include <asio/post.hpp>
 
 #include "net/driver.hpp"
+#include "net/finish_later.hpp"
 
 namespace slotwise {
 namespace detail {
-namespace {
-
-// Calls `finish(abandoned)` from the executor, or when that is destroyed without running it.
-template <class Finish>
-void finish_later(const asio::any_io_executor& executor, Finish finish) {
-  const auto abandon = [](Finish* unrun) { (*std::unique_ptr<Finish>(unrun))(true); };
-  std::unique_ptr<Finish, decltype(abandon)> guard(new Finish(std::move(finish)), abandon);
-  asio::post(executor, [held = std::move(guard)]() mutable {
-    (*std::unique_ptr<Finish>(held.release()))(false);
-  });
-}
-
-void refuse_in_child(net::driver& driver, milestone& waiter) {
-  finish_later(driver.executor(), [&waiter](bool abandoned) {
-    abandoned ? waiter.on_abandon() : waiter.on_reached(net::fork_mark::explanation());
-  });
-}
-
-}  // namespace
 
 const asio::any_io_executor& executor_of(const net::driver& driver) noexcept {
   return driver.executor();
 }
 
 void submit(net::driver& driver, job& work) {
-  if (!work.calls.empty() && !driver.inherited()) return driver.submit(work.calls);
-  finish_later(driver.executor(), [&work, alive = driver.shared_from_this()](bool abandoned) {
-    work.finish_unsubmitted(net::fork_mark::explanation(), abandoned);
-  });
+  if (work.calls.empty() || driver.inherited()) {
+    net::finish_later(driver.executor(),
+                      [&work, alive = driver.shared_from_this()](bool abandoned) {
+                        work.finish_unsubmitted(net::fork_mark::explanation(), abandoned);
+                      });
+  } else if (driver.admit(work)) {
+    driver.submit(work.calls);
+  } else {
+    net::finish_later(driver.executor(), [&work, alive = driver.shared_from_this()](
+                                             bool abandoned) { work.finish_one(abandoned); });
+  }
 }
 
 void await_connected(net::driver& driver, milestone& waiter) {
-  if (driver.inherited()) return refuse_in_child(driver, waiter);
+  if (driver.inherited()) return net::refuse_in_child(driver, waiter);
   driver.with_engine([&waiter](core::engine& engine) { engine.connect(&waiter); });
 }
 
 void await_closed(net::driver& driver, milestone& waiter) {
-  if (driver.inherited()) return refuse_in_child(driver, waiter);
+  if (driver.inherited()) return net::refuse_in_child(driver, waiter);
   driver.with_engine([&waiter, grace = driver.settings().timeout](core::engine& engine) {
     engine.close(grace, &waiter);
   });

@@ -11,6 +11,7 @@
 
 #include <slotwise/proto/text.hpp>
 
+#include "core/near_cache.hpp"
 #include "net/loop_scope.hpp"
 #include "net/socket_link.hpp"
 
@@ -54,6 +55,7 @@ std::uint64_t random_seed() {
 
 std::shared_ptr<driver> driver::make(asio::any_io_executor executor, options settings,
                                      membership place) {
+  if (!place.stats) place.stats = std::make_shared<core::stats_registry>(1, settings.cache_bytes);
   auto made = std::make_shared<driver>(executor, std::move(settings), std::move(place));
   asio::use_service<driver_registry>(asio::query(executor, asio::execution::context)).add(made);
   return made;
@@ -84,6 +86,7 @@ void driver::abandon() {
   engine_.abandon();
   read_mail();  // What it held is abandoned in turn.
   engine_.abandon();
+  if (core::near_cache* const kept = cache()) kept->clear();  // A stats_source may outlive us.
 }
 
 bool driver::on_loop() const noexcept {

@@ -11,6 +11,7 @@
 #include <asio/steady_timer.hpp>
 
 #include "core/engine.hpp"
+#include "core/front_door.hpp"
 #include "net/inbox.hpp"
 #include "net/network.hpp"
 
@@ -18,7 +19,7 @@ namespace slotwise::net {
 
 /// How a driver belongs to a client that has several, or that has blocking callers.
 struct membership {
-  std::shared_ptr<core::stats_registry> stats = std::make_shared<core::stats_registry>(1);
+  std::shared_ptr<core::stats_registry> stats;  ///< Null for a driver on its own.
   std::size_t index = 0;
   std::function<std::size_t()> calling_threads;
   std::shared_ptr<core::seat_ledger> seats;
@@ -35,12 +36,17 @@ public:
 
   // For any thread.
 
+  /// Comes before a job's calls are submitted. See core::pass_front_door.
+  bool admit(detail::job& job) {
+    return !has_front_door_ || core::pass_front_door(job, settings_, *this);
+  }
   void submit(detail::call_list& calls);
   /// Runs `task` on the loop, in order with submitted calls, or drops it if the loop is gone.
   void with_engine(std::function<void(core::engine&)> task);
   void reauthenticate();
   bool has_mail() const noexcept { return !inbox_->empty(); }
   bool inherited() const noexcept { return network_.process.inherited(); }
+  const fork_mark& process() const noexcept { return network_.process; }
   const asio::any_io_executor& executor() const noexcept { return network_.executor; }
   const options& settings() const noexcept { return settings_; }
   const std::shared_ptr<core::stats_registry>& stats() const noexcept { return place_.stats; }
@@ -64,6 +70,7 @@ private:
   void request_turn_at(core::time_point when) override;
   std::size_t calling_threads() override;
   core::seat_ledger* shared_seats() override { return place_.seats.get(); }
+  core::near_cache* cache() override { return place_.stats->cache(); }
   void on_refreshed(const core::refresh_report& report) override;
   void delegate_refresh() override { place_.delegate_refresh(); }
 
@@ -80,6 +87,7 @@ private:
   asio::steady_timer renewal_timer_;
   // The network must outlive the engine's links, and these settings must outlive it.
   const options settings_;
+  const bool has_front_door_ = core::needs_front_door(settings_);
   network network_;
   core::engine engine_;
   std::optional<asio::io_context::executor_type> plain_executor_;

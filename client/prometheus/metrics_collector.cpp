@@ -126,6 +126,33 @@ void write_traffic(page& out, const label_list& client, const stats& all) {
   }
 }
 
+void write_cache(page& out, const label_list& labels, const cache_stats& cache) {
+  constexpr std::string_view reads = "Reads that asked the near cache, by outcome.";
+  out.counter("cache_reads_total", reads, with(labels, "outcome", "hit"), cache.hits);
+  out.counter("cache_reads_total", reads, with(labels, "outcome", "miss"), cache.misses);
+  out.counter("cache_joined_reads_total", "Misses that shared another's request.", labels,
+              cache.joined);
+  out.counter("cache_invalidations_total", "Entries removed because their key changed.", labels,
+              cache.invalidations);
+  out.counter("cache_evictions_total", "Entries removed for lack of room.", labels,
+              cache.evictions);
+  out.counter("cache_discarded_fills_total", "Replies too large to keep, or overtaken by a change.",
+              labels, cache.fills_discarded);
+  out.gauge("cache_entries", "Entries in the near cache.", labels, cache.entries);
+  out.gauge("cache_bytes", "Size of the near cache.", labels, cache.bytes);
+}
+
+void write_pubsub(page& out, const label_list& labels, const pubsub_stats& pubsub) {
+  out.counter("pubsub_messages_total", "Messages heard from servers.", labels, pubsub.messages);
+  out.counter("pubsub_dropped_messages_total", "Messages dropped by subscribers' full queues.",
+              labels, pubsub.dropped);
+  out.counter("pubsub_interruptions_total", "Notices that a topic went unheard for a while.",
+              labels, pubsub.interruptions);
+  out.gauge("pubsub_topics", "Topics that subscribers want.", labels, pubsub.topics);
+  out.gauge("pubsub_interrupted_topics", "Topics that are lost, and not yet subscribed again.",
+            labels, pubsub.topics_interrupted);
+}
+
 /// `labels` as Prometheus will see them: to it, a label with an empty value is no label.
 prometheus::Labels as_published(const prometheus::Labels& labels) {
   prometheus::Labels published;
@@ -181,6 +208,8 @@ std::vector<MetricFamily> metrics_collector::Collect() const {
     for (const node_stats& node : all.nodes) write_node(out, labels, node);
     write_totals(out, labels, all);
     write_traffic(out, labels, all);
+    write_cache(out, labels, all.cache);
+    write_pubsub(out, labels, all.pubsub);
   }
   return std::move(out).finish();
 }

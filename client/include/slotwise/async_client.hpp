@@ -100,11 +100,13 @@ public:
   void reauthenticate();
 
 private:
+  friend class async_subscriber;
+
   template <class Token>
   auto async_await(void (*await)(net::driver&, detail::milestone&), Token&& token) {
     return asio::async_initiate<Token, void(result<void>)>(
         [this, await](auto handler) {
-          using operation = detail::milestone_operation<decltype(handler)>;
+          using operation = detail::waiter_operation<void, decltype(handler)>;
           await(*driver_, operation::make(driver_, std::move(handler)));
         },
         token);

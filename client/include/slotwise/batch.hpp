@@ -44,6 +44,22 @@ public:
   }
   batch read(read_policy policy) && { return std::move(read(policy)); }
 
+  /// As command::cached, for those of its reads that the near cache can keep.
+  batch& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+    overrides_.allow_cache(max_age);
+    return *this;
+  }
+  batch cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
+    return std::move(cached(max_age));
+  }
+
+  /// As command::trace_parent.
+  batch& trace_parent(const void* parent) & {
+    overrides_.trace_parent = parent;
+    return *this;
+  }
+  batch trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
+
   void reserve(std::size_t commands) { requests_.reserve(commands); }
   std::size_t size() const noexcept { return requests_.size(); }
   bool empty() const noexcept { return requests_.empty(); }

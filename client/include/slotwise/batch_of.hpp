@@ -33,6 +33,13 @@ public:
   }
   mixed_batch read(read_policy policy) && { return std::move(read(policy)); }
 
+  /// As command::trace_parent.
+  mixed_batch& trace_parent(const void* parent) & {
+    overrides_.trace_parent = parent;
+    return *this;
+  }
+  mixed_batch trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
+
 private:
   friend struct detail::access;
 

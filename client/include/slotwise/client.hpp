@@ -105,9 +105,11 @@ public:
   void close();
 
 private:
+  friend class subscriber;
   class implementation;
 
   explicit client(std::shared_ptr<implementation> state) noexcept;
+  std::shared_ptr<blocking::lane> first_lane() const;
   void run(detail::parked_job& job);
   void launch(const std::shared_ptr<detail::started_job>& job);
 

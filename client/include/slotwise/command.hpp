@@ -35,6 +35,23 @@ public:
   }
   command read(read_policy policy) && { return std::move(read(policy)); }
 
+  /// Lets the near cache answer this read of one key, with a reply up to `max_age` old. It then
+  /// reads from the primary unless it has a read policy of its own. Needs `options::cache_bytes`.
+  command& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+    request_.overrides.allow_cache(max_age);
+    return *this;
+  }
+  command cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
+    return std::move(cached(max_age));
+  }
+
+  /// Is handed to `options::tracer` as the call starts, and never used by the client itself.
+  command& trace_parent(const void* parent) & {
+    request_.overrides.trace_parent = parent;
+    return *this;
+  }
+  command trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
+
   /// Promises that running it twice does no harm, so that it is sent again if a connection dies.
   command& idempotent() & {
     request_.mark_idempotent();

@@ -10,6 +10,7 @@
 #include <slotwise/cmd/hyperloglog.hpp>
 #include <slotwise/cmd/keys.hpp>
 #include <slotwise/cmd/lists.hpp>
+#include <slotwise/cmd/pubsub.hpp>
 #include <slotwise/cmd/sets.hpp>
 #include <slotwise/cmd/sorted_sets.hpp>
 #include <slotwise/cmd/streams.hpp>

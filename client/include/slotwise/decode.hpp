@@ -56,7 +56,8 @@ bool has_flat_pairs(resp::view from) noexcept;
 ///     static bool decode(resp::view from, T& to);
 ///
 /// `to` starts as `T()`. Return false, or throw, if the reply does not fit; the call then fails
-/// with `errc::unexpected_reply`. It runs on the client's loop, and `from` is valid only meanwhile.
+/// with `errc::unexpected_reply`. It runs on the client's loop, or for a hit of the near cache on
+/// the caller's thread, and `from` is valid only meanwhile.
 template <class T>
 struct decoder;
 

@@ -17,6 +17,7 @@
 #include <slotwise/result.hpp>
 #include <slotwise/sharding.hpp>
 #include <slotwise/topology.hpp>
+#include <slotwise/trace.hpp>
 
 namespace slotwise {
 
@@ -78,6 +79,10 @@ struct options {
   bool hedge = false;            ///< Ask a second copy when a read is unusually late.
   duration hedge_min_delay = std::chrono::milliseconds(1);
 
+  // The near cache, for reads that are marked cached().
+  std::size_t cache_bytes = 0;  ///< For the whole client. 0 turns the cache off.
+  duration cache_max_age = std::chrono::minutes(1);
+
   // Time.
   duration timeout = std::chrono::seconds(1);          ///< For a whole call, with its retries.
   duration connect_timeout = std::chrono::seconds(2);  ///< For DNS, TCP, TLS and HELLO together.
@@ -92,7 +97,7 @@ struct options {
 
   // Each node's bulkhead.
   std::uint32_t connections = 1;            ///< Shared by all commands that do not block.
-  std::uint32_t blocking_connections = 16;  ///< At most, each for one BLPOP or the like.
+  std::uint32_t blocking_connections = 16;  ///< At most: one for each BLPOP, one for topics.
   std::uint32_t max_in_flight = 4096;
   std::size_t max_in_flight_bytes = std::size_t{16} << 20U;
   std::size_t max_queue_bytes = std::size_t{128} << 20U;
@@ -121,6 +126,10 @@ struct options {
   std::function<void(const std::shared_ptr<const topology>&)> on_topology;
   /// Gives the address to dial for a seed or an announced one, for NAT or port forwarding.
   std::function<address(const address&)> remap;
+
+  /// Gives the span that is to follow a call, or null. Runs on the caller's thread, inside the
+  /// function that starts the call, so on many threads at once. See slotwise/trace.hpp.
+  std::function<std::unique_ptr<trace_span>(const trace_start&)> tracer;
 
   // These two run on short-lived threads of their own, perhaps several at once, and may block. One
   // that is still running when the client closes is left to finish, so it must own what it uses.

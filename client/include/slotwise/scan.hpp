@@ -105,6 +105,13 @@ public:
   }
   scan_query timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
 
+  /// As command::trace_parent.
+  scan_query& trace_parent(const void* parent) & {
+    terms_.overrides.trace_parent = parent;
+    return *this;
+  }
+  scan_query trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
+
 private:
   friend class detail::result_slots<scan_query>;
 

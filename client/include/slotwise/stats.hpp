@@ -72,6 +72,29 @@ struct traffic_stats {
   std::uint64_t bytes_received = 0;
 };
 
+struct cache_stats {
+  std::uint64_t hits = 0;
+  std::uint64_t misses = 0;
+  std::uint64_t joined = 0;         ///< Misses that shared another's request.
+  std::uint64_t invalidations = 0;  ///< Entries removed because their key changed.
+  std::uint64_t evictions = 0;      ///< Entries removed for lack of room.
+  /// Replies that were not kept: they were too large, or overtaken by a change.
+  std::uint64_t fills_discarded = 0;
+
+  /// These two include entries that have expired or become void, until they are read or evicted.
+  std::uint64_t entries = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct pubsub_stats {
+  std::uint64_t messages = 0;       ///< Heard from servers, for however many subscribers.
+  std::uint64_t dropped = 0;        ///< By subscribers' full queues.
+  std::uint64_t interruptions = 0;  ///< Notices of `message_kind::interrupted`.
+
+  std::uint64_t topics = 0;
+  std::uint64_t topics_interrupted = 0;  ///< Lost, and not yet subscribed again.
+};
+
 /// Counts since the client was made. Each is exact, but they are not read at one instant.
 struct stats {
   std::vector<node_stats> nodes;  ///< Those of the present topology, in order of address.
@@ -88,6 +111,8 @@ struct stats {
   std::uint64_t refreshes = 0;         ///< Made; requests are coalesced.
   std::uint64_t topology_queries = 0;  ///< A refresh makes more than one if a node fails it.
   std::array<traffic_stats, locality_count> traffic{};
+  cache_stats cache;
+  pubsub_stats pubsub;
 
   const traffic_stats& traffic_to(locality place) const {
     return traffic.at(static_cast<std::size_t>(place));

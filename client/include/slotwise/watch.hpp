@@ -37,6 +37,13 @@ public:
   }
   watch_loop timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
 
+  /// As command::trace_parent.
+  watch_loop& trace_parent(const void* parent) & {
+    reads_.trace_parent(parent);
+    return *this;
+  }
+  watch_loop trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
+
 private:
   friend class detail::result_slots<watch_loop>;
 

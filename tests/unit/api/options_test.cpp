@@ -64,7 +64,8 @@ TEST(options, bound_every_duration_and_size_on_both_sides) {
     EXPECT_TRUE(is_out_of_range(name, "0ms") && is_out_of_range(name, "25h")) << name;
   }
   for (const std::string& name : options_of_kind<detail::size_range>()) {
-    EXPECT_TRUE(is_out_of_range(name, "0") && is_out_of_range(name, "2TiB")) << name;
+    EXPECT_EQ(is_out_of_range(name, "0"), name != "cache_bytes") << name;
+    EXPECT_TRUE(is_out_of_range(name, "2TiB")) << name;
   }
   for (const auto time : {options::duration::min(), -1ns, options::duration::max()}) {
     EXPECT_EQ(complaint_after([&](options& all) { all.stall_after = time; }),

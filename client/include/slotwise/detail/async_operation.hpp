@@ -127,21 +127,21 @@ private:
   completion<Handler> complete_;
 };
 
-template <class Handler>
-class milestone_operation final : public milestone {
+template <class T, class Handler>
+class waiter_operation final : public waiter<T>, public recycled {
 public:
-  static milestone& make(const std::shared_ptr<net::driver>& driver, Handler&& handler) {
-    auto* self = new milestone_operation(*driver, std::move(handler));
+  static waiter<T>& make(const std::shared_ptr<net::driver>& driver, Handler&& handler) {
+    auto* self = new waiter_operation(*driver, std::move(handler));
     self->ticket = self->complete_.allow_cancellation(driver);
     return *self;
   }
 
 private:
-  milestone_operation(net::driver& driver, Handler&& handler)
+  waiter_operation(net::driver& driver, Handler&& handler)
       : complete_(std::move(handler), driver) {}
 
-  void on_reached(result<void> outcome) noexcept override {
-    const std::unique_ptr<milestone_operation> self(this);
+  void on_reached(result<T> outcome) noexcept override {
+    const std::unique_ptr<waiter_operation> self(this);
     std::move(complete_)(std::move(outcome));
   }
   void on_abandon() noexcept override { delete this; }

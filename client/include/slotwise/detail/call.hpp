@@ -10,6 +10,7 @@
 #include <string>
 
 #include <slotwise/detail/intrusive_list.hpp>
+#include <slotwise/detail/job_watch.hpp>
 #include <slotwise/detail/request.hpp>
 #include <slotwise/detail/timer.hpp>
 #include <slotwise/error.hpp>
@@ -58,7 +59,7 @@ struct call_progress {
   bool pinned : 1 = false;        ///< May go to one node only.
   bool internal : 1 = false;      ///< The client's own, and so left out of the statistics.
   bool may_have_run : 1 = false;  ///< Some attempt was sent and never answered.
-  bool dedicated : 1 = false;     ///< Blocks or has a lease, and so needs a connection to itself.
+  bool dedicated : 1 = false;     ///< Blocks, subscribes or has a lease: no shared connection does.
   bool involved : 1 = false;      ///< Is sent by connection::encode_involved.
   bool with_source : 1 = false;   ///< Its script's hash was not known.
 };
@@ -83,10 +84,19 @@ public:
     slot = what.slot();
     overrides = what.overrides;
     if (!overrides.read) overrides.read = outer.read;
+    if (overrides.cache_ms == 0) overrides.cache_ms = outer.cache_ms;
+    if (overrides.cache_ms > 0) progress.involved = true;
+    if (outer.trace_parent != nullptr) overrides.trace_parent = outer.trace_parent;
     if (outer.timeout == call_options::unset) return;
     overrides.timeout = overrides.timeout == call_options::unset
                             ? outer.timeout
                             : std::min(overrides.timeout, outer.timeout);
+  }
+
+  /// Has `follower`, which may be null, told of its attempts.
+  void follow(job_watch* follower) noexcept {
+    watch = follower;
+    if (watch != nullptr) progress.involved = true;
   }
 
   /// Whether it waits in some list: a connection's queue, a gate, and so on.
@@ -97,6 +107,7 @@ public:
   call_options overrides;
   const void* parked_thread = nullptr;  ///< Identifies the thread that is blocked on it, if any.
   std::uint64_t ticket = 0;             ///< Names it for cancellation; 0 if there will be none.
+  job_watch* watch = nullptr;           ///< Is told of its attempts, if anybody is.
   hash_slot slot{};                     ///< Its command's, unless a ketama ring gives it another.
   call_progress progress;
 

@@ -24,6 +24,7 @@ public:
 
   /// Its calls, until they are submitted.
   call_list calls;
+  job_watch* watch = nullptr;
 
   void add(call& next) noexcept {
     calls.push_back(next);
@@ -35,14 +36,25 @@ public:
     while (calls.pop_front() != nullptr) --unfinished_;
   }
 
+  /// Keeps it from finishing until one more finish_one().
+  void hold() noexcept { ++unfinished_; }
+
   void finish_one(bool abandoned = false) noexcept {
     abandoned_ = abandoned_ || abandoned;
-    if (--unfinished_ == 0) on_finished(abandoned_);
+    if (--unfinished_ > 0) return;
+    if (watch != nullptr) watch->on_finished(abandoned_);
+    on_finished(abandoned_);
+  }
+
+  template <class T>
+  void finish_with(const result<T>& outcome) noexcept {
+    if (!outcome && watch != nullptr) watch->on_failure(outcome.error());
+    finish_one();
   }
 
   /// Ends a job that was never submitted, such as an empty batch. Its calls get `failure`.
   void finish_unsubmitted(const error& failure, bool abandoned) noexcept {
-    ++unfinished_;
+    hold();
     while (call* next = calls.pop_front()) next->on_error(failure);
     finish_one(abandoned);
   }
@@ -74,11 +86,11 @@ public:
 private:
   void on_reply(resp::view value, const std::string& node) noexcept override {
     decode_into(*destination_, value, node);
-    owner_->finish_one();
+    owner_->finish_with(*destination_);
   }
   void on_error(error failure) noexcept override {
     *destination_ = std::move(failure);
-    owner_->finish_one();
+    owner_->finish_with(*destination_);
   }
   void on_abandon() noexcept override {
     *destination_ = error(errc::closed, "the client is closed", {}, delivery::unknown);

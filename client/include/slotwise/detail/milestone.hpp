@@ -1,4 +1,4 @@
-// Something that waits for the client as a whole. Not for users.
+// Something that waits for the client, but not for a reply. Not for users.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +7,20 @@
 
 namespace slotwise::detail {
 
-/// Waits for the client to connect or to close. Gets exactly one of its two calls.
-class milestone {
+/// Gets exactly one of its two calls, on the loop.
+template <class T>
+class waiter {
 public:
   std::uint64_t ticket = 0;
 
-  virtual void on_reached(result<void> outcome) noexcept = 0;
+  virtual void on_reached(result<T> outcome) noexcept = 0;
   virtual void on_abandon() noexcept = 0;
 
 protected:
-  ~milestone() = default;
+  ~waiter() = default;
 };
+
+/// Waits for the client to connect, to close, or to change its subscriptions.
+using milestone = waiter<void>;
 
 }  // namespace slotwise::detail

@@ -40,8 +40,13 @@ public:
   static void bind(call& step, core::node& target) noexcept;
   bool has_time_for(std::chrono::nanoseconds delay) const noexcept;
   verdict give_up(const error& failure) {
+    report(failure);
     fail_all(failure);
     return finished;
+  }
+  /// Tells its job's span, if there is one.
+  void report(const error& failure) const noexcept {
+    if (watch != nullptr) watch->on_failure(failure);
   }
 
 protected:

@@ -43,6 +43,13 @@ struct call_options {
 
   std::chrono::nanoseconds timeout = unset;
   std::optional<read_policy> read;
+  std::uint32_t cache_ms = 0;  ///< How old an answer from the near cache may be. 0 asks for none.
+  const void* trace_parent = nullptr;
+
+  void allow_cache(std::chrono::milliseconds max_age) noexcept {
+    const auto ms = max_age.count();
+    cache_ms = ms <= 0 ? 0 : static_cast<std::uint32_t>(ms < UINT32_MAX ? ms : UINT32_MAX);
+  }
 };
 
 /// Bytes that live inside the object while they are few.
@@ -134,12 +141,15 @@ public:
 
   std::string_view wire() const noexcept { return {bytes_.data(), bytes_.size()}; }
   bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
-  const proto::command_info* row() const noexcept { return info_; }
   bool has_key() const noexcept { return has_key_; }
   /// Of its first key, on a cluster. The core goes by `call::slot`.
   hash_slot slot() const noexcept { return slot_; }
   /// Replaces `found` with its keys, which point into the request.
   void keys(std::vector<std::string_view>& found) const;
+  /// Null if the table does not have the command.
+  const proto::command_info* row() const noexcept { return info_; }
+  /// Its first argument, if the table says that this is its one key. Quicker than keys().
+  std::optional<std::string_view> only_key() const noexcept;
 
   /// What few requests have.
   struct rarities {
@@ -151,6 +161,7 @@ public:
     std::uint32_t queued = 0;       ///< For a transaction, how many replies come before its own,
     std::vector<std::string> keys;  ///< and the keys of its commands.
     bool procedure = false;
+    bool subscribes = false;
   };
   const rarities* rare() const noexcept { return rare_.get(); }
 
@@ -160,6 +171,7 @@ public:
   void allow_state();
   /// Appends the start of EVAL or EVAL_RO with the script's source, and gives the rest.
   std::string_view spell_out_script(std::string& out) const;
+  void mark_subscribing() { own_rarities().subscribes = true; }
   void mark_idempotent() noexcept { flags_ |= proto::flag::harmless; }
 
   call_options overrides;

@@ -1,0 +1,14 @@
+// The commands that publish.
+#include <slotwise/cmd/pubsub.hpp>
+
+namespace slotwise::cmd {
+
+command<std::int64_t> publish(std::string_view channel, std::string_view payload) {
+  return detail::build<std::int64_t, "PUBLISH">(channel, payload);
+}
+
+command<std::int64_t> spublish(std::string_view channel, std::string_view payload) {
+  return detail::build<std::int64_t, "SPUBLISH">(channel, payload);
+}
+
+}  // namespace slotwise::cmd
