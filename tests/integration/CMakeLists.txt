@@ -57,6 +57,11 @@ slotwise_test(security_test
   LIBRARIES slotwise_client_fixtures slotwise_test_certificates
   LABELS integration threads)
 
+slotwise_test(push_test
+  SOURCES near_cache_test.cpp pubsub_test.cpp test_subscriber.cpp tracing_test.cpp
+  LIBRARIES slotwise_client_fixtures
+  LABELS integration threads)
+
 slotwise_test(chaos_test
   SOURCES chaos_test.cpp
   LIBRARIES slotwise_client_fixtures

@@ -4,6 +4,7 @@ add_library(slotwise_simulator STATIC
   model/cluster.cpp
   model/heap.cpp
   model/layout.cpp
+  model/pushes.cpp
   model/server.cpp
   model/server_sessions.cpp
   model/wire.cpp
@@ -25,6 +26,6 @@ target_link_libraries(slotwise-sim PRIVATE slotwise_simulator)
 slotwise_test(sim_random_test SOURCES random_test.cpp LIBRARIES slotwise_simulator LABELS sim)
 slotwise_test(sim_scale_test SOURCES scale_test.cpp LIBRARIES slotwise_simulator LABELS sim)
 slotwise_test(sim_scenario_test
-  SOURCES migration_test.cpp recovery_test.cpp
+  SOURCES migration_test.cpp push_test.cpp recovery_test.cpp
   LIBRARIES slotwise_simulator
   LABELS sim)

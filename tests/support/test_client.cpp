@@ -68,6 +68,8 @@ node_stats test_client::stats_of(const address& node) const {
   throw std::out_of_range("the client has no statistics for " + node.to_string());
 }
 
+async_client* test_client::as_async() { return async_ ? &async_->db : nullptr; }
+
 void test_client::reauthenticate() {
   blocking_ ? blocking_->reauthenticate() : async_->db.reauthenticate();
 }

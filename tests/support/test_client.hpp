@@ -10,6 +10,10 @@
 #include <string>
 #include <utility>
 
+namespace slotwise {
+class async_client;
+}
+
 namespace slotwise::test {
 
 enum class client_kind : std::uint8_t { blocking, async };
@@ -46,6 +50,10 @@ public:
 
   /// Throws if the node is not in the topology.
   node_stats stats_of(const address& node) const;
+
+  /// One of these is null.
+  client* as_blocking() { return blocking_ ? &*blocking_ : nullptr; }
+  async_client* as_async();
 
   void reauthenticate();
   void close();

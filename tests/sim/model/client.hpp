@@ -10,6 +10,7 @@
 #include <slotwise/detail/job.hpp>
 
 #include "core/engine.hpp"
+#include "core/front_door.hpp"
 #include "sim/model/cluster.hpp"
 
 namespace slotwise::sim {
@@ -34,7 +35,7 @@ public:
   void submit(command<reply> work, handler done, caller from);
   void submit(command<reply> work, handler done) { submit(std::move(work), std::move(done), {}); }
 
-  /// Runs any kind of work, as the front ends do.
+  /// Runs any kind of work, as the front ends do. A cache hit completes inside this call.
   template <class Work>
   void exec(Work work, std::function<void(const detail::result_of<Work>&)> done, caller from) {
     auto* const next = new running<Work>(std::move(work), std::move(done));
@@ -42,7 +43,8 @@ public:
       each.parked_thread = from.parked_thread;
       each.ticket = from.ticket;
     }
-    engine_->submit(next->calls);
+    core::pass_front_door(*next, settings_, *this) ? engine_->submit(next->calls)
+                                                   : next->finish_one();
   }
 
   /// Keeps its loop from running, as a slow handler or a busy machine would.
@@ -90,6 +92,8 @@ private:
   void request_turn_at(time_point when) override;
   std::size_t calling_threads() override { return threads; }
 
+  core::near_cache* cache() override { return counters_->cache(); }
+
   void turn();
   void bury(call& finished);
 
@@ -102,7 +106,8 @@ private:
   time_point counting_since_;
   std::size_t turns_counted_ = 0;
   std::deque<std::unique_ptr<call>> buried_;
-  std::unique_ptr<core::stats_registry> counters_ = std::make_unique<core::stats_registry>(1);
+  std::unique_ptr<core::stats_registry> counters_ =
+      std::make_unique<core::stats_registry>(1, settings_.cache_bytes);
   std::unique_ptr<core::engine> engine_;
 };
 

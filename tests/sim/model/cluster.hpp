@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "sim/model/pushes.hpp"
 #include "sim/model/server.hpp"
 
 namespace slotwise::sim {
@@ -57,6 +58,7 @@ public:
   migration* migration_of(hash_slot slot);
   std::map<hash_slot, migration> migrations;
 
+  pushes unasked{*this};
   std::function<void(const arrival&)> on_arrival;
   duration gossip_time = 100ms;
   duration latency = 200us;    ///< The least, one way. Each packet takes up to twice as long.

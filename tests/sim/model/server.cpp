@@ -14,8 +14,11 @@ namespace {
 
 constexpr duration blpop_wait = 30ms;
 
-bool has_key(std::string_view name) { return name != "ECHO" && name != "KEYS"; }
-bool is_read(std::string_view name) { return name == "GET" || name == "HGET"; }
+bool has_key(std::string_view name) {
+  if (name.ends_with("subscribe")) return name == "ssubscribe" || name == "sunsubscribe";
+  return name != "ECHO" && name != "KEYS";
+}
+bool is_read(std::string_view name) { return name == "GET" || name == "HGET" || name == "PTTL"; }
 
 }  // namespace
 
@@ -63,6 +66,7 @@ duration server::execute(session& client, words command, std::string& out) {
   client.asking = client.asking && client.queued.has_value();
   if (!refused.empty()) {
     client.doomed = true;
+    client.caching = false;
     report(client, call, refused);
     out += '-' + refused + "\r\n";
     return {};
@@ -72,6 +76,7 @@ duration server::execute(session& client, words command, std::string& out) {
     out += "+QUEUED\r\n";
     return {};
   }
+  if (home_->unasked.execute(client, command, out)) return {};
   check_watch(client, command);
   report(client, call, {});
   append_result(out, name, call.value_or(0));
@@ -100,12 +105,13 @@ bool server::administer(session& client, words command, std::string& out) {
   } else if (name == "READONLY" || name == "READWRITE") {
     client.readonly = name == "READONLY";
     out += "+OK\r\n";
-  } else if (name == "ASKING") {
+  } else if (name == "ASKING" || name == "CLIENT") {
     out += "+OK\r\n";
   } else {
     return false;
   }
   client.asking = name == "ASKING";
+  client.caching = name == "CLIENT" && command[1] == "CACHING";
   return true;
 }
 
@@ -124,6 +130,8 @@ void server::give_map(const session& client, std::string& out) {
 
 std::string server::refusal(const session& client, words command) {
   const std::string_view name = command.front();
+  // A sharded channel stays with its slot's owner until a migration ends.
+  if (name.ends_with("subscribe") && view_->primary_of(slot_of(command[1])) == index_) return {};
   const words keys = command.subspan(name.starts_with("EVAL") ? 3 : 1, name == "SMOVE" ? 2 : 1);
   if (std::string refused = misrouting(client, is_read(name), keys); !refused.empty())
     return refused;

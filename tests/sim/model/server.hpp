@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <slotwise/message.hpp>
 #include <slotwise/resp/parser.hpp>
 
 #include "sim/model/layout.hpp"
@@ -32,6 +35,9 @@ struct session {
   bool watching = false;
   std::optional<std::uint64_t> read_for;  ///< The call whose read has come since WATCH.
   std::optional<std::uint64_t> last_run;
+  bool caching = false;
+  std::set<topic> topics;
+  std::map<std::string, std::int64_t> tracked;  ///< With the value that each key had then.
 };
 
 /// A numbered command has reached a server.
@@ -77,6 +83,7 @@ public:
   bool in_touch() const noexcept { return !ails_.down && !ails_.frozen && !ails_.cut_off; }
 
   std::size_t index() const noexcept { return index_; }
+  const layout& view() const noexcept { return *view_; }
   const node_info& info() const { return view_->members[index_]; }
 
   std::vector<time_point> dials;

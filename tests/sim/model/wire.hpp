@@ -20,6 +20,10 @@ public:
 
   wire(cluster& servers, server* peer, core::link_listener& listener, const time_point& busy_until);
 
+  session& state() noexcept { return session_; }
+  /// Sends the client bytes that answer no command.
+  void push(std::string_view bytes) { transmit(down_, bytes, peer_->ails().lag, &wire::deliver); }
+
   /// Ends it at the server. What is on its way there is lost; replies may be too.
   void reset();
   /// From now on it drops everything without a word, as a firewall that has forgotten it does.
