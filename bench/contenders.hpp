@@ -31,11 +31,20 @@ public:
   virtual void get(std::size_t thread, key_sequence& keys) = 0;
 };
 
+class caching_client {
+public:
+  virtual ~caching_client() = default;
+
+  /// Makes `total` GETs one after another, of keys that are all in its near cache.
+  virtual void hit(key_sequence& keys, std::size_t total) = 0;
+};
+
 /// A factory that is empty stands for something that the contender cannot do.
 struct contender {
   std::string name;
   std::function<std::unique_ptr<pipelining_client>(const data_set&)> pipelining;
   std::function<std::unique_ptr<blocking_client>(const data_set&, std::size_t threads)> blocking;
+  std::function<std::unique_ptr<caching_client>(const data_set&)> caching;
 };
 
 /// The counts of one pipeline() run.

@@ -75,7 +75,7 @@ void describe(CLI::App& app, plan& wanted) {
   known_work.emplace_back("server");
 
   app.add_option("--work", wanted.work,
-                 "What to measure; by default the first four. `server` is the six before it")
+                 "What to measure; by default the first five. `server` is the six before it")
       ->delimiter(',')
       ->check(CLI::IsMember(known_work));
   app.add_option("--clients", wanted.clients, "Whom to measure; by default all that were built")

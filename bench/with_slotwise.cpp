@@ -1,4 +1,5 @@
-// slotwise, with default options, through its public headers.
+// slotwise, with default options but for the near cache, through its public headers.
+#include <stdexcept>
 #include <utility>
 
 #include <asio/co_spawn.hpp>
@@ -101,10 +102,33 @@ private:
   client db_;
 };
 
+class with_near_cache final : public caching_client {
+public:
+  explicit with_near_cache(const data_set& data)
+      : data_(data),
+        db_(client::connect(data.url() + "?cache_bytes=4GiB&cache_max_age=1h").value()) {
+    for (std::size_t index = 0; index < data_set::key_count; ++index) get(data.key(index));
+  }
+
+  void hit(key_sequence& keys, std::size_t total) override {
+    for (std::size_t i = 0; i < total; ++i) get(keys.next());
+    if (db_.stats().read().cache.misses > data_set::key_count) {
+      throw std::runtime_error("the near cache missed: does the server track keys?");
+    }
+  }
+
+private:
+  void get(const std::string& key) { data_.check(size_of(db_.exec(cmd::get(key).cached()))); }
+
+  const data_set& data_;
+  client db_;
+};
+
 }  // namespace
 
 contender with_slotwise() {
-  return {"slotwise", make_pipelining<with_callbacks>, make_blocking<shared_by_threads>};
+  return {"slotwise", make_pipelining<with_callbacks>, make_blocking<shared_by_threads>,
+          [](const data_set& data) { return std::make_unique<with_near_cache>(data); }};
 }
 
 contender with_slotwise_coroutines() {

@@ -1,4 +1,4 @@
-// The four kinds of work that the contenders are compared on. Each warms up before it is timed.
+// The kinds of work that the contenders are compared on. Each warms up before it is timed.
 #include "workloads.hpp"
 
 #include <atomic>
@@ -97,13 +97,24 @@ std::optional<figures> fanned_out(const contender& who, const data_set& data,
   return latencies(repeat(time, [&] { client->fan_out(keys, fan_out_keys); }));
 }
 
+std::optional<figures> cache_hits(const contender& who, const data_set& data,
+                                  clock::duration time) {
+  constexpr std::size_t hits_per_step = 100'000;
+  if (!who.caching) return std::nullopt;
+  const auto client = who.caching(data);
+  key_sequence keys(data);
+  const timing taken = repeat(time, [&] { client->hit(keys, hits_per_step); });
+  return figures{{"cpu_ns_per_hit", 1e3 * taken.cpu_us_per_step / hits_per_step}};
+}
+
 }  // namespace
 
 std::vector<workload> all_workloads() {
   return {{"async", "256 GETs in flight", pipelined},
           {"threads", "64 threads, blocking GET", threaded},
           {"single", "one blocking GET at a time", one_at_a_time},
-          {"fan-out", "200 random keys at a time", fanned_out}};
+          {"fan-out", "200 random keys at a time", fanned_out},
+          {"cache-hit", "one blocking GET at a time, from the near cache", cache_hits}};
 }
 
 }  // namespace slotwise::bench
