@@ -176,7 +176,8 @@ void dispatcher::send_unusual(detail::call& call) {
   if (map.shards().size() > 1 && command.is(proto::flag::node_cursor)) {
     return fail(
         call, errc::invalid_command,
-        "a cursor belongs to one node: name it with .on(address), or --node in slotwise cli");
+        "a cursor belongs to one node: use cmd::scan, or name the node with .on(address), or "
+        "--node in slotwise cli");
   }
   const bool everywhere = command.is(proto::flag::all_replicas) && table_.members().size() > 1;
   if (everywhere || (map.shards().size() > 1 && command.is(proto::flag::all_primaries))) {
@@ -194,7 +195,7 @@ void dispatcher::send_to(detail::call& call, node& target) {
 // A lease is short, so one is worth waiting for. A blocking command may hold its own for ever.
 void dispatcher::do_without_connection(detail::call& call, node& target) {
   lease* const holder = call.progress.lease;
-  if (holder == nullptr) {
+  if (holder == nullptr || context_.settings.blocking_connections == 0) {
     return fail(call, errc::overloaded,
                 "all blocking_connections (" +
                     std::to_string(context_.settings.blocking_connections) + ") are in use");

@@ -1,6 +1,7 @@
 // The rules by which a pass covers slots, and the text of a cluster scan's cursor.
 #include "core/scan_progress.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <slotwise/proto/text.hpp>
@@ -24,10 +25,9 @@ void append_runs(std::string& text, const slot_set& slots) {
 
 bool read_runs(std::string_view text, slot_set& slots) {
   slots.reset();
-  for (const std::string_view run : detail::split(text, ',')) {
-    if (!add_slot_run(slots, run)) return false;
-  }
-  return true;
+  const auto runs = detail::split(text, ',');
+  return runs.size() <= slot_count &&
+         std::ranges::all_of(runs, [&](std::string_view run) { return add_slot_run(slots, run); });
 }
 
 }  // namespace

@@ -26,6 +26,10 @@ protected:
     if (test_engine().is_slotwise()) return cluster().fail_over(successor);
     await_replica(shard);
     successor.call({"CLUSTER", "FAILOVER", "TAKEOVER"});
+    await_promotion(successor, shard);
+  }
+
+  void await_promotion(const local::server& successor, std::size_t shard) const {
     ASSERT_TRUE(eventually([&] {
       cluster().wait_until_ready();
       return &primary(shard) == &successor;

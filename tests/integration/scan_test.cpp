@@ -113,11 +113,11 @@ TEST_P(scans, miss_nothing_when_a_slot_leaves_or_comes_to_a_node_that_is_done) {
   const name_set all = fill_cluster(db);
   scan_into_crowd(db);
   move_slot_of(crowded, away);
-  const auto keys_of_home = [&] {
+  const auto keys_of_others = [&] {
     return std::ranges::count_if(found,
                                  [&](const auto& key) { return cluster().shard_of(key) != home; });
   };
-  for (const auto before = keys_of_home(); keys_of_home() == before;)
+  for (const auto before = keys_of_others(); keys_of_others() == before;)
     ASSERT_FALSE(scan_into(found, db, query, 1));
   move_slot_of(crowded, home);
   EXPECT_TRUE(scan_into(found, db, query));
@@ -176,12 +176,34 @@ TEST_P(scans, miss_nothing_across_a_failover) {
   EXPECT_EQ(found, all);
 }
 
+TEST_P(scans, leave_a_frozen_primary_for_its_successor) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("CLUSTER FAILOVER");
+  auto patient = connect(settings);
+  const name_set all = fill_cluster(patient);
+  scan_into_crowd(patient);
+  await_replica(home);
+  settings.timeout = 1s;
+  settings.stall_after = 100ms;
+  auto db = connect(settings);
+  primary(home).freeze();
+  auto page = db.start(query.timeout(40s));
+  replica(home).call({"CLUSTER", "FAILOVER", "TAKEOVER"});
+  EXPECT_TRUE(succeeded(page.get()));
+  EXPECT_TRUE(scan_into(found, db, query));
+  EXPECT_EQ(found, all);
+
+  local::server& successor = replica(home);
+  primary(home).thaw();
+  await_promotion(successor, home);
+}
+
 TEST_P(scans, of_keys_and_fields_miss_nothing_across_a_restart) {
   local::server alone({.engine = test_engine()});
   auto db = connect(patient_options(alone.address()));
   name_set all = fill(db, numbered_keys(600));
-  for (const auto& field : all)
-    ASSERT_TRUE(succeeded(db.call("HSET", "hash", field, std::string(100, 'v'))));
+  std::map<std::string, std::string> hash;
+  for (const auto& field : all) hash.emplace(field, std::string(100, 'v'));
+  ASSERT_TRUE(succeeded(db.call("HSET", "hash", hash)));
   name_set fields;
   scan_range first_fields(db, cmd::hscan("hash").count(20));
   for (const auto& field : first_fields) {
@@ -217,6 +239,21 @@ TEST_P(scans, of_elements_give_typed_items_and_miss_none_when_their_key_moves) {
   fail_over(1);
   EXPECT_TRUE(scan_into(found, db, query));
   EXPECT_EQ(found, name_set(members.begin(), members.end()));
+}
+
+using scan_of_new_shard = needs_engine;
+
+TEST_F(scan_of_new_shard, finds_the_keys_of_a_node_that_is_in_no_slot_map_yet) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
+  local::cluster grown({.node = {.engine = test_engine()}, .shards = 1, .node_timeout = 5min});
+  auto db = test_client::connect(client_kind::blocking, patient_options(grown.url())).value();
+  const name_set all = fill(db, {"{t}gone", "{t}gone too", "{t}stays", "other"});
+  grown.begin_migration(slot_of("t"), grown.add_shard());
+  grown.migrate_keys({"{t}gone", "{t}gone too"}, 1);
+  name_set found;
+  key_query query = cmd::scan().count(1);
+  EXPECT_TRUE(scan_into(found, db, query));
+  EXPECT_EQ(found, all);
 }
 
 }  // namespace

@@ -115,11 +115,9 @@ TEST_P(transactions, whose_connection_dies_are_not_sent_again) {
   auto db = connect(settings);
   const std::string key = key_in(0);
   ASSERT_TRUE(succeeded(db.exec(count_both(key, key))));
-  const auto bytes_sent = [&] { return db.stats().traffic_to(locality::unknown).bytes_sent; };
-  const auto before = bytes_sent();
   path.set_black_hole(true);
   auto doomed = db.start(count_both(key, key));
-  ASSERT_TRUE(eventually([&] { return bytes_sent() > before; }));
+  ASSERT_TRUE(eventually([&] { return db.stats_of(primary(0).address()).in_flight >= 4; }));
   path.reset_connections();
   path.set_black_hole(false);
   EXPECT_TRUE(failed(doomed.get(), errc::connection_lost, delivery::unknown));

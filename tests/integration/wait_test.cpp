@@ -100,6 +100,12 @@ TEST_P(confirmations, that_lack_a_connection_wait_for_one_and_let_their_slot_go_
   EXPECT_TRUE(gave(second.get().outcome, 2));
 }
 
+TEST_P(confirmations, are_refused_at_once_where_no_connection_is_allowed) {
+  settings.blocking_connections = 0;
+  const auto refused = connect(settings).exec(cmd::wait(cmd::incr("n"), 1, 30s));
+  EXPECT_TRUE(failed(refused.outcome, errc::overloaded, delivery::not_sent));
+}
+
 TEST_P(confirmations, alone_are_enough_to_notice_a_frozen_node) {
   settings.stall_after = 50ms;
   auto db = connect(settings);

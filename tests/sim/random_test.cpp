@@ -36,6 +36,7 @@ TEST(random_runs, keep_every_promise) {
 
 TEST(random_runs, replay_event_for_event) {
   std::uint64_t last_digest = 0;
+  std::string traces;
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     std::ostringstream first;
     std::ostringstream second;
@@ -45,6 +46,11 @@ TEST(random_runs, replay_event_for_event) {
     EXPECT_TRUE(first.str() == second.str()) << "seed " << seed;
     EXPECT_NE(first.str().find(" ends: "), std::string::npos) << "seed " << seed;
     EXPECT_NE(std::exchange(last_digest, untraced), untraced);
+    traces += first.str();
+  }
+  // Or the workload has stopped reaching these paths.
+  for (const char* event : {"begins: MULTI", "a watched key has changed", "NOSCRIPT"}) {
+    EXPECT_NE(traces.find(event), std::string::npos) << event;
   }
 }
 
