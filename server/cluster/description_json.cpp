@@ -1,9 +1,6 @@
 // Reads and writes a cluster's description as JSON.
-#include <algorithm>
-#include <initializer_list>
 #include <limits>
 #include <optional>
-#include <set>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -12,109 +9,20 @@
 #include <slotwise/proto/text.hpp>
 
 #include "server/cluster/description.hpp"
+#include "server/cluster/json_document.hpp"
 
 namespace slotwise::server {
 namespace {
 
 using json = nlohmann::ordered_json;
 
-/// A value, and the way to it for messages: `shards[1].nodes[0].zone`.
-class located {
-public:
-  located(const json& value, std::string place) : value_(&value), place_(std::move(place)) {}
-
-  const json* operator->() const noexcept { return value_; }
-
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw topology_error(fmt::format("{}: {}", place_.empty() ? "the top level" : place_, cause));
-  }
-
-  void allow_only(std::initializer_list<std::string_view> names) const {
-    const std::string listed = fmt::format("{}", fmt::join(names, ", "));
-    if (!value_->is_object()) refuse("must be an object, {...}, with the fields " + listed);
-    for (const auto& item : value_->items()) {
-      if (std::ranges::find(names, item.key()) != names.end()) continue;
-      refuse(fmt::format(R"(unknown field "{}": the fields here are {})",
-                         proto::printable(item.key(), 64), listed));
-    }
-  }
-
-  /// A null counts as absent.
-  std::optional<located> find(const std::string& name) const {
-    const auto found = value_->find(name);
-    if (found == value_->end() || found->is_null()) return std::nullopt;
-    return located(*found, place_.empty() ? name : place_ + '.' + name);
-  }
-
-  located required(const std::string& name) const {
-    const auto found = find(name);
-    if (!found) refuse(fmt::format(R"(the field "{}" is missing)", name));
-    return *found;
-  }
-
-  std::vector<located> elements() const {
-    if (!value_->is_array()) refuse("must be an array, [...]");
-    std::vector<located> all;
-    for (const json& element : *value_) {
-      all.emplace_back(element, fmt::format("{}[{}]", place_, all.size()));
-    }
-    return all;
-  }
-
-  std::string text() const {
-    if (!value_->is_string()) refuse("must be a string, in double quotes");
-    return value_->get<std::string>();
-  }
-
-  /// Also as `1.0` or `"1"`, as templates and etcd's gateway write numbers.
-  std::uint64_t number(std::uint64_t most) const {
-    std::optional<std::uint64_t> whole;
-    if (value_->is_number_unsigned()) whole = value_->get<std::uint64_t>();
-    if (value_->is_number_float()) {
-      // Plain digits only if it is whole, and small enough to be exact.
-      whole = proto::parse_number<std::uint64_t>(fmt::format("{}", value_->get<double>()));
-    }
-    if (value_->is_string()) whole = proto::parse_number<std::uint64_t>(text());
-    if (!whole || *whole > most) refuse(fmt::format("must be a whole number from 0 to {}", most));
-    return *whole;
-  }
-
-  /// An optional field, which is empty or else passes `valid`.
-  std::string name(const std::string& field, bool (*valid)(std::string_view),
-                   std::string_view rule) const {
-    const auto found = find(field);
-    std::string given = found ? found->text() : "";
-    if (!given.empty() && !valid(given)) found->refuse(rule);
-    return given;
-  }
-
-private:
-  const json* value_;
-  std::string place_;
-};
-
-json parse_json(std::string_view text) {
-  // The library would let the later of two equal fields win in silence.
-  std::vector<std::set<std::string>> open_objects;
-  const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
-    if (depth > 16) throw topology_error("it is nested more deeply than any topology");
-    if (event == json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == json::parse_event_t::key &&
-        !open_objects.back().insert(parsed.get<std::string>()).second) {
-      throw topology_error(fmt::format(R"(the field "{}" appears twice in one object: keep one)",
-                                       proto::printable(parsed.get<std::string>(), 64)));
-    }
-    return true;
-  };
-  try {
-    return json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const json::exception& failure) {
-    // Without the library's code, and without its quotation: this may be the wrong file.
-    std::string_view cause = failure.what();
-    cause = cause.substr(0, cause.find("; last read")).substr(cause.find("] ") + 2);
-    throw topology_error("it is not JSON: " + proto::printable(cause));
-  }
+/// An optional field, which is empty or else passes `valid`.
+std::string read_name(const located& entry, const std::string& field,
+                      bool (*valid)(std::string_view), std::string_view rule) {
+  const auto found = entry.find(field);
+  std::string given = found ? found->text() : "";
+  if (!given.empty() && !valid(given)) found->refuse(rule);
+  return given;
 }
 
 slot_range read_range(const located& entry) {
@@ -122,10 +30,10 @@ slot_range read_range(const located& entry) {
   std::optional<std::uint64_t> first;
   std::optional<std::uint64_t> last;
   if (entry->is_number()) {
-    first = last = entry.number(last_slot);
+    first = last = entry.number(0, last_slot);
   } else if (entry->is_array() && entry->size() == 2) {
-    first = entry.elements()[0].number(last_slot);
-    last = entry.elements()[1].number(last_slot);
+    first = entry.elements()[0].number(0, last_slot);
+    last = entry.elements()[1].number(0, last_slot);
   } else if (entry->is_string()) {
     const std::string text = entry.text();
     const auto dash = text.find('-');
@@ -164,10 +72,10 @@ address read_address(const located& field) {
 node_description read_node(const located& entry) {
   entry.allow_only({"id", "address", "hostname", "zone", "role"});
   node_description node;
-  node.id.text = entry.name("id", is_id, id_rule);
+  node.id.text = read_name(entry, "id", is_id, id_rule);
   node.endpoint = read_address(entry.required("address"));
-  node.host_name = entry.name("hostname", proto::is_host_name, host_name_rule);
-  node.zone = entry.name("zone", is_zone, zone_rule);
+  node.host_name = read_name(entry, "hostname", proto::is_host_name, host_name_rule);
+  node.zone = read_name(entry, "zone", is_zone, zone_rule);
   if (const auto role = entry.find("role"); role && role->text() != "primary") {
     if (role->text() != "replica") role->refuse(R"(must be "primary" or "replica")");
     node.role = node_role::replica;
@@ -178,7 +86,7 @@ node_description read_node(const located& entry) {
 shard_description read_shard(const located& entry) {
   entry.allow_only({"id", "slots", "nodes"});
   shard_description shard;
-  shard.id = entry.name("id", is_id, id_rule);
+  shard.id = read_name(entry, "id", is_id, id_rule);
   shard.slots = read_slots(entry.required("slots"));
   for (const located& node : entry.required("nodes").elements()) {
     shard.nodes.push_back(read_node(node));
@@ -211,25 +119,28 @@ json shard_json(const shard_description& shard) {
 
 }  // namespace
 
-cluster_description parse_description(std::string_view text) {
+cluster_description parse_description(std::string_view text) try {
   constexpr auto largest = static_cast<std::uint64_t>(std::numeric_limits<std::int64_t>::max());
-  const json document = parse_json(text);
-  const located top(document, "");
-
-  // First, since another version may well have other fields.
-  const auto version = top.find("version");
-  if (version && version->number(largest) != cluster_description::format_version) {
-    version->refuse(fmt::format("this program reads only version {}: upgrade it, or fix the file",
-                                cluster_description::format_version));
-  }
+  const json_document document(text);
+  const located top = document.top();
+  top.allow_version(cluster_description::format_version);
   top.allow_only({"version", "epoch", "shards"});
 
   cluster_description cluster;
-  if (const auto epoch = top.find("epoch")) cluster.epoch = cluster_epoch{epoch->number(largest)};
+  if (const auto epoch = top.find("epoch"))
+    cluster.epoch = cluster_epoch{epoch->number(0, largest)};
   for (const located& shard : top.required("shards").elements()) {
     cluster.shards.push_back(read_shard(shard));
   }
-  return completed(std::move(cluster));
+  try {
+    return completed(std::move(cluster));
+  } catch (const topology_error& contradiction) {
+    // It begins with a path.
+    const std::string cause = contradiction.what();
+    throw topology_error(document.position_of(cause.substr(0, cause.find(':'))) + cause);
+  }
+} catch (const json_mistake& mistake) {
+  throw topology_error(mistake.what());
 }
 
 std::string to_json(const cluster_description& cluster) {

@@ -1,6 +1,7 @@
 // Reads a text file as any editor may have saved it.
 #include "server/cluster/text_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -47,6 +48,11 @@ std::string read_text_file(const std::string& path, std::size_t max_bytes) {
     text += rest.front() == '\r' ? '\n' : rest.front();
   }
   return text;
+}
+
+std::size_t column_after(std::string_view line_start) noexcept {
+  const auto starts_a_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; };
+  return std::ranges::count_if(line_start, starts_a_character) + 1;
 }
 
 }  // namespace slotwise::server

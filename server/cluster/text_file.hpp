@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace slotwise::server {
 
@@ -15,5 +16,8 @@ public:
 
 /// Drops a byte order mark, and makes every line end with `\n` alone. Throws `unreadable_file`.
 std::string read_text_file(const std::string& path, std::size_t max_bytes);
+
+/// The column, in characters and from 1, of what follows `line_start` in a line.
+std::size_t column_after(std::string_view line_start) noexcept;
 
 }  // namespace slotwise::server

@@ -97,7 +97,13 @@ std::string_view value_in(std::string_view rest, const std::string& origin) {
   return trimmed(rest.substr(0, std::min(rest.find(" #"), rest.find("\t#"))));
 }
 
-assignment read_line(std::string_view line, const std::string& place) {
+/// `file_and_line` is the place of `whole`, as in `a.conf:3`.
+assignment read_line(std::string_view whole, const std::string& file_and_line) {
+  const auto place_of = [&](std::string_view part) {
+    return fmt::format("{}:{}", file_and_line, column_after({whole.data(), part.data()}));
+  };
+  std::string_view line = trimmed(whole);
+  const std::string place = place_of(line);
   if (line.starts_with("--")) line.remove_prefix(2);
   const std::string_view name = line.substr(0, line.find_first_of(" \t=:\xC2"));
   std::string_view rest = line.substr(name.size());
@@ -113,7 +119,7 @@ assignment read_line(std::string_view line, const std::string& place) {
     throw setting_error(fmt::format("{}: unknown setting '{}': {}", place,
                                     proto::printable(name, 64), advice_on_unknown(name)));
   }
-  const std::string origin = fmt::format("{}: {}", place, target->name);
+  const std::string origin = fmt::format("{}: {}", place_of(rest), target->name);
   if (target->name == "config") throw setting_error(origin + " cannot be set in a config file");
 
   const std::string_view value = value_in(rest, origin);
@@ -166,8 +172,8 @@ assignments from_config_file(const std::string& path) {
   assignments given;
   std::string_view rest = contents;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = trimmed(take_until(rest, '\n'));
-    if (line.empty() || line.starts_with('#')) continue;
+    const std::string_view line = take_until(rest, '\n');
+    if (trimmed(line).empty() || trimmed(line).starts_with('#')) continue;
     assignment next = read_line(line, fmt::format("{}:{}", shown, number));
     const auto earlier = std::ranges::find(given, next.target, &assignment::target);
     if (earlier != given.end() && !next.target->repeats()) {

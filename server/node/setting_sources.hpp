@@ -13,7 +13,7 @@ namespace slotwise::server {
 struct assignment {
   const setting* target;
   std::string value;
-  std::string origin;  ///< For messages: `--port`, `SLOTWISE_SERVER_PORT`, `a.conf:3: port`.
+  std::string origin;  ///< For messages: `--port`, `SLOTWISE_SERVER_PORT`, `a.conf:3:8: port`.
 };
 
 using assignments = std::vector<assignment>;

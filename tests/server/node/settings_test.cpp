@@ -137,6 +137,8 @@ TEST_F(reading_settings, a_flag_beats_a_variable_which_beats_the_file) {
 TEST_F(reading_settings, sizes_are_read_as_the_client_reads_them) {
   for (const std::string_view size : {"8GB", "8 GB", "8gb", "8GiB", "8192MiB", "8589934592"}) {
     EXPECT_EQ(accepted({"--dir", "d", "--capacity", size}).capacity_bytes, 8ULL << 30U) << size;
+    file_of("\uFEFFdir = d\r\ncapacity =\t" + std::string(size) + " \r\n");
+    EXPECT_EQ(accepted({"--config", file}).capacity_bytes, 8ULL << 30U) << size;
   }
 }
 
@@ -155,22 +157,23 @@ TEST_F(reading_settings, a_file_reads_the_same_however_it_was_typed_or_saved) {
   }
 }
 
-TEST_F(reading_settings, a_mistake_in_the_file_is_named_with_its_line) {
+TEST_F(reading_settings, a_mistake_in_the_file_is_named_with_its_line_and_column) {
   using namespace std::string_view_literals;
   const std::vector<std::pair<std::string_view, std::string>> mistakes = {
-      {"\n\nprot = 1", ":3: unknown setting 'prot': did you mean port?"},
-      {"requirepass x", ":1: unknown setting 'requirepass': did you mean password?"},
-      {"# ok\r\nport = 70000", ":2: port must be a whole number from 1 to 65535"},
-      {"capacity = 8", ":1: capacity must be at least 1 MiB: is its unit missing?"},
-      {"cache = 1,5GiB", ":1: cache must be a number of bytes"},
-      {"fsync = never", ":1: fsync must be one of interval, always"},
-      {"format =", ":1: format has no value"},
-      {"password = #secret", ":1: password has no value"},
-      {"zone = \"az-a", ":1: zone has no closing quote"},
-      {"zone = az a", ":1: zone must be up to 255 bytes"},
-      {"port = 1\nport = 2", ":2: port is already set, by " + file + ":1"},
-      {"config = other", ":1: config cannot be set in a config file"},
-      {"[server]", ":1: this is no setting"},
+      {"\n\nprot = 1", ":3:1: unknown setting 'prot': did you mean port?"},
+      {"requirepass x", ":1:1: unknown setting 'requirepass': did you mean password?"},
+      {"# ok\r\nport = 70000", ":2:8: port must be a whole number from 1 to 65535"},
+      {"capacity = 8", ":1:12: capacity must be at least 1 MiB: is its unit missing?"},
+      {"cache = 1,5GiB", ":1:9: cache must be a number of bytes"},
+      {"fsync = never", ":1:9: fsync must be one of interval, always"},
+      {"format =", ":1:9: format has no value"},
+      {"password = #secret", ":1:12: password has no value"},
+      {"zone = \"az-a", ":1:8: zone has no closing quote"},
+      {"zone = az a", ":1:8: zone must be up to 255 bytes"},
+      {"port = 1\nport = 2", ":2:8: port is already set, by " + file + ":1:8"},
+      {"config = other", ":1:10: config cannot be set in a config file"},
+      {"\uFEFF\u00a0 prot = 1", ":1:3: unknown setting"},
+      {"[server]", ":1:1: this is no setting"},
       {"\xFF\xFEp\0o\0"sv, ": it is UTF-16"},
   };
   for (const auto& [text, cause] : mistakes) {

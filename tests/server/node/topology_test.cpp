@@ -120,6 +120,23 @@ TEST(topology_file, a_mistake_is_named_with_its_place) {
   }
 }
 
+TEST(topology_file, a_mistake_is_named_with_its_line_and_column) {
+  const std::string start =
+      "{\"shards\": [ // \"one\" [\n  " + shard_text("[[0, 9]]", at_a) + ",\n  ";
+  const std::vector<std::pair<std::string, std::string>> mistakes = {
+      {shard_text("[[10, 99999]]", at_b), "line 3, column 19: shards[1].slots[0][1]: must be"},
+      {shard_text("[[9, 10]]", at_b), "line 3, column 4: shards[1].slots: slot 9 is already"},
+      {shard_text("[]", at_a), "line 3, column 27: shards[1].nodes[0]: the address"},
+      {shard_text("[]", R"("zone": "zürich", "port": 1)"),
+       "line 3, column 46: shards[1].nodes[0]: unknown"},
+      {shard_text("[1e999]", at_b), "line 3, column 14: this is not JSON"},
+  };
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { parse_description(start + mistake.first + "]}"); },
+                ThrowsMessage<topology_error>(::testing::StartsWith(mistake.second)));
+  }
+}
+
 class a_member : public ::testing::Test {
 protected:
   std::unique_ptr<membership> join(const node_identity& self, const std::string& text) {
@@ -200,9 +217,18 @@ TEST(a_published_cluster, of_2000_nodes_may_leave_this_one_out) {
   EXPECT_TRUE(member.owns(hash_slot{499}) && !member.holds_all());
 }
 
-TEST_F(a_member, reads_a_file_from_windows) {
-  EXPECT_TRUE(
-      join(node_at("10.0.0.1"), "\uFEFF// note\r\n" + two_shards(9) + "\r\n")->owns(hash_slot{9}));
+TEST_F(a_member, reads_a_file_the_same_however_it_was_typed_or_saved) {
+  const std::string plain = to_json(parse_description(two_shards(9)));
+  const auto respelt = [&](char old, const std::string& other) {
+    std::string text = "\uFEFF";
+    for (const char c : "//note\n" + plain) text += c == old ? other : std::string(1, c);
+    return text;
+  };
+  for (const std::string& text : {respelt('\n', "\r\n"), respelt('\n', "\r"), respelt(' ', "\t"),
+                                  respelt(' ', ""), respelt(' ', "\u00a0")}) {
+    EXPECT_EQ(to_json(join(node_at("10.0.0.1"), text)->view()->description()), plain) << text;
+  }
+  expect_refusal(node_at("10.0.0.1"), "\uFEFF{\r\n \"epoch\": true}", "line 2, column 2: epoch:");
 }
 
 TEST_F(a_member, keeps_its_view_unless_the_new_file_is_good_and_no_older) {
