@@ -1,7 +1,9 @@
 slotwise_test(program_parts_test
-  SOURCES balance_test.cpp cli_input_test.cpp drill_parts_test.cpp terminal_test.cpp
+  SOURCES balance_test.cpp cli_input_test.cpp drill_parts_test.cpp scenario_file_test.cpp
+    terminal_test.cpp
   LIBRARIES slotwise_subcommands
   LABELS unit)
+target_compile_definitions(program_parts_test PRIVATE SLOTWISE_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 # These run the real programs.
 add_library(slotwise_test_programs STATIC programs.cpp)
@@ -19,6 +21,11 @@ slotwise_test(program_test
   LABELS tools)
 
 slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
+
+slotwise_test(drill_scenario_test
+  SOURCES drill_scenario_test.cpp
+  LIBRARIES slotwise_test_programs slotwise_with_server
+  LABELS server tools)
 
 slotwise_test(server_tools_test
   SOURCES our_server_test.cpp

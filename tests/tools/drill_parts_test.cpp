@@ -1,6 +1,7 @@
-// The drill's arithmetic and precautions, without a server.
+// The drill's arithmetic, plans, reports and precautions, without a server.
 #include <gtest/gtest.h>
 
+#include "drill/output.hpp"
 #include "drill/precautions.hpp"
 #include "drill/report.hpp"
 #include "subcommands.hpp"
@@ -22,18 +23,27 @@ topology two_shards(const std::string& replica_host = "127.0.0.1") {
         .slots = {{hash_slot{8000}, hash_slot{16383}}}}});
 }
 
+step on_shard(std::size_t shard, window when, std::string fault = "none") {
+  return {.when = when, .fault = std::move(fault), .shard = shard};
+}
+
 TEST(schedule, calls_are_evenly_spaced_and_spread_over_shards_of_any_size) {
   const topology map = two_shards();
-  const schedule calls({.length = 1500ms, .rate = 1000}, map, "k");
+  const schedule calls(
+      {.load = {.rate = 1000, .write_percent = 20}, .steps = {on_shard(0, {1s, 2500ms})}}, map,
+      "k");
   ASSERT_EQ(calls.calls(), 5000U);
   EXPECT_EQ(calls.due(1234), 1234ms);
 
   int on_first = 0;
+  int writes = 0;
   for (std::uint64_t call = 0; call < calls.calls(); ++call) {
     ASSERT_EQ(map.owner(slot_of(calls.key(call))), &map.shards()[calls.shard(call)]);
     if (calls.shard(call) == 0) ++on_first;
+    if (calls.is_write(call)) ++writes;
   }
   EXPECT_NEAR(on_first, 2500, 150);
+  EXPECT_NEAR(writes, 1000, 150);
 }
 
 TEST(tally, p99_is_close_and_counts_a_missed_call_as_slowest) {
@@ -42,6 +52,8 @@ TEST(tally, p99_is_close_and_counts_a_missed_call_as_slowest) {
     calls.add_call();
     calls.add_answer(std::chrono::milliseconds(ms));
   }
+  EXPECT_GE(calls.read().p50, 50ms);
+  EXPECT_LT(calls.read().p50, 51ms);
   EXPECT_GE(calls.read().p99, 99ms);
   EXPECT_LT(calls.read().p99, 100ms);
   calls.add_call();
@@ -52,43 +64,129 @@ TEST(tally, p99_is_close_and_counts_a_missed_call_as_slowest) {
 
 class scoring : public ::testing::Test {
 protected:
-  const settings wanted{.shard = 0, .length = 2s, .rate = 100, .within = 250ms};
-  const schedule calls{wanted, two_shards(), "k"};
-  scoreboard score{calls, wanted};
-
-  void close_all() {
-    for (std::size_t second = 0; second < calls.seconds(); ++second) score.close_second();
-  }
+  const plan drill{{.load = {.rate = 200},
+                    .steps = {on_shard(0, {1s, 3s})},
+                    .objectives = {{shard_group::healthy, {2s, 3s}}, {shard_group::all, {0s, 6s}}}},
+                   two_shards()};
+  const schedule calls{drill.asked, drill.map, "k"};
+  scoreboard board{calls, drill};
+  score kept;
 };
 
 TEST_F(scoring, a_call_that_is_late_or_never_made_is_missed) {
-  score.record_answer(0, 250ms);
-  score.record_answer(1, 251ms);
-  const auto shards = score.close_second();
-  EXPECT_EQ(shards[0].calls + shards[1].calls, 100U);
+  board.record_answer(0, 250ms);
+  board.record_answer(1, 251ms);
+  board.close_second(kept);
+  const by_shard& shards = kept.seconds.at(0);
+  EXPECT_EQ(shards[0].calls + shards[1].calls, 200U);
   EXPECT_EQ(shards[0].answered + shards[1].answered, 1U);
+  ASSERT_EQ(kept.samples.size(), 5U);
+  EXPECT_EQ(kept.samples[0][0].calls + kept.samples[0][1].calls, 40U);
+  EXPECT_EQ(kept.samples[0][calls.shard(0)].answered, 1U);
 }
 
-TEST_F(scoring, totals_cover_the_calls_that_were_due_during_the_fault) {
-  // The fault's first second, calls 100 to 199, gets no answer; nor does the target ever.
+TEST_F(scoring, totals_and_objectives_cover_their_own_calls) {
+  // The fault's first second gets no answer; nor does the target ever.
   for (std::uint64_t call = 0; call < calls.calls(); ++call) {
-    if (calls.shard(call) == 1 && call / 100 != 1) score.record_answer(call, 1ms);
+    if (calls.shard(call) == 1 && call / 200 != 1) board.record_answer(call, 1ms);
   }
-  close_all();
-  EXPECT_EQ(score.during_fault().all.calls, 200U);
-  EXPECT_EQ(score.during_fault().target.percent(), 0);
-  EXPECT_NEAR(*score.during_fault().healthy.percent(), 50, 15);
-  EXPECT_EQ(score.after_first_second().all.calls, 100U);
-  EXPECT_EQ(score.after_first_second().healthy.percent(), 100);
+  for (std::size_t second = 0; second < calls.seconds(); ++second) board.close_second(kept);
+  EXPECT_EQ(kept.all.calls, 400U);
+  EXPECT_EQ(kept.target.percent(), 0);
+  EXPECT_NEAR(*kept.healthy.percent(), 50, 15);
+  EXPECT_EQ(kept.objectives.at(0).percent(), 100);
+  EXPECT_EQ(kept.objectives.at(1).calls, 1200U) << "an objective may prolong the drill";
 }
 
-TEST(verdict, needs_the_objective_and_at_least_one_call) {
-  const auto with = [](figures healthy) {
-    return contender_report{.during_fault = {.healthy = healthy}};
-  };
-  EXPECT_TRUE(with({.calls = 1000, .answered = 999}).met(99.9));
-  EXPECT_FALSE(with({.calls = 1000, .answered = 998}).met(99.9));
-  EXPECT_FALSE(with({}).met(0));
+TEST(verdict, needs_the_percentage_the_p99_and_at_least_one_call) {
+  EXPECT_TRUE(meets({.calls = 1000, .answered = 999}, {.percent = 99.9}));
+  EXPECT_FALSE(meets({.calls = 1000, .answered = 998}, {.percent = 99.9}));
+  EXPECT_FALSE(meets({}, {.percent = 0}));
+  EXPECT_TRUE(meets({.calls = 1, .answered = 1, .p99 = 5ms}, {.p99 = 5ms}));
+  EXPECT_FALSE(meets({.calls = 1, .answered = 1, .p99 = 6ms}, {.p99 = 5ms}));
+  EXPECT_FALSE(meets({.calls = 2, .answered = 1}, {.percent = 50, .p99 = 5ms}));
+}
+
+std::string refusal_of(std::vector<step> steps) try {
+  plan({.steps = std::move(steps)}, two_shards()).require_watched_shards();
+  return "";
+} catch (const usage_error& refusal) {
+  return refusal.what();
+}
+
+TEST(plan, refuses_what_the_map_lacks_and_two_faults_at_once_on_one_node) {
+  EXPECT_EQ(refusal_of({on_shard(0, {1s, 2s}), on_shard(0, {2s, 3s}), on_shard(1, {1s, 3s})}), "");
+  EXPECT_EQ(refusal_of({on_shard(0, {2s, 4s}), on_shard(0, {1s, 3s}, "pause")}),
+            R"(127.0.0.1:1 has the fault pause until 3 s: give this step a later "at")");
+  EXPECT_NE(refusal_of({on_shard(0, {1s, 3s}, "reshard"), on_shard(1, {2s, 4s})}), "");
+  EXPECT_EQ(refusal_of({on_shard(2, {1s, 2s})}), "there is no shard 2: this cluster has 0 to 1");
+  EXPECT_TRUE(refusal_of({{.zone = "a\nb"}}).starts_with(R"(no node is in the zone a\nb: add)"));
+  EXPECT_TRUE(refusal_of({{.node = address("::1", 9)}}).starts_with("there is no node [::1]:9"));
+}
+
+TEST(plan, takes_a_shard_for_a_target_only_if_its_primary_is_struck) {
+  const plan on_replica({.steps = {{.node = address("127.0.0.1", 3)}}}, two_shards());
+  EXPECT_EQ(on_replica.is_target, std::vector({false, false}));
+  EXPECT_EQ(on_replica.asked.objectives.at(0).shards, shard_group::healthy);
+
+  const plan on_all({.steps = {step()}}, two_shards());
+  EXPECT_EQ(on_all.steps[0].nodes.size(), 3U);
+  EXPECT_EQ(on_all.asked.objectives.at(0).shards, shard_group::all);
+}
+
+/// Every call is answered, but those of `sick`.
+report report_on(const plan& drill, std::size_t sick) {
+  const schedule calls(drill.asked, drill.map, "k");
+  scoreboard board(calls, drill);
+  for (std::uint64_t call = 0; call < calls.calls(); ++call) {
+    if (calls.shard(call) != sick) board.record_answer(call, 1ms);
+  }
+  report found{.drill = drill,
+               .length_seconds = calls.seconds(),
+               .samples_per_second = samples_per_second(calls),
+               .steps = {{"paused"}},
+               .contenders = std::vector<contender_report>(1),
+               .complete = true};
+  for (std::size_t second = 0; second < calls.seconds(); ++second)
+    board.close_second(found.contenders[0]);
+  return found;
+}
+
+TEST(page, shows_every_name_as_text) {
+  const std::string name = "<b x='\"&\x1b\xff";
+  const topology map(
+      {{.primary = {.endpoint = {name, 1}, .zone = name},
+        .slots = {{hash_slot{0}, hash_slot{9000}}}},
+       {.primary = {.endpoint = {"h", 2}}, .slots = {{hash_slot{9001}, hash_slot{16383}}}}});
+  const plan drill({.name = name,
+                    .description = name,
+                    .load = {.rate = 10},
+                    .steps = {{.when = {1s, 2s}, .fault = "none", .zone = name}}},
+                   map);
+  report found = report_on(drill, 0);
+  found.engine = found.contenders[0].first_failure = name;
+  found.problems = {name};
+  found.failovers = {{failover{0, {name, 1}, {name, 2}, name}}};
+
+  const std::string page = html_page(found);
+  EXPECT_NE(page.find(R"(Zone &#60;b x=&#39;&#34;&#38;\x1b\xff (1 node))"), std::string::npos);
+  for (const char* raw : {"<b x", "\x1b", "\xff", "<script", "href", "src="}) {
+    EXPECT_EQ(page.find(raw), std::string::npos) << raw;
+  }
+}
+
+TEST(chart, of_many_shards_has_the_target_and_those_that_did_worst) {
+  std::vector<shard> shards;
+  for (std::uint16_t n = 0; n < 32; ++n) {
+    shards.push_back(
+        {.primary = {.endpoint = {"h", n}},
+         .slots = {{static_cast<hash_slot>(n * 512), static_cast<hash_slot>((n * 512) + 511)}}});
+  }
+  const plan drill({.load = {.rate = 500}, .steps = {on_shard(20, {1s, 2s})}}, topology(shards));
+  const std::string svg = availability_chart(report_on(drill, 30));
+  for (const char* part : {">shard 20 (target)<", ">shard 30<", ">0.0%<", "20 more are left out"}) {
+    EXPECT_NE(svg.find(part), std::string::npos) << part;
+  }
 }
 
 TEST(precautions, one_seed_or_node_off_loopback_needs_consent) {

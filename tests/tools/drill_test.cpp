@@ -34,13 +34,20 @@ protected:
     return keys;
   }
 
-  static words endless(const std::string& fault) {
-    return {"slotwise", "drill", url(), "--fault", fault, "--for", "30m", "--rate", "50"};
+  static words endless(const words& flags) {
+    words command{"slotwise", "drill", url(), "--for", "30m"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return command;
   }
 
   static bool target_answers_within(std::chrono::milliseconds limit) {
     return local::admin(cluster().primary(0).address(), "", limit).try_call({"PING"}).text ==
            "PONG";
+  }
+
+  /// On a starved machine, one probe may slip through between two slices of a fault.
+  static bool target_falls_silent() {
+    return local::eventually([] { return !target_answers_within(200ms); });
   }
 
   void SetUp() override {
@@ -51,16 +58,23 @@ protected:
 };
 
 TEST_F(drill, a_pause_stalls_its_shard_and_the_shared_pool_but_not_slotwise) {
-  const json report = report_of({"--compare"});
+  const local::temporary_directory scratch;
+  const json report = report_of({"--compare", "--report", scratch.path() / "drill.html"});
   EXPECT_EQ(report["passed"], true);
-  EXPECT_EQ(report["fault"]["node"], cluster().primary(1).address().to_string());
+  EXPECT_EQ(report["steps"][0]["nodes"][0], cluster().primary(1).address().to_string());
   EXPECT_EQ(report["contenders"][0]["during_fault"]["all"]["calls"], 300);
   EXPECT_LT(percent(report, "target"), 70);
   EXPECT_LT(percent(report, "healthy", 1), 80);
-  EXPECT_EQ(report["contenders"][1]["met_objective"], false);
+  EXPECT_EQ(report["contenders"][1]["met_objectives"], false);
   EXPECT_EQ(report["contenders"][0]["seconds"].back()[1]["percent"], 100) << "it must recover";
   EXPECT_EQ(report["failovers"], json::array());
   EXPECT_EQ(key_count(), 0);
+
+  const std::string page = local::read_file(scratch.path() / "drill.html");
+  for (const char* part : {"<b>PASS</b>", "Calls answered within 1 s", "Latency",
+                           "shard 1 (target)", "shared pool of five", ">missed<"}) {
+    EXPECT_TRUE(contains(page, part));
+  }
 }
 
 TEST_F(drill, a_busy_script_slows_its_shard) {
@@ -75,7 +89,8 @@ TEST_F(drill, a_delay_slows_its_shard_for_blocking_threads) {
 }
 
 TEST_F(drill, zone_reads_ride_out_a_frozen_node) {
-  const json report = report_of({"--fault", "freeze"}, 0, url("timeout=20s&read=zone&zone=az-b"));
+  const json report =
+      report_of({"--scenario", "frozen-node"}, 0, url("timeout=20s&read=zone&zone=az-b"));
   EXPECT_GE(percent(report, "all"), 99);
   EXPECT_LT(report["contenders"][0]["in_zone_percent"], 60);
   EXPECT_NE(process_state(cluster().primary(1).pid()), 'T');
@@ -91,11 +106,11 @@ TEST_F(drill, a_missed_objective_exits_with_1) {
 
 TEST_F(drill, ctrl_c_undoes_each_fault_and_removes_the_keys) {
   cluster().primary(0).call({"SET", key_in(0), "somebody else's"});
-  for (const char* fault : {"pause", "busy", "freeze"}) {
+  for (const char* fault : {"--fault=pause", "--fault=busy", "--scenario=frozen-node"}) {
     SCOPED_TRACE(fault);
-    background_program running(endless(fault));
-    running.wait_for_output("1   fault");
-    ASSERT_TRUE(local::eventually([] { return !target_answers_within(200ms); }));
+    background_program running(endless({fault, "--rate=50"}));
+    running.wait_for_output("0         |");
+    ASSERT_TRUE(target_falls_silent());
     running.signal(SIGINT);
     const auto ended = running.finish();
     EXPECT_TRUE(exited_with(ended, 1));
@@ -106,11 +121,11 @@ TEST_F(drill, ctrl_c_undoes_each_fault_and_removes_the_keys) {
 }
 
 TEST_F(drill, even_kill_9_leaves_no_fault_and_only_keys_that_expire) {
-  for (const char* fault : {"pause", "freeze"}) {
+  for (const char* fault : {"--fault=pause", "--scenario=frozen-node"}) {
     SCOPED_TRACE(fault);
-    background_program running(endless(fault));
-    running.wait_for_output("1   fault");
-    ASSERT_TRUE(local::eventually([] { return !target_answers_within(200ms); }));
+    background_program running(endless({fault, "--rate=50"}));
+    running.wait_for_output("0         |");
+    ASSERT_TRUE(target_falls_silent());
     running.signal(SIGKILL);
     ASSERT_TRUE(target_answers_within(10s));
   }
@@ -119,12 +134,50 @@ TEST_F(drill, even_kill_9_leaves_no_fault_and_only_keys_that_expire) {
   for (const auto& key : keys) EXPECT_GT(cluster().primary(0).call({"TTL", key.text}).integer, 0);
 }
 
+TEST_F(drill, without_load_it_writes_no_key_and_serves_a_teams_own_probes) {
+  background_program running(endless({"--no-load"}));
+  running.wait_for_output("begins  Shard 0 (");
+  ASSERT_TRUE(target_falls_silent());
+  EXPECT_EQ(cluster().primary(1).call({"DBSIZE"}).integer, 0);
+  running.signal(SIGINT);
+  EXPECT_TRUE(contains(running.finish().output, "INTERRUPTED"));
+  EXPECT_TRUE(target_answers_within(10s));
+}
+
+TEST_F(drill, a_file_has_steps_and_objectives_of_its_own_and_its_names_stay_text) {
+  const local::temporary_directory scratch;
+  const std::string file = scratch.path() / "two steps.json";
+  local::write_file(file, R"({"version": 1, "name": "<i>\u001b[2J", "load": {"rate": 100},
+    "steps": [{"at": "0s", "for": "400ms", "fault": "disconnect", "node": "all"},
+              {"at": "400ms", "for": "600ms", "fault": "write-pause", "zone": "az-c"}],
+    "objectives": [{"shards": "all", "percent": 0, "until": "3s"},
+                   {"shards": "target", "percent": 0, "p99": "1us"}]})");
+  const auto ran = run_slotwise({"drill", url(), "--scenario", file, "--report", file + ".svg"});
+  EXPECT_TRUE(exited_with(ran, 1));
+  for (const char* part : {R"(<i>\x1b[2J on )", "Zone az-c (2 nodes) is holding its writes",
+                           "of 300 calls", "\nMissed: target", "FAIL: 1 of 2 objectives met."}) {
+    EXPECT_TRUE(contains(ran.output, part));
+  }
+  EXPECT_TRUE(local::read_file(file + ".svg").starts_with("<svg "));
+
+  // The first step must not run if the second cannot.
+  local::write_file(file, R"({"version": 1, "steps": [{"for": "1h", "fault": "pause", "shard": 0},
+{"for": "1s", "fault": "stall", "shard": 1}]})");
+  const auto refused = run_slotwise({"drill", url(), "--scenario", file});
+  EXPECT_TRUE(exited_with(refused, 1));
+  EXPECT_TRUE(
+      contains(refused.errors,
+               file + ": line 2, column 1: steps[1]: the fault stall needs slotwise-server"));
+  EXPECT_EQ(refused.output, "");
+  EXPECT_EQ(key_count(), 0);
+}
+
 TEST_F(drill, a_failover_is_warned_of_and_reported) {
   local::cluster jumpy({.node = {.engine = test_engine()}, .replicas = 1, .node_timeout = 2s});
   const local::server& primary = jumpy.primary(0);
   local::server& replica = jumpy.replica(0);
   background_program running(
-      {"slotwise", "drill", jumpy.url(), "--fault", "freeze", "--for", "30m", "--rate", "50"});
+      {"slotwise", "drill", jumpy.url(), "--scenario=frozen-node", "--for=30m", "--no-load"});
   const auto promoted = [&] {
     return jumpy.primary(1).call({"CLUSTER", "SLOTS"})[0][2][2].text == replica.id();
   };
@@ -143,19 +196,13 @@ TEST_F(drill, a_fault_that_the_server_forbids_is_refused_up_front) {
   const std::string as_app = "valkey://app:hunter2@" + cluster().primary(0).address().to_string();
   const auto refused = run_slotwise({"drill", as_app});
   EXPECT_TRUE(exited_with(refused, 1));
-  EXPECT_TRUE(contains(refused.errors, "choose another --fault"));
+  EXPECT_TRUE(contains(refused.errors, "choose another fault"));
   EXPECT_EQ(refused.output, "");
   EXPECT_EQ(key_count(), 0);
 
-  const json report = report_of({"--fault", "none", "--compare"}, 0, as_app + "?timeout=20s");
-  EXPECT_EQ(report["contenders"][1]["met_objective"], true) << "the shared pool must log in too";
-}
-
-TEST_F(drill, a_fault_that_only_slotwise_server_has_is_refused_up_front) {
-  const auto refused = run_slotwise({"drill", url(), "--fault", "stall"});
-  EXPECT_TRUE(exited_with(refused, 1));
-  EXPECT_TRUE(contains(refused.errors, "needs slotwise-server, which"));
-  EXPECT_EQ(key_count(), 0);
+  const json report =
+      report_of({"--fault", "none", "--compare", "--writes", "50"}, 0, as_app + "?timeout=20s");
+  EXPECT_EQ(report["contenders"][1]["met_objectives"], true) << "the shared pool must log in too";
 }
 
 TEST_F(drill, needs_the_shard_and_another_one) {

@@ -110,7 +110,7 @@ protected:
 TEST_F(our_drill, stalls_by_default_for_longer_than_one_renewal_lasts) {
   background_program running(drill({"--json", "--for", "3s"}));
   const json report = report_of(running);
-  EXPECT_EQ(report["fault"]["kind"], "stall");
+  EXPECT_EQ(report["steps"][0]["effect"], "stalled");
   EXPECT_EQ(report["contenders"][0]["seconds"][2][0]["percent"], 0);
   EXPECT_EQ(report["contenders"][0]["seconds"].back()[0]["percent"], 100) << "it must recover";
 }
@@ -123,16 +123,15 @@ TEST_F(our_drill, adds_latency_to_its_shard) {
 }
 
 TEST_F(our_drill, fails_a_share_of_its_shards_commands) {
-  background_program running(
-      drill({"--json", "--for", "2s", "--fault", "errors", "--errors", "60"}));
+  background_program running(drill({"--json", "--for", "2s", "--fault", "errors"}));
   const double percent = target_in(report_of(running))["percent"];
   EXPECT_GT(percent, 5);
-  EXPECT_LT(percent, 80);
+  EXPECT_LT(percent, 90);
 }
 
 TEST_F(our_drill, clears_its_fault_on_ctrl_c_and_leaves_none_after_kill_9) {
   for (const int signal : {SIGINT, SIGKILL}) {
-    background_program running(drill({"--for", "30m", "--fault", "disk-latency", "--shard", "1"}));
+    background_program running(drill({"--for", "30m", "--scenario", "slow-disk", "--shard", "1"}));
     ASSERT_TRUE(local::eventually([&] { return has_fault(1); }));
     EXPECT_FALSE(has_fault(0));
     running.signal(signal);
@@ -149,10 +148,13 @@ TEST_F(our_drill, refuses_up_front_where_faults_are_off) {
   EXPECT_TRUE(exited_with(refused, 1));
   EXPECT_TRUE(contains(refused.errors, "started with --enable-faults"));
   EXPECT_EQ(refused.output, "");
+  const auto unmoved = background_program(drill({"--scenario", "resharding"})).finish();
+  EXPECT_TRUE(exited_with(unmoved, 1));
+  EXPECT_TRUE(contains(unmoved.errors, "this one runs on a topology file"));
 
   background_program running(drill({"--json", "--for", "2s"}));
   const json report = report_of(running);
-  EXPECT_EQ(report["fault"]["kind"], "pause");
+  EXPECT_EQ(report["steps"][0]["effect"], "paused");
   EXPECT_LT(target_in(report)["percent"], 90);
 }
 

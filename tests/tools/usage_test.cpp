@@ -56,9 +56,12 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"drill", node, "--rate", "0"}, "--rate"},
       {{"drill", node, "--shard", "-1"}, "--shard"},
       {{"drill", node, "--objective", "nan"}, "--objective"},
-      {{"drill", node, "--fault", "flood"}, "freeze"},
+      {{"drill", node, "--fault", "flood"}, "stall, pause"},
+      {{"drill", node, "--fault", "freeze"}, "try --scenario frozen-node"},
       {{"drill", node, "--delay", "1s"}, "--fault delay"},
-      {{"drill", node, "--errors", "5"}, "--fault errors"},
+      {{"drill", node, "--zone", "az-a"}, "--zone does not go with slow-shard"},
+      {{"drill", node, "--no-load", "--compare"}, "--compare does not go with --no-load"},
+      {{"drill", node, "--scenario", dir}, "Is a directory"},
       {{"drill", node, "--scenario", "flood"}, "slow-shard"},
       {{"cluster", "up", "--dir", dir}, "--port is required"},
       {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
@@ -105,6 +108,7 @@ TEST_F(wrong_usage, never_repeats_a_password) {
       {"drill", "--shard", url},
       {"drill", node, "--shard", url},
       {"drill", node, "--fault=" + url},
+      {"drill", node, "--scenario", url},
       {"drill", node, "--for", url}};
   for (const words& arguments : mistakes) {
     const auto refused = run_slotwise(arguments);

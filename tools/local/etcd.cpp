@@ -1,9 +1,8 @@
 // Starts etcd's members, and asks their own HTTP pages how they are.
 #include <slotwise/local/etcd.hpp>
 
-#include "run_files.hpp"
-
 #include <slotwise/local/failure.hpp>
+#include <slotwise/local/run_files.hpp>
 #include <slotwise/local/stream.hpp>
 #include <slotwise/local/wait.hpp>
 

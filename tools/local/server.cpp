@@ -2,9 +2,9 @@
 #include <slotwise/local/server.hpp>
 
 #include "dialect.hpp"
-#include "run_files.hpp"
 
 #include <slotwise/local/failure.hpp>
+#include <slotwise/local/run_files.hpp>
 #include <slotwise/local/wait.hpp>
 
 #include <csignal>

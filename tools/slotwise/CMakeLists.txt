@@ -25,21 +25,33 @@ add_library(slotwise_subcommands STATIC
   cluster_status.cpp
   cluster_up.cpp
   drill.cpp
+  drill/aftermath.cpp
   drill/async_load.cpp
   drill/blocking_load.cpp
+  drill/built_in.cpp
+  drill/charts.cpp
   drill/command_faults.cpp
   drill/delay_fault.cpp
+  drill/drilled_cluster.cpp
   drill/fault.cpp
   drill/freeze_fault.cpp
+  drill/html_report.cpp
   drill/injected_faults.cpp
+  drill/injector.cpp
   drill/json_report.cpp
+  drill/kill_fault.cpp
+  drill/plan.cpp
   drill/precautions.cpp
+  drill/reshard_fault.cpp
   drill/runner.cpp
+  drill/scenario_file.cpp
   drill/schedule.cpp
   drill/scoreboard.cpp
   drill/shared_pool_load.cpp
+  drill/slot_mover.cpp
   drill/tally.cpp
   drill/text_report.cpp
+  drill/wording.cpp
   drill/workers.cpp
   interruption.cpp
   json_output.cpp

@@ -1,14 +1,22 @@
-// `slotwise drill`: slows one shard under load, and checks that the others are unharmed.
+// `slotwise drill`: runs a scenario's faults under load, and checks its objectives.
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <optional>
 #include <random>
 
 #include <fmt/core.h>
 
-#include <slotwise/client.hpp>
+#include <slotwise/local/failure.hpp>
 #include <slotwise/prometheus.hpp>
 
+#include "drill/aftermath.hpp"
+#include "drill/built_in.hpp"
+#include "drill/drilled_cluster.hpp"
 #include "drill/output.hpp"
 #include "drill/precautions.hpp"
 #include "drill/runner.hpp"
+#include "drill/scenario_file.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "url.hpp"
@@ -16,120 +24,155 @@
 namespace slotwise::program {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// The drill's keys, for as long as it runs. Should it be killed, they expire.
+/// The drill's keys, for as long as it runs.
 class stored_keys {
 public:
-  stored_keys(client& control, const drill::schedule& calls)
-      : control_(control), keys_(calls.keys()) {
-    const std::string value(100, 'x');
-    const auto ttl = std::chrono::seconds(calls.seconds()) + 1min;
+  stored_keys(drill::drilled_cluster& cluster, const drill::schedule& calls)
+      : cluster_(cluster), keys_(calls.keys()) {
     batch<void> writes;
-    for (const std::string& key : keys_) writes.add(cmd::set(key, value, ttl));
-    for (const auto& written : control_.exec(writes)) written.value();
+    for (const std::string& key : keys_) writes.add(cmd::set(key, calls.value(), calls.ttl()));
+    for (const auto& written : cluster_.control()->exec(writes)) written.value();
   }
 
   stored_keys(const stored_keys&) = delete;
   stored_keys& operator=(const stored_keys&) = delete;
-  ~stored_keys() { control_.del(keys_); }
+  ~stored_keys() { cluster_.control()->del(keys_); }
 
 private:
-  client& control_;
+  drill::drilled_cluster& cluster_;
   const std::vector<std::string>& keys_;
 };
 
-/// For the client that sets the drill up and makes the fault. It must outwait the fault's own
-/// commands, whatever the URL asks of the load.
-options patient(const options& load) {
-  options control;
-  control.seeds = load.seeds;
-  control.auth = load.auth;
-  control.tls = load.tls;
-  control.database = load.database;
-  control.name = load.name;
-  control.protocol = load.protocol;
-  control.connect_timeout = load.connect_timeout;
-  control.verify_node_id = load.verify_node_id;
-  control.timeout = 5s;
-  control.dead_after = 10s;
-  // A refresh that waited at a stalled node would hold up the command that renews the stall.
-  control.refresh_every = 2h;
-  control.thread_share = 1;
-  return control;
-}
+/// Opened before the drill, so that a wrong name costs no run.
+class report_file {
+public:
+  explicit report_file(std::string name) : name_(std::move(name)), file_(name_, std::ios::binary) {
+    if (!file_) throw local::failure("cannot write the --report", errno);
+  }
+
+  void write(const drill::report& found) {
+    file_ << (name_.ends_with(".svg") ? availability_chart(found) : html_page(found)) << std::flush;
+    if (!file_) throw local::failure("cannot write the --report", errno);
+  }
+
+private:
+  std::string name_;
+  std::ofstream file_;
+};
 
 std::string unique_prefix() {
   std::random_device random;
   return fmt::format("slotwise-drill:{:08x}{:08x}:", random(), random());
 }
 
-std::optional<drill::duration> node_timeout_of(client& control, const address& node) {
-  const std::string name = "cluster-node-timeout";
-  const auto config =
-      control.exec(cmd::call<std::map<std::string, std::int64_t>>("CONFIG", "GET", name).on(node));
-  if (!config || !config->contains(name)) return std::nullopt;
-  return std::chrono::milliseconds(config->at(name));
+/// Nothing for a built-in one, which depends on the cluster.
+std::optional<drill::scenario> scenario_in_file(const std::string& name) {
+  if (drill::is_built_in(name)) return std::nullopt;
+  if (std::error_code unseen; !std::filesystem::exists(name, unseen) && !unseen) {
+    // It may be a misplaced URL.
+    const bool secret = name.find_first_of("@:=") != std::string::npos;
+    throw usage_error(fmt::format("--scenario takes a file{}, or one of {}",
+                                  secret ? "" : fmt::format(" (there is no {})", escaped(name)),
+                                  drill::built_in_names()));
+  }
+  return drill::read_scenario(name);
 }
 
-/// Asks the cluster anew, since a client's map may be some seconds old.
-std::optional<std::vector<drill::failover>> failovers_since(const topology& before,
-                                                            const options& connection) {
-  const auto fresh = client::connect(connection);
-  if (!fresh) return std::nullopt;
-  const auto now = fresh->topology();
-  std::vector<drill::failover> changes;
-  for (std::size_t number = 0; const shard& was : before.shards()) {
-    const shard* const is = now->owner(was.slots.front().first);
-    if (is != nullptr && is->primary.endpoint != was.primary.endpoint) {
-      changes.push_back({number, was.primary.endpoint, is->primary.endpoint});
-    }
-    ++number;
-  }
-  return changes;
+drill::scenario with_load_flags(drill::scenario asked, const drill::settings& wanted) {
+  if (wanted.given.contains("--rate")) asked.load.rate = wanted.load.rate;
+  if (wanted.given.contains("--threads")) asked.load.threads = wanted.load.threads;
+  if (wanted.given.contains("--writes")) asked.load.write_percent = wanted.load.write_percent;
+  if (wanted.given.contains("--within")) asked.load.within = wanted.load.within;
+  return asked;
 }
 
-drill::report run_slow_shard(const drill_arguments& arguments, const options& connection,
-                             client& control, const topology& map, interruption& stop) {
-  drill::settings wanted = arguments.settings;
-  const address& target = map.shards()[wanted.shard].primary.endpoint;
-  if (wanted.fault == "auto") wanted.fault = drill::usual_fault(control, target);
-  auto fault = drill::make_fault({control, target, wanted});
-  if (fault->risks_failover()) {
-    print_notice(drill::failover_warning(wanted, node_timeout_of(control, target)));
+void check_plan(const drill::plan& plan, const drill::settings& wanted) {
+  if (!wanted.no_load) return plan.require_watched_shards();
+  for (const drill::planned_step& each : plan.steps) {
+    if (each.fault != "delay") continue;
+    throw usage_error(each.place +
+                      "only the drill's own load feels the fault delay: leave out "
+                      "--no-load, or choose latency");
   }
+}
 
-  const drill::schedule calls(wanted, map, unique_prefix());
-  const stored_keys keys(control, calls);
-  drill::runner runner(wanted, connection, map, calls, std::move(fault));
-  std::optional<metrics_server> metrics;
-  if (arguments.metrics_port != 0) {
-    const address place{"127.0.0.1", arguments.metrics_port};
-    metrics = metrics_server::start(place.to_string(), runner.stats()).value();
+void warn_of_failover(const drill::plan& plan, const drill::settings& wanted,
+                      drill::drilled_cluster& cluster) {
+  const std::string warning = failover_warning(plan, cluster);
+  if (warning.empty()) return;
+  if (wanted.fail_back && cluster.is_slotwise()) cluster.controller("--fail-back");
+  print_notice(warning);
+}
+
+std::optional<metrics_server> enter_contenders(drill::runner& runner, const drill::plan& plan,
+                                               const drill::settings& wanted,
+                                               const options& connection) {
+  const std::size_t threads = plan.asked.load.threads;
+  auto ours = threads == 0 ? drill::make_async_load(connection)
+                           : drill::make_blocking_load(connection, threads);
+  const stats_source counters = ours->stats().value();
+  runner.enter("slotwise", std::move(ours));
+  if (wanted.compare) {
+    runner.enter("shared pool of five", drill::make_shared_pool_load(connection, plan.map));
   }
-  if (!arguments.json) drill::print_heading(runner.so_far());
-  return runner.run(stop, [&](const drill::report& so_far) {
-    if (!arguments.json) drill::print_latest_second(so_far);
-  });
+  if (wanted.metrics_port == 0) return std::nullopt;
+  const address place{"127.0.0.1", wanted.metrics_port};
+  return metrics_server::start(place.to_string(), counters).value();
+}
+
+/// Leaves the cluster as it was, but for failovers.
+void carry_out(const drill_arguments& arguments, drill::drilled_cluster& cluster,
+               drill::report& found, std::optional<report_file>& file, interruption& stop) {
+  const drill::settings& wanted = arguments.settings;
+  const drill::schedule calls(found.drill.asked, found.drill.map, unique_prefix());
+  std::optional<stored_keys> keys;
+  {
+    drill::runner runner(calls, found);
+    // Undone first, so that no load has to wait for its timeouts.
+    drill::injector faults(cluster, found.drill, calls);
+    found.steps = faults.describe();
+    warn_of_failover(found.drill, wanted, cluster);
+    const auto metrics =
+        wanted.no_load ? std::nullopt
+                       : enter_contenders(runner, found.drill, wanted, cluster.load_options());
+    if (!wanted.report_file.empty()) file.emplace(wanted.report_file);
+    if (!wanted.no_load) keys.emplace(cluster, calls);
+    if (!arguments.json) print_heading(found);
+    runner.run(faults, stop, !arguments.json);
+  }
+  find_failovers(cluster, found);
 }
 
 }  // namespace
 
 exit_status run(const drill_arguments& arguments) {
-  interruption stop;
+  const drill::settings& wanted = arguments.settings;
+  const auto from_file = scenario_in_file(wanted.scenario);
+  require_fitting_flags(wanted);
   const options connection = read_url(arguments.url);
-  client control = client::connect(patient(connection)).value();
-  const auto map = control.topology();
-  drill::require_target(*map, arguments.settings);
-  if (!arguments.yes) drill::require_loopback(connection.seeds, *map);
 
-  drill::report found = run_slow_shard(arguments, connection, control, *map, stop);
-  found.failovers = failovers_since(*map, patient(connection));
-  if (arguments.json) {
-    drill::print_as_json(found);
+  interruption stop;
+  drill::drilled_cluster cluster(connection, arguments.cluster);
+  if (!arguments.yes) drill::require_loopback(connection.seeds, cluster.map());
+  const drill::plan plan(
+      with_load_flags(from_file ? *from_file : built_in_scenario(wanted, cluster), wanted),
+      cluster.map());
+  check_plan(plan, wanted);
+
+  drill::report found{.drill = plan, .engine = cluster.engine()};
+  std::optional<report_file> file;
+  carry_out(arguments, cluster, found, file, stop);
+  // Before anything is printed, which fails if the terminal has gone.
+  if (wanted.fail_back) fail_back(cluster, found);
+  if (!arguments.json) {
+    print_findings(found);
+    if (!wanted.fail_back && operator_wants_fail_back(cluster, found, stop))
+      fail_back(cluster, found);
+    print_conclusion(found);
   } else {
-    drill::print_summary(found);
+    print_as_json(found);
   }
+  if (file) file->write(found);
   return found.passed() ? exit_status::done : exit_status::failed;
 }
 

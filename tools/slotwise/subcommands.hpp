@@ -121,7 +121,7 @@ struct cluster_cancel_arguments : change_arguments {};
 struct drill_arguments {
   std::string url;
   drill::settings settings;
-  std::uint16_t metrics_port = 0;  ///< 0: none are served.
+  cluster_flags cluster;  ///< May name nothing.
   bool yes = false;
   bool json = false;
 };

@@ -71,8 +71,8 @@ public:
         ->default_str(initial);
   }
 
-  void add_flag(const std::string& name, bool& value, const std::string& help) {
-    app_->add_flag(name, value, help);
+  CLI::Option* add_flag(const std::string& name, bool& value, const std::string& help) {
+    return app_->add_flag(name, value, help);
   }
 
   void add_url() {

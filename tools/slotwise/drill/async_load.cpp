@@ -52,7 +52,7 @@ private:
   }
 
   void make_call(std::uint64_t call) {
-    db_.async_exec(cmd::get(calls_->key(call)), [this, call](const auto& value) {
+    db_.async_exec(calls_->command_for(call), [this, call](const auto& value) {
       if (value) {
         score_->record_answer(call, clock::now() - due(call));
       } else {

@@ -13,10 +13,10 @@ public:
       : db_(client::connect(connection).value()), threads_(threads) {}
 
   void start(const schedule& calls, clock::time_point origin, scoreboard& score) override {
-    const auto get = [this](std::size_t /*worker*/, const std::string& key) {
-      return db_.exec(cmd::get(key).as<void>());
+    const auto make = [this, &calls](std::size_t /*worker*/, std::uint64_t call) {
+      return db_.exec(calls.command_for(call));
     };
-    workers_.emplace(threads_, get, calls, origin, score);
+    workers_.emplace(threads_, make, calls, origin, score);
   }
 
   std::optional<stats_source> stats() const override { return db_.stats(); }

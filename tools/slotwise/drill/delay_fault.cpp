@@ -1,40 +1,21 @@
-// The fault that delays a shard's replies in a relay. Only the drill's own clients feel it.
-#include <slotwise/local/relay.hpp>
-
+// The fault that delays a node's replies in a relay. Only the drill's own clients feel it.
+#include "drill/drilled_cluster.hpp"
 #include "drill/fault.hpp"
+#include "drill/plan.hpp"
+#include "drill/rest.hpp"
 
 namespace slotwise::program::drill {
-namespace {
 
-class delay_fault final : public fault {
-public:
-  delay_fault(address node, duration delay)
-      : node_(std::move(node)), delay_(delay), relay_(node_) {}
-
-  std::string effect() const override { return "slowed by " + format_duration(delay_); }
-
-  void intercept(options& connection) const override {
-    connection.remap = [node = node_, detour = relay_.address()](const address& announced) {
-      return announced == node ? detour : announced;
-    };
-  }
-
-  void begin(clock::time_point /*until*/) override {
-    relay_.set_delay(std::chrono::ceil<std::chrono::microseconds>(delay_));
-  }
-
-  void end() override { relay_.set_delay({}); }
-
-private:
-  address node_;
-  duration delay_;
-  local::relay relay_;
-};
-
-}  // namespace
-
-std::unique_ptr<fault> make_delay_fault(const fault_target& target) {
-  return std::make_unique<delay_fault>(target.node, target.wanted.delay);
+fault make_delay_fault(const fault_site& site) {
+  const auto delay = std::chrono::ceil<std::chrono::microseconds>(site.wanted.delay);
+  local::relay& relay = site.cluster.detour(site.node);
+  return {"slowed by " + format_duration(delay),
+          [&relay, delay](const std::stop_token& stop, clock::time_point until) {
+            relay.set_delay(delay);
+            rest_until(stop, until);
+            relay.set_delay({});
+            return 0U;
+          }};
 }
 
 }  // namespace slotwise::program::drill

@@ -3,55 +3,65 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
-#include <string_view>
+#include <stdexcept>
+
+#include <fmt/core.h>
 
 namespace slotwise::program::drill {
 namespace {
 
 /// For a control run.
-class no_fault final : public fault {
-public:
-  std::string effect() const override { return "left alone"; }
-  void begin(clock::time_point /*until*/) override {}
-  void end() override {}
-};
-
-std::unique_ptr<fault> make_no_fault(const fault_target& /*target*/) {
-  return std::make_unique<no_fault>();
+fault make_no_fault(const fault_site& /*site*/) {
+  return {"left alone",
+          [](const std::stop_token& /*stop*/, clock::time_point /*until*/) { return 0U; }};
 }
 
-struct fault_kind {
-  std::string_view name;
-  std::unique_ptr<fault> (*make)(const fault_target&);
-};
+fault make_usual_fault(const fault_site& site) {
+  return injects_faults(site.cluster, site.node) ? make_stall_fault(site) : make_pause_fault(site);
+}
 
-constexpr std::array<fault_kind, 9> kinds{{{"stall", &make_stall_fault},
-                                           {"latency", &make_latency_fault},
-                                           {"disk-latency", &make_disk_latency_fault},
-                                           {"errors", &make_errors_fault},
-                                           {"pause", &make_pause_fault},
-                                           {"busy", &make_busy_fault},
-                                           {"freeze", &make_freeze_fault},
-                                           {"delay", &make_delay_fault},
-                                           {"none", &make_no_fault}}};
+// A node that is stalled or paused still answers its peers.
+constexpr auto fault_kinds = std::to_array<fault_kind>({
+    {.name = "auto", .make = &make_usual_fault},
+    {.name = "stall", .make = &make_stall_fault},
+    {.name = "latency", .make = &make_latency_fault, .parameter = "delay"},
+    {.name = "disk-latency", .make = &make_disk_latency_fault, .parameter = "delay"},
+    {.name = "errors", .make = &make_errors_fault, .parameter = "percent"},
+    {.name = "pause", .make = &make_pause_fault},
+    {.name = "write-pause", .make = &make_write_pause_fault, .parameter = "delay"},
+    {.name = "busy", .make = &make_busy_fault, .risks_failover = true},
+    {.name = "disconnect",
+     .make = &make_disconnect_fault,
+     .parameter = "every",
+     .counts = "connections closed"},
+    {.name = "freeze", .make = &make_freeze_fault, .risks_failover = true},
+    {.name = "kill", .make = &make_kill_fault, .risks_failover = true, .counts = "nodes restarted"},
+    {.name = "reshard",
+     .make = &make_reshard_fault,
+     .parameter = "slots",
+     .counts = "slots moved away and back"},
+    {.name = "delay", .make = &make_delay_fault, .parameter = "delay"},
+    {.name = "none", .make = &make_no_fault},
+});
 
 }  // namespace
 
-std::vector<std::string> fault_names() {
-  std::vector<std::string> names{"auto"};
-  for (const fault_kind& kind : kinds) names.emplace_back(kind.name);
+const fault_kind* find_fault(std::string_view name) {
+  const auto* const found = std::ranges::find(fault_kinds, name, &fault_kind::name);
+  return found == fault_kinds.end() ? nullptr : found;
+}
+
+std::string fault_names() {
+  std::string names;
+  for (const fault_kind& kind : fault_kinds)
+    names.append(names.empty() ? "" : ", ").append(kind.name);
   return names;
 }
 
-std::string usual_fault(client& control, const address& node) {
-  return injects_faults(control, node) ? "stall" : "pause";
-}
-
-std::unique_ptr<fault> make_fault(const fault_target& target) {
-  const auto* const kind = std::ranges::find(kinds, target.wanted.fault, &fault_kind::name);
-  assert(kind != kinds.end());
-  return kind->make(target);
+void require_done(const result<void>& sent, std::string_view command) {
+  if (sent) return;
+  throw std::runtime_error(
+      fmt::format("{} failed, so choose another fault: {}", command, sent.error().message()));
 }
 
 }  // namespace slotwise::program::drill

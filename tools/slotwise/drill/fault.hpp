@@ -1,69 +1,74 @@
-// The ways to make a shard sick.
+// The ways to make a node sick.
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <functional>
+#include <stop_token>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include <slotwise/options.hpp>
+#include <slotwise/address.hpp>
+#include <slotwise/result.hpp>
 
 #include "drill/settings.hpp"
 
-namespace slotwise {
-class client;
-}
-
 namespace slotwise::program::drill {
 
-/// Making one checks that the target can take it, or throws. Destroying one undoes it, and so does
-/// the death of this process, however that comes.
-class fault {
-public:
-  fault() = default;
-  fault(const fault&) = delete;
-  fault& operator=(const fault&) = delete;
-  virtual ~fault() = default;
+class drilled_cluster;
+class schedule;
+struct plan;
+struct planned_step;
 
-  /// What becomes of the target, to follow "is": `frozen`.
-  virtual std::string effect() const = 0;
-
-  /// Whether the cluster's other nodes might take the target for dead.
-  virtual bool risks_failover() const noexcept { return false; }
-
-  /// Changes the options of the clients that are to feel the fault.
-  virtual void intercept(options& /*connection*/) const {}
-
-  /// Returns at once. end() will be called at `until`, or earlier.
-  virtual void begin(clock::time_point until) = 0;
-
-  /// Returns once it is undone, at once if it is not in force. Throws if it did not hold.
-  virtual void end() = 0;
-};
-
-struct fault_target {
-  client& control;  ///< Must outlive the fault.
+/// One node's part in one step. What it refers to must outlive the fault.
+struct fault_site {
+  drilled_cluster& cluster;
+  const plan& drill;
+  const schedule& calls;
+  const planned_step& wanted;
   address node;
-  const settings& wanted;
 };
 
-std::vector<std::string> fault_names();
+/// Making one checks that the node can take it, or throws, and changes nothing.
+struct fault {
+  /// What becomes of the node, to follow "is": `frozen`.
+  std::string effect;
 
-/// The name of the fault that `auto` stands for.
-std::string usual_fault(client& control, const address& node);
+  /// Brings it about, holds it up to `until` or a request to stop, and returns once it is undone.
+  /// Gives how many it has done of what its kind `counts`. Throws if it did not hold.
+  std::function<std::uint64_t(const std::stop_token& stop, clock::time_point until)> hold;
+};
+
+struct fault_kind {
+  std::string_view name;
+  fault (*make)(const fault_site& site);
+  std::string_view parameter{};  ///< The field of a step that it takes, if any.
+  bool risks_failover = false;   ///< Whether the other nodes might take the node for dead.
+  std::string_view counts{};     ///< As in `connections closed`.
+};
+
+/// Null if there is none of that name.
+const fault_kind* find_fault(std::string_view name);
+
+/// For messages: `auto, stall, ...`.
+std::string fault_names();
 
 /// Whether `node` is a slotwise-server that takes FAULT.
-bool injects_faults(client& control, const address& node);
+bool injects_faults(drilled_cluster& cluster, const address& node);
 
-/// The fault that `target.wanted` names, which is one of fault_names() other than `auto`.
-std::unique_ptr<fault> make_fault(const fault_target& target);
+/// Throws if `command` was not carried out.
+void require_done(const result<void>& sent, std::string_view command);
 
-std::unique_ptr<fault> make_stall_fault(const fault_target& target);
-std::unique_ptr<fault> make_latency_fault(const fault_target& target);
-std::unique_ptr<fault> make_disk_latency_fault(const fault_target& target);
-std::unique_ptr<fault> make_errors_fault(const fault_target& target);
-std::unique_ptr<fault> make_pause_fault(const fault_target& target);
-std::unique_ptr<fault> make_busy_fault(const fault_target& target);
-std::unique_ptr<fault> make_freeze_fault(const fault_target& target);
-std::unique_ptr<fault> make_delay_fault(const fault_target& target);
+fault make_stall_fault(const fault_site& site);
+fault make_latency_fault(const fault_site& site);
+fault make_disk_latency_fault(const fault_site& site);
+fault make_errors_fault(const fault_site& site);
+fault make_pause_fault(const fault_site& site);
+fault make_write_pause_fault(const fault_site& site);
+fault make_busy_fault(const fault_site& site);
+fault make_disconnect_fault(const fault_site& site);
+fault make_freeze_fault(const fault_site& site);
+fault make_kill_fault(const fault_site& site);
+fault make_reshard_fault(const fault_site& site);
+fault make_delay_fault(const fault_site& site);
 
 }  // namespace slotwise::program::drill

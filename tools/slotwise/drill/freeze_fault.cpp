@@ -4,17 +4,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <functional>
 #include <system_error>
 
-#include <fmt/core.h>
-
-#include <slotwise/client.hpp>
-#include <slotwise/proto/text.hpp>
-
+#include "drill/drilled_cluster.hpp"
 #include "drill/fault.hpp"
+#include "drill/rest.hpp"
 #include "this_machine.hpp"
 
 namespace slotwise::program::drill {
@@ -24,8 +23,8 @@ namespace {
   throw std::system_error(errno, std::generic_category(), what);
 }
 
-/// A child process that resumes `server` when its parent lets go of it, dies, or is overdue. It is
-/// what undoes the freeze after a `kill -9` or a Ctrl-Z.
+/// A child process that resumes `server` when its parent dies or is overdue. It is what
+/// undoes the freeze after a `kill -9` or a Ctrl-Z.
 class guardian {
 public:
   guardian(pid_t server, clock::time_point deadline) {
@@ -48,8 +47,9 @@ public:
   guardian& operator=(const guardian&) = delete;
 
   ~guardian() {
-    ::close(lifeline_);
+    ::kill(child_, SIGKILL);
     ::waitpid(child_, nullptr, 0);
+    ::close(lifeline_);
   }
 
 private:
@@ -68,46 +68,22 @@ private:
   int lifeline_ = -1;
 };
 
-class freeze_fault final : public fault {
-public:
-  explicit freeze_fault(pid_t server) : server_(server) {}
-  freeze_fault(const freeze_fault&) = delete;
-  freeze_fault& operator=(const freeze_fault&) = delete;
-  ~freeze_fault() override { end(); }
-
-  std::string effect() const override { return "frozen"; }
-  bool risks_failover() const noexcept override { return true; }
-
-  void begin(clock::time_point until) override {
-    guardian_.emplace(server_, until + std::chrono::seconds(1));
-    if (::kill(server_, SIGSTOP) != 0) fail("cannot freeze the server");
-  }
-
-  void end() noexcept override {
-    if (guardian_) ::kill(server_, SIGCONT);
-    guardian_.reset();
-  }
-
-private:
-  pid_t server_;
-  std::optional<guardian> guardian_;
-};
+std::uint64_t keep_frozen(const fault_site& site, const std::stop_token& stop,
+                          clock::time_point until) {
+  // Found anew, since the node may have been restarted after the drill began.
+  const pid_t server = site.cluster.process_of(site.node);
+  const guardian undoes_it(server, until + std::chrono::seconds(1));
+  if (::kill(server, SIGSTOP) != 0) fail("cannot freeze the server");
+  rest_until(stop, until);
+  if (listens_on(server, site.node.port)) ::kill(server, SIGCONT);
+  return 0;
+}
 
 }  // namespace
 
-std::unique_ptr<fault> make_freeze_fault(const fault_target& target) {
-  const std::string info =
-      target.control.exec(cmd::call<std::string>("INFO", "server").on(target.node)).value();
-  const auto server = proto::parse_number<pid_t>(proto::info_field(info, "process_id"));
-  // Behind a forwarded port or in a container, the same number is some other process here.
-  if (!server || !is_loopback(target.node.host) || !listens_on(*server, target.node.port) ||
-      ::kill(*server, 0) != 0) {
-    throw std::runtime_error(
-        fmt::format("{} is not a process of yours on this machine, so it cannot be frozen: "
-                    "choose another --fault",
-                    target.node.to_string()));
-  }
-  return std::make_unique<freeze_fault>(*server);
+fault make_freeze_fault(const fault_site& site) {
+  site.cluster.process_of(site.node);
+  return {"frozen", std::bind_front(&keep_frozen, site)};
 }
 
 }  // namespace slotwise::program::drill

@@ -1,17 +1,16 @@
 // The faults that slotwise-server injects itself when it is sent FAULT.
 //
 // Each is asked for a second at a time and renewed, so that it does not outlive a killed drill.
-#include <condition_variable>
+#include <algorithm>
 #include <functional>
-#include <mutex>
+#include <optional>
 
 #include <fmt/core.h>
 
-#include <slotwise/client.hpp>
-#include <slotwise/proto/text.hpp>
-
+#include "drill/drilled_cluster.hpp"
 #include "drill/fault.hpp"
-#include "drill/sliced_fault.hpp"
+#include "drill/plan.hpp"
+#include "drill/rest.hpp"
 
 namespace slotwise::program::drill {
 namespace {
@@ -23,84 +22,73 @@ constexpr std::chrono::milliseconds renewal{200};
 struct injection {
   std::string_view kind;
   std::optional<std::int64_t> amount;
+
+  command<void> lasting(std::chrono::milliseconds time) const {
+    return amount ? cmd::call<void>("FAULT", kind, *amount, "FOR", time.count())
+                  : cmd::call<void>("FAULT", kind, "FOR", time.count());
+  }
 };
 
-result<void> inject(client& control, const address& node, const injection& what,
-                    std::chrono::milliseconds time) {
-  return control.exec(
-      what.amount ? cmd::call<void>("FAULT", what.kind, *what.amount, "FOR", time.count()).on(node)
-                  : cmd::call<void>("FAULT", what.kind, "FOR", time.count()).on(node));
-}
-
-void keep_injected(client& control, const address& node, const injection& what,
-                   const std::stop_token& stop, clock::time_point until) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any stopped;
+std::uint64_t keep_injected(const fault_site& site, const injection& what,
+                            const std::stop_token& stop, clock::time_point until) {
+  const auto control = site.cluster.control_of(site.node);
   for (auto now = clock::now(); !stop.stop_requested() && now < until; now = clock::now()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - now);
-    require_done(inject(control, node, what, std::min(left, lease)), "FAULT");
-    stopped.wait_for(lock, stop, renewal, [] { return false; });
+    require_done(control->exec(what.lasting(std::min(left, lease)).on(site.node)), "FAULT");
+    rest_until(stop, std::min(now + renewal, until));
   }
-  require_done(control.exec(cmd::call<void>("FAULT", "CLEAR").on(node)), "FAULT CLEAR");
+  require_done(control->exec(cmd::call<void>("FAULT", "CLEAR").on(site.node)), "FAULT CLEAR");
+  return 0;
 }
 
-result<void> list_faults(client& control, const address& node) {
-  return control.exec(cmd::call<void>("FAULT", "LIST").on(node));
+result<void> list_faults(drilled_cluster& cluster, const address& node) {
+  return cluster.ask(node, cmd::call<void>("FAULT", "LIST"));
 }
 
-void require_injection(const fault_target& target) {
-  const auto listed = list_faults(target.control, target.node);
+void require_injection(const fault_site& site) {
+  const auto listed = list_faults(site.cluster, site.node);
   if (listed) return;
   if (listed.error().delivery() != delivery::rejected) listed.value();
-  const std::string answer(listed.error().message());
-  const bool stranger = answer.find("unknown command") != std::string::npos;
   throw std::runtime_error(
-      stranger
-          ? fmt::format("--fault {} needs slotwise-server, which {} is not: choose pause, "
-                        "busy, freeze or delay",
-                        target.wanted.fault, target.node.to_string())
-          : fmt::format("--fault {} needs a slotwise-server that was started with "
-                        "--enable-faults: restart it so, or choose pause, freeze or delay ({})",
-                        target.wanted.fault, answer));
+      site.cluster.is_slotwise()
+          ? fmt::format("the fault {} needs a slotwise-server that was started with "
+                        "--enable-faults: restart it so, or choose pause or delay ({})",
+                        site.wanted.fault, listed.error().message())
+          : fmt::format("the fault {} needs slotwise-server, which {} is not: choose pause, busy "
+                        "or delay",
+                        site.wanted.fault, site.node.to_string()));
 }
 
-std::unique_ptr<fault> make_injected(const fault_target& target, std::string effect,
-                                     injection what) {
-  require_injection(target);
-  return std::make_unique<sliced_fault>(
-      std::move(effect), /*risks_failover=*/false,
-      std::bind_front(&keep_injected, std::ref(target.control), target.node, what));
+fault make_injected(const fault_site& site, std::string effect, injection what) {
+  require_injection(site);
+  return {std::move(effect), std::bind_front(&keep_injected, site, what)};
 }
 
-std::chrono::milliseconds delay_of(const fault_target& target) {
-  return std::chrono::ceil<std::chrono::milliseconds>(target.wanted.delay);
+std::chrono::milliseconds delay_of(const fault_site& site) {
+  return std::chrono::ceil<std::chrono::milliseconds>(site.wanted.delay);
 }
 
 }  // namespace
 
-bool injects_faults(client& control, const address& node) {
-  return static_cast<bool>(list_faults(control, node));
+bool injects_faults(drilled_cluster& cluster, const address& node) {
+  return static_cast<bool>(list_faults(cluster, node));
 }
 
-std::unique_ptr<fault> make_stall_fault(const fault_target& target) {
-  return make_injected(target, "stalled", {"STALL"});
+fault make_stall_fault(const fault_site& site) { return make_injected(site, "stalled", {"STALL"}); }
+
+fault make_latency_fault(const fault_site& site) {
+  return make_injected(site, "slowed by " + format_duration(delay_of(site)),
+                       {"LATENCY", delay_of(site).count()});
 }
 
-std::unique_ptr<fault> make_latency_fault(const fault_target& target) {
-  return make_injected(target, "slowed by " + format_duration(delay_of(target)),
-                       {"LATENCY", delay_of(target).count()});
+fault make_disk_latency_fault(const fault_site& site) {
+  return make_injected(site, "on a disk slowed by " + format_duration(delay_of(site)),
+                       {"DISK-LATENCY", delay_of(site).count()});
 }
 
-std::unique_ptr<fault> make_disk_latency_fault(const fault_target& target) {
-  return make_injected(target, "on a disk slowed by " + format_duration(delay_of(target)),
-                       {"DISK-LATENCY", delay_of(target).count()});
-}
-
-std::unique_ptr<fault> make_errors_fault(const fault_target& target) {
-  const std::uint32_t percent = target.wanted.error_percent;
-  return make_injected(target, fmt::format("failing {}% of its commands", percent),
-                       {"ERRORS", percent});
+fault make_errors_fault(const fault_site& site) {
+  return make_injected(site, fmt::format("failing {}% of its commands", site.wanted.percent),
+                       {"ERRORS", site.wanted.percent});
 }
 
 }  // namespace slotwise::program::drill

@@ -2,43 +2,81 @@
 #include <nlohmann/json.hpp>
 
 #include "drill/output.hpp"
+#include "drill/wording.hpp"
 #include "json_output.hpp"
 
 namespace slotwise::program::drill {
 namespace {
 
-double milliseconds(duration time) {
-  return std::chrono::duration<double, std::milli>(time).count();
-}
-
 json or_null(std::optional<double> number) { return number ? json(*number) : json(); }
+json or_null(std::optional<duration> time) { return time ? json(in_milliseconds(*time)) : json(); }
 
 json json_figures(const figures& calls) {
   return {{"calls", calls.calls},
           {"answered", calls.answered},
           {"percent", or_null(calls.percent())},
-          {"p99_ms", calls.p99 ? json(milliseconds(*calls.p99)) : json()}};
+          {"p50_ms", or_null(calls.p50)},
+          {"p99_ms", or_null(calls.p99)}};
 }
 
-json json_score(const window_score& score) {
-  return {{"healthy", json_figures(score.healthy)},
-          {"target", json_figures(score.target)},
-          {"all", json_figures(score.all)}};
-}
-
-json json_contender(const contender_report& contender, double objective_percent) {
+json json_contender(const contender_report& contender, const std::vector<objective>& goals) {
   json seconds = json::array();
-  for (const auto& second : contender.seconds) {
+  for (const by_shard& second : contender.seconds) {
     json& shards = seconds.emplace_back(json::array());
     for (const figures& shard : second) shards.push_back(json_figures(shard));
   }
+  json objectives = json::array();
+  for (std::size_t goal = 0; goal < goals.size(); ++goal) {
+    const figures& calls = contender.objectives[goal];
+    objectives.emplace_back(json_figures(calls))["met"] = meets(calls, goals[goal]);
+  }
   return {{"name", contender.name},
-          {"met_objective", contender.met(objective_percent)},
-          {"during_fault", json_score(contender.during_fault)},
-          {"after_first_second", json_score(contender.after_first_second)},
+          {"met_objectives", contender.missed(goals) == 0},
+          {"objectives", std::move(objectives)},
+          {"during_fault",
+           {{"healthy", json_figures(contender.healthy)},
+            {"target", json_figures(contender.target)},
+            {"all", json_figures(contender.all)}}},
           {"in_zone_percent", or_null(contender.in_zone_percent)},
-          {"first_healthy_failure", json_or_null(contender.first_healthy_failure)},
+          {"first_failure", json_or_null(contender.first_failure)},
           {"seconds", std::move(seconds)}};
+}
+
+json json_steps(const report& found) {
+  json list = json::array();
+  for (const planned_step& planned : found.drill.steps) {
+    const step_report& done = found.steps[list.size()];
+    json nodes = json::array();
+    for (const address& node : planned.nodes) nodes.push_back(node.to_string());
+    list.push_back({{"fault", planned.fault},
+                    {"effect", done.effect},
+                    {"nodes", std::move(nodes)},
+                    {"shards", planned.shards},
+                    {"begin_ms", in_milliseconds(planned.when.begin)},
+                    {"end_ms", in_milliseconds(planned.when.end)},
+                    {"count", done.count}});
+  }
+  return list;
+}
+
+json json_objectives(const std::vector<objective>& goals) {
+  json list = json::array();
+  for (const objective& goal : goals) {
+    list.push_back({{"shards", name_of(goal.shards)},
+                    {"percent", goal.percent},
+                    {"p99_ms", or_null(goal.p99)},
+                    {"begin_ms", in_milliseconds(goal.when.begin)},
+                    {"end_ms", in_milliseconds(goal.when.end)}});
+  }
+  return list;
+}
+
+json json_load(const load_shape& load) {
+  return {{"rate", load.rate},
+          {"threads", load.threads},
+          {"write_percent", load.write_percent},
+          {"value_bytes", load.value_bytes},
+          {"within_ms", in_milliseconds(load.within)}};
 }
 
 json json_failovers(const std::vector<failover>& failovers) {
@@ -46,7 +84,9 @@ json json_failovers(const std::vector<failover>& failovers) {
   for (const failover& change : failovers) {
     list.push_back({{"shard", change.shard},
                     {"from", change.from.to_string()},
-                    {"to", change.to.to_string()}});
+                    {"to", change.to.to_string()},
+                    {"failed_back", change.failed_back},
+                    {"command", json_or_null(change.command)}});
   }
   return list;
 }
@@ -54,23 +94,20 @@ json json_failovers(const std::vector<failover>& failovers) {
 }  // namespace
 
 void print_as_json(const report& found) {
-  const settings& wanted = found.wanted;
+  const scenario& asked = found.drill.asked;
+  const bool loaded = !found.contenders.empty();
   json contenders = json::array();
   for (const contender_report& contender : found.contenders) {
-    contenders.push_back(json_contender(contender, wanted.objective_percent));
+    contenders.push_back(json_contender(contender, asked.objectives));
   }
-  print_json({{"scenario", wanted.scenario},
+  print_json({{"scenario", asked.name},
+              {"engine", found.engine},
               {"passed", found.passed()},
               {"interrupted", found.interrupted},
-              {"objective",
-               {{"percent", wanted.objective_percent}, {"within_ms", milliseconds(wanted.within)}}},
-              {"load", {{"rate", wanted.rate}, {"threads", wanted.threads}}},
-              {"fault",
-               {{"kind", wanted.fault},
-                {"shard", wanted.shard},
-                {"node", found.primaries[wanted.shard].to_string()},
-                {"begin_ms", milliseconds(found.fault.begin)},
-                {"end_ms", milliseconds(found.fault.end)}}},
+              {"problems", found.problems},
+              {"load", loaded ? json_load(asked.load) : json()},
+              {"steps", json_steps(found)},
+              {"objectives", loaded ? json_objectives(asked.objectives) : json::array()},
               {"failovers", found.failovers ? json_failovers(*found.failovers) : json()},
               {"contenders", std::move(contenders)}});
 }

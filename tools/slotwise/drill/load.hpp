@@ -35,7 +35,7 @@ std::unique_ptr<load> make_async_load(const options& connection);
 /// One `client` that `threads` threads block in.
 std::unique_ptr<load> make_blocking_load(const options& connection, std::size_t threads);
 
-/// Five hiredis workers that all shards share, as they would a proxy's pool. They read primaries
+/// Five hiredis workers that all shards share, as they would a proxy's pool. They call primaries
 /// by `map`, and follow no redirect.
 std::unique_ptr<load> make_shared_pool_load(const options& connection, const topology& map);
 

@@ -1,26 +1,19 @@
 // What is checked, and warned of, before a drill touches a cluster.
 #include "drill/precautions.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <slotwise/options.hpp>
 
+#include "drill/drilled_cluster.hpp"
+#include "drill/fault.hpp"
+#include "drill/plan.hpp"
 #include "subcommands.hpp"
 #include "this_machine.hpp"
 
 namespace slotwise::program::drill {
-
-void require_target(const topology& map, const settings& wanted) {
-  const std::size_t shards = map.shards().size();
-  if (shards < 2) {
-    throw std::runtime_error(
-        "a drill needs a cluster of at least two shards: one to slow, and one to watch");
-  }
-  if (wanted.shard >= shards) {
-    throw usage_error(fmt::format("there is no shard {}: --shard takes 0 to {} on this cluster",
-                                  wanted.shard, shards - 1));
-  }
-}
 
 void require_loopback(const std::vector<address>& seeds, const topology& map) {
   const auto check = [](const address& node) {
@@ -32,18 +25,32 @@ void require_loopback(const std::vector<address>& seeds, const topology& map) {
   };
   for (const address& seed : seeds) check(seed);
   for (const shard& each : map.shards()) {
-    check(each.primary.endpoint);
-    for (const node_info& replica : each.replicas) check(replica.endpoint);
+    for (const node_info& node : members_of(each)) check(node.endpoint);
   }
 }
 
-std::string failover_warning(const settings& wanted, std::optional<duration> node_timeout) {
+std::string failover_warning(const plan& drill, drilled_cluster& cluster) {
+  const auto has_replica = [&](std::size_t number) {
+    return !drill.map.shards()[number].replicas.empty();
+  };
+  duration longest{};
+  bool kills = false;
+  for (const planned_step& each : drill.steps) {
+    if (!find_fault(each.fault)->risks_failover || std::ranges::none_of(each.shards, has_replica)) {
+      continue;
+    }
+    longest = std::max(longest, each.when.length());
+    kills = kills || each.fault == "kill";
+  }
+  const auto rule = longest == duration::zero() ? std::nullopt : cluster.failover_rule();
+  if (!rule) return "";
+  if (kills) return "warning: killing a primary causes a failover, which can lose its last writes";
   const std::string limit =
-      node_timeout ? fmt::format(" ({} here)", format_duration(*node_timeout)) : "";
-  const bool outlasts = node_timeout && wanted.length >= *node_timeout;
-  return fmt::format("warning: {} cluster-node-timeout{} can cause a failover",
-                     outlasts ? "this fault, which outlasts" : "a fault that outlasts",
-                     outlasts ? limit + "," : limit);
+      rule->value ? fmt::format("{} ({} here)", rule->name, format_duration(*rule->value))
+                  : std::string(rule->name);
+  return rule->value && longest >= *rule->value
+             ? fmt::format("warning: this fault, which outlasts {}, can cause a failover", limit)
+             : fmt::format("warning: a fault that outlasts {} can cause a failover", limit);
 }
 
 }  // namespace slotwise::program::drill

@@ -1,51 +1,68 @@
 // What a drill found, apart from how it is shown.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <slotwise/address.hpp>
 
-#include "drill/schedule.hpp"
+#include "drill/plan.hpp"
 #include "drill/scoreboard.hpp"
 
 namespace slotwise::program::drill {
 
-struct contender_report {
+/// False, too, without a call.
+inline bool meets(const figures& calls, const objective& goal) noexcept {
+  const auto percent = calls.percent();
+  return percent && *percent >= goal.percent && (!goal.p99 || (calls.p99 && calls.p99 <= goal.p99));
+}
+
+struct contender_report : score {
   std::string name;
-  std::vector<std::vector<figures>> seconds;  ///< By second and shard.
-  window_score during_fault;
-  window_score after_first_second;
-  std::string first_healthy_failure;
   std::optional<double> in_zone_percent;  ///< Of all reads sent, if the zones are known.
 
-  /// False, too, if no call was due on a healthy shard.
-  bool met(double objective_percent) const noexcept {
-    const auto percent = during_fault.healthy.percent();
-    return percent && *percent >= objective_percent;
+  std::size_t missed(const std::vector<objective>& goals) const {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < goals.size(); ++i) count += meets(objectives[i], goals[i]) ? 0 : 1;
+    return count;
   }
+};
+
+struct step_report {
+  std::string effect;       ///< See fault::effect.
+  std::uint64_t count = 0;  ///< See fault_kind::counts.
 };
 
 struct failover {
   std::size_t shard = 0;
   address from;
   address to;
+  std::string command;  ///< That fails it back. Empty if the drill did not strike the shard.
+  bool failed_back = false;
 };
 
 struct report {
-  settings wanted;
-  std::vector<address> primaries;  ///< By shard, at the start.
-  std::string effect;              ///< See fault::effect.
-  window fault;
+  const plan& drill;
+  std::string engine;
+  std::chrono::system_clock::time_point began;
+  std::size_t length_seconds = 0;  ///< As planned.
+  std::size_t samples_per_second = 1;
+  std::vector<step_report> steps;  ///< As in the plan.
 
-  std::vector<contender_report> contenders;  ///< The first is slotwise, and decides the verdict.
+  /// The first is slotwise, and decides the verdict. None if there was no load.
+  std::vector<contender_report> contenders;
+  bool complete = false;  ///< It ran to its end.
   bool interrupted = false;
+  std::vector<std::string> problems;  ///< Faults that did not hold, and what was not undone.
   std::optional<std::vector<failover>> failovers;  ///< Absent if the cluster would not tell.
 
-  bool passed() const noexcept {
-    return !interrupted && contenders.front().met(wanted.objective_percent);
+  bool passed() const {
+    return complete && problems.empty() &&
+           (contenders.empty() || contenders.front().missed(drill.asked.objectives) == 0);
   }
 };
 

@@ -1,12 +1,14 @@
-// Runs the load and the fault side by side, and keeps the score.
+// Runs the load and the faults side by side, and keeps the score.
 #include "drill/runner.hpp"
 
-#include <map>
+#include <algorithm>
 
-#include "drill/load.hpp"
+#include "drill/output.hpp"
 
 namespace slotwise::program::drill {
 namespace {
+
+using namespace std::chrono_literals;
 
 std::optional<double> in_zone_percent(const stats& counters) {
   const std::uint64_t local = counters.traffic_to(locality::local).reads;
@@ -15,79 +17,93 @@ std::optional<double> in_zone_percent(const stats& counters) {
   return figures{placed + counters.traffic_to(locality::unknown).reads, local}.percent();
 }
 
+/// False if the drill is to end early.
+bool carries_on_until(clock::time_point time, const injector& faults, interruption& stop) {
+  do {
+    if (stop.wait_until(std::min<clock::time_point>(time, clock::now() + 100ms)) || faults.failed())
+      return false;
+  } while (clock::now() < time);
+  return true;
+}
+
 }  // namespace
 
 struct runner::contender {
-  contender(const schedule& calls, const settings& wanted, std::unique_ptr<load> connected)
-      : score(calls, wanted), caller(std::move(connected)) {}
+  contender(const schedule& calls, const plan& drill, std::unique_ptr<load> connected)
+      : board(calls, drill), caller(std::move(connected)) {}
 
-  scoreboard score;
+  scoreboard board;
   std::unique_ptr<load> caller;
 };
 
-runner::runner(const settings& wanted, options connection, const topology& map,
-               const schedule& calls, std::unique_ptr<fault> sickness)
-    : calls_(calls),
-      report_{.wanted = wanted, .effect = sickness->effect(), .fault = calls.fault()},
-      fault_(std::move(sickness)) {
-  for (const shard& each : map.shards()) report_.primaries.push_back(each.primary.endpoint);
-
-  const auto enter = [&](std::string name, std::unique_ptr<load> caller) {
-    report_.contenders.push_back({.name = std::move(name)});
-    contenders_.push_back(std::make_unique<contender>(calls, wanted, std::move(caller)));
-  };
-  fault_->intercept(connection);
-  enter("slotwise", wanted.threads == 0 ? make_async_load(connection)
-                                        : make_blocking_load(connection, wanted.threads));
-  if (wanted.compare) enter("shared pool of five", make_shared_pool_load(connection, map));
+runner::runner(const schedule& calls, report& found) : calls_(calls), report_(found) {
+  report_.length_seconds = calls.seconds();
+  report_.samples_per_second = samples_per_second(calls);
 }
 
 runner::~runner() = default;
 
-stats_source runner::stats() const { return contenders_.front()->caller->stats().value(); }
+void runner::enter(std::string name, std::unique_ptr<load> caller) {
+  contenders_.push_back(std::make_unique<contender>(calls_, report_.drill, std::move(caller)));
+  contender_report& entry = report_.contenders.emplace_back();
+  entry.name = std::move(name);
+  entry.during_fault.resize(calls_.shards());
+  entry.objectives.resize(report_.drill.asked.objectives.size());
+}
 
-report runner::run(interruption& stop, const std::function<void(const report&)>& each_second) {
-  using namespace std::chrono_literals;
-  constexpr auto time_to_start_threads = 100ms;
+runner::timeline runner::closing_of_seconds(bool narrated) {
   constexpr auto time_to_record = 20ms;
-  const auto origin = clock::now() + time_to_start_threads;
-
-  std::multimap<duration, std::function<void()>> steps;
-  steps.emplace(calls_.fault().begin, [&] { fault_->begin(origin + calls_.fault().end); });
-  steps.emplace(calls_.fault().end, [&] { fault_->end(); });
+  timeline events;
   for (std::size_t second = 1; second <= calls_.seconds(); ++second) {
-    steps.emplace(std::chrono::seconds(second) + report_.wanted.within + time_to_record, [&] {
-      close_second();
-      each_second(report_);
-    });
+    events.emplace(std::chrono::seconds(second) + report_.drill.asked.load.within + time_to_record,
+                   [this, narrated] {
+                     for (std::size_t i = 0; i < contenders_.size(); ++i) {
+                       contenders_[i]->board.close_second(report_.contenders[i]);
+                     }
+                     if (narrated) print_latest_second(report_);
+                   });
   }
-
-  for (const auto& each : contenders_) each->caller->start(calls_, origin, each->score);
-  for (const auto& [time, step] : steps) {
-    report_.interrupted = stop.wait_until(origin + time);
-    if (report_.interrupted) break;
-    step();
-  }
-  fault_->end();
-  add_totals();
-  return report_;
+  return events;
 }
 
-void runner::close_second() {
-  for (std::size_t i = 0; i < contenders_.size(); ++i) {
-    report_.contenders[i].seconds.push_back(contenders_[i]->score.close_second());
+runner::timeline runner::announcements() const {
+  timeline events;
+  for (std::size_t number = 0; const planned_step& each : report_.drill.steps) {
+    events.emplace(each.when.begin,
+                   [this, number] { print_step_event(report_, number, "begins"); });
+    events.emplace(each.when.end, [this, number] { print_step_event(report_, number, "ends"); });
+    ++number;
   }
+  return events;
 }
 
-void runner::add_totals() {
+void runner::run(injector& faults, interruption& stop, bool narrated) {
+  constexpr auto time_to_start_threads = 100ms;
+  timeline events;
+  if (!contenders_.empty()) {
+    events = closing_of_seconds(narrated);
+  } else if (narrated) {
+    events = announcements();
+  }
+  events.emplace(report_.drill.asked.faults().end, [] {});
+
+  const auto origin = clock::now() + time_to_start_threads;
+  report_.began = std::chrono::system_clock::now() + time_to_start_threads;
+  for (const auto& each : contenders_) each->caller->start(calls_, origin, each->board);
+  faults.start(origin);
+  bool going = true;
+  for (auto event = events.begin(); going && event != events.end(); ++event) {
+    going = carries_on_until(origin + event->first, faults, stop);
+    if (going) event->second();
+  }
+  while (going && !faults.finished()) going = carries_on_until(clock::now() + 20ms, faults, stop);
+
+  report_.complete = going;
+  report_.interrupted = !going && stop.happened();
+  faults.finish(report_);
   for (std::size_t i = 0; i < contenders_.size(); ++i) {
-    const scoreboard& score = contenders_[i]->score;
-    contender_report& totals = report_.contenders[i];
-    totals.during_fault = score.during_fault();
-    totals.after_first_second = score.after_first_second();
-    totals.first_healthy_failure = score.first_healthy_failure();
     if (const auto counters = contenders_[i]->caller->stats()) {
-      totals.in_zone_percent = in_zone_percent(counters->read());
+      report_.contenders[i].in_zone_percent = in_zone_percent(counters->read());
     }
   }
 }

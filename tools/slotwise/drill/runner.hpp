@@ -1,44 +1,44 @@
-// Runs the load and the fault side by side, and keeps the score.
+// Runs the load and the faults side by side, and keeps the score.
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
 
-#include <slotwise/options.hpp>
-#include <slotwise/stats.hpp>
-
-#include "drill/fault.hpp"
+#include "drill/injector.hpp"
+#include "drill/load.hpp"
 #include "drill/report.hpp"
 #include "interruption.hpp"
 
 namespace slotwise::program::drill {
 
-/// Connects when it is made, or throws. All that it is given must outlive it.
+/// All that it is given must outlive it.
 class runner {
 public:
-  runner(const settings& wanted, options connection, const topology& map, const schedule& calls,
-         std::unique_ptr<fault> sickness);
+  runner(const schedule& calls, report& found);
   runner(const runner&) = delete;
   runner& operator=(const runner&) = delete;
   ~runner();
 
-  const report& so_far() const noexcept { return report_; }
+  /// Without any, the faults run alone.
+  void enter(std::string name, std::unique_ptr<load> caller);
 
-  /// The counters of the slotwise client that makes the calls.
-  stats_source stats() const;
-
-  /// Runs to the end of the schedule, or until `stop` happens. Call it once.
-  report run(interruption& stop, const std::function<void(const report&)>& each_second);
+  /// Runs to the end, or until `stop` happens or a fault fails. Call it once. With `narrated`, it
+  /// prints each second's figures, or without a load each step's start and end.
+  void run(injector& faults, interruption& stop, bool narrated);
 
 private:
   struct contender;
+  using timeline = std::multimap<duration, std::function<void()>>;
 
-  void close_second();
-  void add_totals();
+  timeline closing_of_seconds(bool narrated);
+  timeline announcements() const;
 
   const schedule& calls_;
-  report report_;
+  report& report_;
   std::vector<std::unique_ptr<contender>> contenders_;
-  std::unique_ptr<fault> fault_;  // Undone first, so that no load has to wait for its timeouts.
 };
 
 }  // namespace slotwise::program::drill

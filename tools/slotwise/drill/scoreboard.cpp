@@ -1,57 +1,69 @@
-// Keeps one contender's score, by shard and by the second in which each call was due.
+// Keeps one contender's score, by shard and by the time at which each call was due.
 #include "drill/scoreboard.hpp"
+
+#include <algorithm>
 
 namespace slotwise::program::drill {
 
-window_score scoreboard::window_tally::read() const {
-  tally all = target;
-  all += healthy;
-  return {target.read(), healthy.read(), all.read()};
+std::size_t samples_per_second(const schedule& calls) {
+  return calls.seconds() <= 120 && calls.calls_per_second() >= 100 * calls.shards() ? 5 : 1;
 }
 
-scoreboard::scoreboard(const schedule& calls, const settings& wanted)
-    : calls_(calls), target_(wanted.shard), within_(wanted.within), totals_(empty_second()) {}
+scoreboard::scoreboard(const schedule& calls, const plan& drill)
+    : calls_(calls),
+      plan_(drill),
+      faults_(drill.asked.faults()),
+      samples_per_second_(samples_per_second(calls)),
+      totals_(blank()) {}
 
-scoreboard::second_tally scoreboard::empty_second() const {
-  const window fault = calls_.fault();
-  return {.shards = std::vector<tally>(calls_.shards()),
-          .during_fault = {fault},
-          .after_first_second = {{fault.begin + std::chrono::seconds(1), fault.end}}};
+scoreboard::tallies scoreboard::blank() const {
+  return {.samples = std::vector<tally>(samples_per_second_ * calls_.shards()),
+          .during_fault = std::vector<tally>(calls_.shards()),
+          .objectives = std::vector<tally>(plan_.asked.objectives.size())};
 }
 
-scoreboard::second_tally& scoreboard::open_second(std::uint64_t number) {
+scoreboard::tallies& scoreboard::open_second(std::uint64_t number) {
   const auto found = open_seconds_.find(number);
   if (found != open_seconds_.end()) return found->second;
-  return open_seconds_.emplace(number, empty_second()).first->second;
+  return open_seconds_.emplace(number, blank()).first->second;
+}
+
+bool scoreboard::is_covered(std::uint64_t call, const objective& goal) const {
+  return goal.when.contains(calls_.due(call)) && goal.covers(plan_.is_target[calls_.shard(call)]);
 }
 
 template <class Count>
-void scoreboard::count(second_tally& second, std::uint64_t call, Count add) const {
+void scoreboard::count(tallies& second, std::uint64_t call, Count add) const {
   const std::size_t shard = calls_.shard(call);
-  add(second.shards[shard]);
-  for (window_tally* const part : {&second.during_fault, &second.after_first_second}) {
-    if (part->when.contains(calls_.due(call))) add(shard == target_ ? part->target : part->healthy);
+  const std::uint64_t rate = calls_.calls_per_second();
+  const std::size_t sample = call % rate * samples_per_second_ / rate;
+  add(second.samples[(sample * calls_.shards()) + shard]);
+  if (faults_.contains(calls_.due(call))) add(second.during_fault[shard]);
+  for (std::size_t index = 0; index < second.objectives.size(); ++index) {
+    if (is_covered(call, plan_.asked.objectives[index])) add(second.objectives[index]);
   }
 }
 
 void scoreboard::record_answer(std::uint64_t call, duration latency) {
   const std::uint64_t number = call / calls_.calls_per_second();
   const std::scoped_lock lock(mutex_);
-  if (latency > within_ || number < closed_seconds_) return;
+  if (latency > plan_.asked.load.within || number < closed_seconds_) return;
   count(open_second(number), call, [&](tally& part) { part.add_answer(latency); });
 }
 
 void scoreboard::record_failure(std::uint64_t call, std::string_view cause) {
-  if (calls_.shard(call) == target_) return;
+  const auto covers = [&](const objective& goal) { return is_covered(call, goal); };
+  if (std::ranges::none_of(plan_.asked.objectives, covers)) return;
   const std::scoped_lock lock(mutex_);
-  if (first_healthy_failure_.empty()) first_healthy_failure_ = cause;
+  if (first_failure_.empty()) first_failure_ = cause;
 }
 
-std::vector<figures> scoreboard::close_second() {
+void scoreboard::close_second(score& into) {
   std::unique_lock lock(mutex_);
   const std::uint64_t number = closed_seconds_++;
-  second_tally second = std::move(open_second(number));
+  tallies second = std::move(open_second(number));
   open_seconds_.erase(number);
+  into.first_failure = first_failure_;
   // The load must not wait while a whole second's calls are counted.
   lock.unlock();
 
@@ -59,31 +71,38 @@ std::vector<figures> scoreboard::close_second() {
   for (std::uint64_t call = first; call < first + calls_.calls_per_second(); ++call) {
     count(second, call, [](tally& part) { part.add_call(); });
   }
-  std::vector<figures> shards;
-  shards.reserve(second.shards.size());
-  for (const tally& shard : second.shards) shards.push_back(shard.read());
+  add_samples(second, into);
+  add_totals(second, into);
+}
 
-  lock.lock();
-  for (const auto part : {&second_tally::during_fault, &second_tally::after_first_second}) {
-    (totals_.*part).target += (second.*part).target;
-    (totals_.*part).healthy += (second.*part).healthy;
+void scoreboard::add_samples(const tallies& second, score& into) const {
+  std::vector<tally> whole(calls_.shards());
+  for (std::size_t index = 0; index < second.samples.size(); ++index) {
+    if (index % whole.size() == 0) into.samples.emplace_back();
+    into.samples.back().push_back(second.samples[index].read());
+    whole[index % whole.size()] += second.samples[index];
   }
-  return shards;
+  by_shard& shards = into.seconds.emplace_back();
+  for (const tally& shard : whole) shards.push_back(shard.read());
 }
 
-window_score scoreboard::during_fault() const {
-  const std::scoped_lock lock(mutex_);
-  return totals_.during_fault.read();
-}
+void scoreboard::add_totals(const tallies& second, score& into) {
+  tally target;
+  tally healthy;
+  into.during_fault.clear();
+  for (std::size_t shard = 0; shard < calls_.shards(); ++shard) {
+    const tally& total = totals_.during_fault[shard] += second.during_fault[shard];
+    into.during_fault.push_back(total.read());
+    (plan_.is_target[shard] ? target : healthy) += total;
+  }
+  into.target = target.read();
+  into.healthy = healthy.read();
+  into.all = (target += healthy).read();
 
-window_score scoreboard::after_first_second() const {
-  const std::scoped_lock lock(mutex_);
-  return totals_.after_first_second.read();
-}
-
-std::string scoreboard::first_healthy_failure() const {
-  const std::scoped_lock lock(mutex_);
-  return first_healthy_failure_;
+  into.objectives.clear();
+  for (std::size_t index = 0; index < second.objectives.size(); ++index) {
+    into.objectives.push_back((totals_.objectives[index] += second.objectives[index]).read());
+  }
 }
 
 }  // namespace slotwise::program::drill

@@ -1,4 +1,4 @@
-// Keeps one contender's score, by shard and by the second in which each call was due.
+// Keeps one contender's score, by shard and by the time at which each call was due.
 #pragma once
 
 #include <cstddef>
@@ -9,68 +9,71 @@
 #include <string_view>
 #include <vector>
 
+#include "drill/plan.hpp"
 #include "drill/schedule.hpp"
 #include "drill/tally.hpp"
 
 namespace slotwise::program::drill {
 
-/// The calls that were due in some window.
-struct window_score {
-  figures target;   ///< Those for the shard with the fault.
-  figures healthy;  ///< Those for all other shards.
+using by_shard = std::vector<figures>;
+
+/// Of the seconds that are closed.
+struct score {
+  std::vector<by_shard> seconds;
+  std::vector<by_shard> samples;  ///< For charts: see `samples_per_second`.
+
+  // The calls that were due from the start of the first step to the end of the last.
+  by_shard during_fault;
+  figures target;
+  figures healthy;
   figures all;
+
+  std::vector<figures> objectives;  ///< The calls that each of the scenario's covers.
+  std::string first_failure;        ///< Why the first of those to fail did, or nothing.
 };
+
+/// As many as keep a chart light, and its points well founded.
+std::size_t samples_per_second(const schedule& calls);
 
 /// For any thread.
 class scoreboard {
 public:
-  /// `calls` must outlive it.
-  scoreboard(const schedule& calls, const settings& wanted);
+  /// Both must outlive it.
+  scoreboard(const schedule& calls, const plan& drill);
 
   /// `latency` counts from when the call was due, not from when it was made.
   void record_answer(std::uint64_t call, duration latency);
   void record_failure(std::uint64_t call, std::string_view cause);
 
-  /// Settles the earliest open second, and gives each shard's figures for it. Those of its calls
-  /// that have no answer yet are missed.
-  std::vector<figures> close_second();
-
-  /// These cover the seconds that are closed.
-  window_score during_fault() const;
-  window_score after_first_second() const;
-
-  /// Why the first call to fail on a healthy shard did, or nothing.
-  std::string first_healthy_failure() const;
+  /// Settles the earliest open second, and adds it to `into`, which is the same each time. Those of
+  /// its calls that have no answer yet are missed. For one thread.
+  void close_second(score& into);
 
 private:
-  struct window_tally {
-    window when;
-    tally target;
-    tally healthy;
-
-    window_score read() const;
+  struct tallies {
+    std::vector<tally> samples;  // By sample, and within it by shard.
+    std::vector<tally> during_fault;
+    std::vector<tally> objectives;
   };
 
-  struct second_tally {
-    std::vector<tally> shards;
-    window_tally during_fault;
-    window_tally after_first_second;
-  };
-
-  second_tally empty_second() const;
+  tallies blank() const;
+  tallies& open_second(std::uint64_t number);
+  bool is_covered(std::uint64_t call, const objective& goal) const;
   template <class Count>
-  void count(second_tally& second, std::uint64_t call, Count add) const;
-  second_tally& open_second(std::uint64_t number);
+  void count(tallies& second, std::uint64_t call, Count add) const;
+  void add_samples(const tallies& second, score& into) const;
+  void add_totals(const tallies& second, score& into);
 
   const schedule& calls_;
-  std::size_t target_;
-  duration within_;
+  const plan& plan_;
+  window faults_;
+  std::size_t samples_per_second_;
+  tallies totals_;
 
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::uint64_t closed_seconds_ = 0;
-  std::map<std::uint64_t, second_tally> open_seconds_;
-  second_tally totals_;
-  std::string first_healthy_failure_;
+  std::map<std::uint64_t, tallies> open_seconds_;
+  std::string first_failure_;
 };
 
 }  // namespace slotwise::program::drill

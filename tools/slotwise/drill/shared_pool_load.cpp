@@ -40,9 +40,12 @@ public:
     return {};
   }
 
-  result<void> get(const std::string& key) {
-    const auto connected = ensure_connected();
-    return connected ? call({"GET", key}) : connected;
+  result<void> make(const schedule& calls, std::uint64_t number) {
+    if (auto connected = ensure_connected(); !connected) return connected;
+    const std::string& key = calls.key(number);
+    return calls.is_write(number)
+               ? call({"SET", key, calls.value(), "EX", std::to_string(calls.ttl().count())})
+               : call({"GET", key});
   }
 
 private:
@@ -77,27 +80,25 @@ private:
 
 class shared_pool_load final : public load {
 public:
-  shared_pool_load(options connection, topology map)
-      : settings_(std::move(connection)), map_(std::move(map)) {
+  shared_pool_load(options connection, const topology& map) : settings_(std::move(connection)) {
     for (auto& of_worker : connections_) {
-      for (const shard& each : map_.shards()) {
+      for (const shard& each : map.shards()) {
         of_worker.emplace_back(each.primary.endpoint, settings_).ensure_connected().value();
       }
     }
   }
 
   void start(const schedule& calls, clock::time_point origin, scoreboard& score) override {
-    const auto get = [this](std::size_t worker, const std::string& key) {
-      return connections_.at(worker)[map_.owner(map_.slot_of(key)) - map_.shards().data()].get(key);
+    const auto make = [this, &calls](std::size_t worker, std::uint64_t call) {
+      return connections_.at(worker)[calls.shard(call)].make(calls, call);
     };
-    workers_.emplace(pool_size, get, calls, origin, score);
+    workers_.emplace(pool_size, make, calls, origin, score);
   }
 
   std::optional<stats_source> stats() const override { return std::nullopt; }
 
 private:
   options settings_;
-  topology map_;
   std::array<std::vector<hiredis_connection>, pool_size> connections_;  // By worker and shard.
   std::optional<workers> workers_;
 };

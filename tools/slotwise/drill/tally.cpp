@@ -30,6 +30,7 @@ figures tally::read() const {
   figures total{.calls = calls_};
   for (const auto& [latency, count] : answers_by_latency_) {
     total.answered += count;
+    if (!total.p50 && 2 * total.answered >= calls_) total.p50 = latency;
     if (!total.p99 && total.answered >= p99_rank) total.p99 = latency;
   }
   return total;

@@ -12,7 +12,8 @@ namespace slotwise::program::drill {
 struct figures {
   std::uint64_t calls = 0;
   std::uint64_t answered = 0;  ///< With a value, and in time.
-  /// Absent without calls, or if more than one in a hundred was not answered.
+  /// Absent without calls, or if more than half, or one in a hundred, were not answered.
+  std::optional<duration> p50;
   std::optional<duration> p99;
 
   /// Absent without calls.

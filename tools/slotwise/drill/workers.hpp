@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <string>
 #include <thread>
 #include <vector>
 
@@ -18,11 +17,11 @@ namespace slotwise::program::drill {
 /// While all are busy, calls wait, and that wait counts as latency.
 class workers {
 public:
-  /// Reads a key on behalf of the worker with this number.
-  using getter = std::function<result<void>(std::size_t worker, const std::string& key)>;
+  /// Makes a call on behalf of the worker with this number.
+  using caller = std::function<result<void>(std::size_t worker, std::uint64_t call)>;
 
   /// `calls` and `score` must outlive the workers.
-  workers(std::size_t count, getter get, const schedule& calls, clock::time_point origin,
+  workers(std::size_t count, caller make, const schedule& calls, clock::time_point origin,
           scoreboard& score);
   workers(const workers&) = delete;
   workers& operator=(const workers&) = delete;
@@ -33,7 +32,7 @@ public:
 private:
   void work(const std::stop_token& stop, std::size_t worker);
 
-  getter get_;
+  caller make_;
   const schedule& calls_;
   clock::time_point origin_;
   scoreboard& score_;

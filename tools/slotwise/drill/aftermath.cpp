@@ -1,0 +1,167 @@
+// Waits for nodes to rejoin, finds the failovers, and fails back.
+#include "drill/aftermath.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <slotwise/proto/text.hpp>
+
+#include "drill/fault.hpp"
+#include "drill/schedule.hpp"
+#include "terminal.hpp"
+
+namespace slotwise::program::drill {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto longest_recovery = 2min;
+
+/// Whether the shard of `node` serves, and its members all have the roles that the map gives them.
+bool has_its_place(drilled_cluster& cluster, const address& node, const topology& map) {
+  const shard* const its = shard_with(node, map);
+  if (its == nullptr || !cluster.is_in_step(node)) return false;
+  const auto leads = [&](const node_info& copy) { return cluster.is_primary(copy.endpoint); };
+  return leads(its->primary) && std::ranges::none_of(its->replicas, leads) &&
+         cluster.control()->del(absent_key_in(*its, map));
+}
+
+/// Gives a node that does not get there in good time, if any.
+std::optional<address> await_places(drilled_cluster& cluster, const std::set<address>& nodes) {
+  auto missing = nodes.begin();
+  const auto all_placed = [&] {
+    const auto map = cluster.map_now();
+    missing = std::ranges::find_if(
+        nodes, [&](const address& node) { return !map || !has_its_place(cluster, node, *map); });
+    return missing == nodes.end();
+  };
+  if (nodes.empty() || comes_true(all_placed, 3s)) return std::nullopt;
+  print_notice(fmt::format("waiting for {} to rejoin its shard", missing->to_string()));
+  if (comes_true(all_placed, longest_recovery)) return std::nullopt;
+  return *missing;
+}
+
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789-_./:,";
+  if (!text.empty() && proto::to_lower(text).find_first_not_of(plain) == std::string::npos)
+    return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + "'";
+}
+
+std::string fail_back_command(drilled_cluster& cluster, const address& node) {
+  const std::string to = shell_word(node.to_string());
+  if (!cluster.is_slotwise()) {
+    // The URL may hold a password.
+    const options login = cluster.load_options();
+    return fmt::format("slotwise cli {} --node {} CLUSTER FAILOVER",
+                       login.auth || login.tls.enabled ? R"("$SLOTWISE_URL")" : to, to);
+  }
+  const cluster_flags& flags = cluster.controller_flags();
+  std::string line = "slotwise cluster failover --to " + to;
+  if (flags.meta.empty() && flags.directory.empty()) return line + " --meta URLS";
+  for (const auto& [name, value] :
+       {std::pair("--meta", flags.meta), std::pair("--dir", flags.directory),
+        std::pair("--meta-user", flags.user),
+        std::pair("--meta-password-file", flags.password_file),
+        std::pair("--meta-ca", flags.ca_file), std::pair("--meta-cert", flags.cert_file),
+        std::pair("--meta-key", flags.key_file)}) {
+    if (!value.empty()) line += fmt::format(" {} {}", name, shell_word(value));
+  }
+  return line;
+}
+
+void promote(drilled_cluster& cluster, const node_info& node) {
+  if (cluster.is_slotwise()) {
+    local::cluster_keys keys = cluster.controller("failing back");
+    return keys.carry_out({.kind = control::request_kind::failover,
+                           .shard = std::string(keys.state().shard_of(node.id.text)),
+                           .node = node.id.text});
+  }
+  // Valkey gives an attempt up after 5 s, and says so only in its log.
+  constexpr int attempts = 10;
+  std::string cause = "see its log";
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const auto asked = cluster.ask(node.endpoint, cmd::call<void>("CLUSTER", "FAILOVER"));
+    if (!asked) cause = asked.error().message();
+    if (comes_true([&] { return cluster.is_primary(node.endpoint); }, asked ? 6s : 1s)) return;
+  }
+  throw std::runtime_error("it was not promoted: " + cause);
+}
+
+/// Nothing if Ctrl-C or the end of the input comes first.
+std::string read_answer(interruption& stop) {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  while (::poll(&input, 1, 100) <= 0) {
+    if (stop.happened()) return "";
+  }
+  std::array<char, 256> line{};
+  const auto size = ::read(STDIN_FILENO, line.data(), line.size());
+  return proto::to_lower({line.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))});
+}
+
+}  // namespace
+
+void find_failovers(drilled_cluster& cluster, report& found) {
+  std::set<address> struck;
+  for (const planned_step& each : found.drill.steps) {
+    if (find_fault(each.fault)->risks_failover) struck.insert(each.nodes.begin(), each.nodes.end());
+  }
+  if (const auto missing = await_places(cluster, struck)) {
+    found.problems.push_back(missing->to_string() + " has not rejoined its shard yet: see its log");
+  }
+  const auto now = cluster.map_now();
+  if (!now) return;
+  auto& changes = found.failovers.emplace();
+  for (std::size_t number = 0; const shard& was : found.drill.map.shards()) {
+    const shard* const is = now->owner(was.slots.front().first);
+    if (is != nullptr && is->primary.endpoint != was.primary.endpoint) {
+      changes.push_back({number, was.primary.endpoint, is->primary.endpoint});
+      if (found.drill.is_target[number]) {
+        changes.back().command = fail_back_command(cluster, was.primary.endpoint);
+      }
+    }
+    ++number;
+  }
+}
+
+void fail_back(drilled_cluster& cluster, report& found) {
+  if (!found.failovers) return;
+  for (failover& change : *found.failovers) {
+    if (change.command.empty()) continue;
+    try {
+      promote(cluster, found.drill.map.shards()[change.shard].primary);
+      if (const auto missing = await_places(cluster, {change.from, change.to})) {
+        throw std::runtime_error(missing->to_string() + " has not found its place yet");
+      }
+      change.failed_back = true;
+    } catch (const std::runtime_error& failure) {
+      found.problems.push_back(
+          fmt::format("failing back to {}: {}", change.from.to_string(), failure.what()));
+    }
+  }
+}
+
+bool operator_wants_fail_back(drilled_cluster& cluster, const report& found, interruption& stop) {
+  const cluster_flags& flags = cluster.controller_flags();
+  const bool can = !cluster.is_slotwise() || !flags.meta.empty() || !flags.directory.empty();
+  const bool attended = ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0 &&
+                        ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();
+  const auto is_ours = [](const failover& change) { return !change.command.empty(); };
+  if (!can || !attended || stop.happened() || !found.failovers ||
+      std::ranges::none_of(*found.failovers, is_ours)) {
+    return false;
+  }
+  print_line("Fail back now? [y/N]");
+  const std::string answer = read_answer(stop);
+  return answer == "y\n" || answer == "yes\n";
+}
+
+}  // namespace slotwise::program::drill

@@ -1,0 +1,20 @@
+// Bringing a cluster back to where it was, once the faults are undone.
+#pragma once
+
+#include "drill/drilled_cluster.hpp"
+#include "drill/report.hpp"
+#include "interruption.hpp"
+
+namespace slotwise::program::drill {
+
+/// Waits until the nodes that may have been taken for dead have their places again, and adds to
+/// `found` the shards that have another primary now.
+void find_failovers(drilled_cluster& cluster, report& found);
+
+/// Gives the shards that the drill struck back to their old primaries.
+void fail_back(drilled_cluster& cluster, report& found);
+
+/// Whether there is anything for fail_back to do, and a person at the terminal who wants it done.
+bool operator_wants_fail_back(drilled_cluster& cluster, const report& found, interruption& stop);
+
+}  // namespace slotwise::program::drill
