@@ -6,6 +6,8 @@
 #include <vector>
 
 #include <slotwise/proto/command_table.hpp>
+#include <slotwise/proto/text.hpp>
+#include <slotwise/transaction.hpp>
 
 namespace slotwise::hiredis {
 namespace {
@@ -13,6 +15,14 @@ namespace {
 constexpr std::size_t commands_per_round = 1024;
 
 using merge = proto::key_split::merge;
+
+bool is_named(pipeline::word_list words, std::string_view name) {
+  return !words.empty() && proto::equal_ignoring_case(words.front(), name);
+}
+
+bool ends_transaction(pipeline::word_list words) {
+  return is_named(words, "EXEC") || is_named(words, "DISCARD");
+}
 
 bool blocks(pipeline::word_list words) {
   const proto::command_info* const info = words.empty() ? nullptr : proto::find_command(words[0]);
@@ -58,30 +68,79 @@ result<owned_reply> join(std::span<result<owned_reply>> parts, merge how) {
 }  // namespace
 
 result<void> pipeline::append(word_list words) {
-  promise next{.bytes = sizeof(command<owned_reply>)};
-  for (const std::string_view word : words) next.bytes += word.size();
-  if (!promised_.empty() && bytes_ + next.bytes > max_bytes_) {
+  std::size_t bytes = sizeof(command<owned_reply>);
+  for (const std::string_view word : words) bytes += word.size();
+  const std::size_t held = bytes_ + queued_bytes_;
+  const bool closes = queued_ && ends_transaction(words);
+  if (held > 0 && held + bytes > max_bytes_ && !closes) {
+    if (queued_) {
+      spoiled_by_ = "-EXECABORT the transaction exceeded max_queue_bytes";
+      queued_.emplace();
+      queued_bytes_ = 0;
+    }
     return error(errc::overloaded, "the pipeline is at max_queue_bytes (" +
                                        std::to_string(max_bytes_) + "): take some replies first");
   }
+  promise next = plan(words);
+  if (queued_ && spoiled_by_.empty()) {
+    queued_bytes_ += bytes;  // It is held until EXEC, even when its reply has been taken.
+  } else {
+    next.bytes = bytes + std::exchange(queued_bytes_, 0);
+  }
+  bytes_ += next.bytes;
+  promised_.push_back(next);
+  return {};
+}
 
-  next.split = proto::split_of(words, *db_.topology());
-  if (next.split != nullptr) {
-    const std::size_t step = next.split->words_per_key;
-    next.parts = (words.size() - 1) / step;
-    for (std::size_t i = 1; i < words.size(); i += step) {
-      add_to_round(cmd::call<owned_reply>(words.front(), words.subspan(i, step)));
+pipeline::promise pipeline::plan(word_list words) {
+  if (const auto planned = plan_transaction(words)) return *planned;
+  if (const auto* const split = proto::split_of(words, *db_.topology())) {
+    for (std::size_t i = 1; i < words.size(); i += split->words_per_key) {
+      add_to_round(cmd::call<owned_reply>(words.front(), words.subspan(i, split->words_per_key)));
     }
-  } else if (blocks(words)) {
+    return {.parts = (words.size() - 1) / split->words_per_key, .split = split};
+  }
+  if (blocks(words)) {
     // It gets a connection of its own, so only a round of its own keeps it in its place.
     rounds_.emplace_back().add(cmd::call<owned_reply>(words));
     rounds_.emplace_back();
   } else {
     add_to_round(cmd::call<owned_reply>(words));
   }
-  promised_.push_back(next);
-  bytes_ += next.bytes;
   return {};
+}
+
+// Connections are shared, so a transaction is gathered here, and sent whole.
+std::optional<pipeline::promise> pipeline::plan_transaction(word_list words) {
+  const auto is = [words](std::string_view name) { return is_named(words, name); };
+  const auto say = [](std::string_view reply) { return promise{.parts = 0, .own_reply = reply}; };
+  if (is("WATCH")) {
+    // Code that ignores this refusal must not commit unguarded.
+    spoiled_by_ = "-EXECABORT WATCH was refused";
+    return say("-ERR WATCH needs a connection of its own: use cmd::watch on client_of(context)");
+  }
+  if (!queued_) {
+    if (is("EXEC")) return say("-ERR EXEC without MULTI");
+    if (is("DISCARD")) return say("-ERR DISCARD without MULTI");
+    if (is("UNWATCH")) {
+      spoiled_by_ = {};
+    } else if (is("MULTI")) {
+      queued_.emplace();
+    } else {
+      return std::nullopt;
+    }
+    return say("+OK");
+  }
+  if (!ends_transaction(words)) {
+    if (spoiled_by_.empty()) queued_->add(cmd::call(words));
+    return say("+QUEUED");
+  }
+  const batch<> commands = *std::exchange(queued_, std::nullopt);
+  const std::string_view refusal = std::exchange(spoiled_by_, {});
+  if (is("DISCARD")) return say("+OK");
+  if (!refusal.empty()) return say(refusal);
+  add_to_round(cmd::transaction(commands).as<owned_reply>());
+  return promise{};
 }
 
 void pipeline::add_to_round(command<owned_reply> next) {
@@ -101,6 +160,9 @@ result<owned_reply> pipeline::take(std::optional<std::chrono::nanoseconds> timeo
   const promise oldest = promised_.front();
   promised_.pop_front();
   bytes_ -= oldest.bytes;
+  if (const std::string_view own = oldest.own_reply; !own.empty()) {
+    return text_reply(own.starts_with('+') ? REDIS_REPLY_STATUS : REDIS_REPLY_ERROR, own.substr(1));
+  }
   std::vector<result<owned_reply>> parts(oldest.parts);
   for (auto& part : parts) {
     part = std::move(answers_.front());

@@ -31,18 +31,24 @@ public:
   result<owned_reply> take(std::optional<std::chrono::nanoseconds> timeout);
 
 private:
-  /// One appended command.
+  /// How the reply to one appended command will be made.
   struct promise {
-    std::size_t bytes = 0;
     std::size_t parts = 1;  ///< How many of answers_ it takes.
     const proto::key_split* split = nullptr;
+    std::string_view own_reply;  ///< If it has no parts: a status or an error, with its `+` or `-`.
+    std::size_t bytes = 0;
   };
 
+  promise plan(word_list words);
+  std::optional<promise> plan_transaction(word_list words);
   void add_to_round(command<owned_reply> next);
 
   client& db_;
   std::size_t max_bytes_;
   std::size_t bytes_ = 0;
+  std::optional<batch<>> queued_;  // Since MULTI.
+  std::size_t queued_bytes_ = 0;
+  std::string_view spoiled_by_;  // The reply to the next EXEC, if that must not run.
   std::deque<promise> promised_;
   std::deque<batch<owned_reply>> rounds_;
   std::deque<result<owned_reply>> answers_;

@@ -83,6 +83,12 @@ std::vector<std::string> legacy_program(auto* c) {
   note(redisCommand(c, "XREAD STREAMS s 0"));
   note(redisCommand(c, "EVAL %s 0", "return {1, {'a', false}, redis.error_reply('ERR inner')}"));
 
+  for (const char* line :
+       {"MULTI", "INCR {t}a", "HGETALL {t}a", "MGET {t}a {t}b", "exec", "MULTI", "INCR {t}a",
+        "DISCARD", "EXEC", "MULTI", "EXEC", "UNWATCH", "GET {t}a"}) {
+    note(redisCommand(c, line));
+  }
+
   const std::string_view two = "*2\r\n$4\r\nINCR\r\n$1\r\nc\r\n*1\r\n$4\r\nPING\r\n";
   EXPECT_EQ(redisAppendFormattedCommand(c, two.data(), two.size()), REDIS_OK);
   EXPECT_EQ(redisAppendCommand(c, "BLPOP list 0.05"), REDIS_OK);
@@ -147,6 +153,29 @@ TEST_F(hiredis_calls, command_that_cannot_be_sent_gets_an_error_reply) {
   EXPECT_TRUE(mentions(fields_of(redisCommand(c.get(), "SELECT 1")), "6<0 ERR SELECT"));
   EXPECT_TRUE(mentions(fields_of(redisCommand(c.get(), "")), "6<0 ERR "));
   EXPECT_EQ(c->err, 0);
+}
+
+TEST_F(hiredis_calls, transaction_does_not_run_without_its_watch_or_a_part_that_did_not_fit) {
+  settings.max_queue_bytes = 4096;
+  const auto c = open();
+  const auto run = [&](const std::string& line) {
+    return fields_of(redisCommand(c.get(), line.c_str()));
+  };
+  const std::string large = "SET k " + std::string(3000, 'v');
+  EXPECT_TRUE(mentions(run("WATCH k"), "cmd::watch"));
+  run("MULTI");
+  run(large);
+  EXPECT_TRUE(mentions(run("EXEC"), "6<0 EXECABORT WATCH"));
+
+  run("MULTI");
+  EXPECT_EQ(run(large), fields(REDIS_REPLY_STATUS, "QUEUED"));
+  EXPECT_EQ(run(large), "NULL");
+  run("INCR k");
+  EXPECT_TRUE(mentions(run("EXEC"), "6<0 EXECABORT the transaction exceeded"));
+
+  for (const char* line : {"MULTI", "INCR k", "INCR elsewhere"}) run(line);
+  EXPECT_TRUE(mentions(run("EXEC"), "6<0 CROSSSLOT"));
+  EXPECT_EQ(run("EXISTS k"), fields(0));
 }
 
 TEST_F(hiredis_calls, timeout_looks_as_in_hiredis_and_costs_only_its_own_command) {
