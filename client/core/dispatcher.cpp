@@ -185,7 +185,14 @@ void dispatcher::send_unusual(detail::call& call) {
     withdraw(call);
     return broadcast(call, everywhere ? table_.members() : table_.primaries(), *this);
   }
-  send_to(call, *table_.any_primary());
+  send_to(call, choose_without_key(command));
+}
+
+// Independent servers pass nothing on, so all clients must publish and subscribe at the same one.
+node& dispatcher::choose_without_key(const detail::request& command) const {
+  const bool anywhere = command.is(proto::flag::harmless) && command.rare() == nullptr;
+  return context_.ring && !anywhere ? *table_.copies(context_.slot_of({})).front()
+                                    : *table_.any_primary();
 }
 
 void dispatcher::send_to(detail::call& call, node& target) {

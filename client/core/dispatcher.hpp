@@ -79,6 +79,7 @@ private:
   bool place_on_ring(detail::call& call);
   void send_on(detail::call& call);
   node* choose_for_key(detail::call& call);
+  node& choose_without_key(const detail::request& command) const;
   void send_unusual(detail::call& call);
   void send_to(detail::call& call, node& target);
   void do_without_connection(detail::call& call, node& target);

@@ -1,8 +1,13 @@
 // Independent servers: keys lie where twemproxy puts them, and the rest works as on a cluster.
 #include <deque>
 #include <limits>
+#include <set>
 
 #include <slotwise/local/failure.hpp>
+#include <slotwise/scan_range.hpp>
+#include <slotwise/subscriber.hpp>
+#include <slotwise/transaction.hpp>
+#include <slotwise/watch.hpp>
 
 #include "integration/twemproxy.hpp"
 #include "support/on_cluster.hpp"
@@ -141,14 +146,14 @@ TEST_F(beside_twemproxy, keys_agree_on_the_port_of_memcached) {
   servers.pop_back();
 }
 
-class ketama : public both_clients<on_independent_servers> {
+class ketama_work : public on_independent_servers {
 protected:
   static options named(const std::string& more = "") {
     return settings_for({line(0, 1, "a"), line(1, 1, "b"), line(2, 2, "c")}, more);
   }
 
   /// The `n`th key of the form `NUMBER` + `ending` that `server` holds.
-  static std::string key_on(test_client& db, std::size_t server, int n = 0,
+  static std::string key_on(auto& db, std::size_t server, int n = 0,
                             const std::string& ending = ":key") {
     for (int number = 0;; ++number) {
       std::string key = std::to_string(number) + ending;
@@ -156,6 +161,60 @@ protected:
     }
   }
 };
+
+TEST_F(ketama_work, transaction_and_watch_need_their_keys_on_one_server) {
+  client db = client::connect(named()).value();
+  const std::string first = key_on(db, 1);
+  const std::string second = key_on(db, 1, 1);
+  EXPECT_TRUE(succeeded(db.exec(cmd::transaction(cmd::set(first, "1"), cmd::incr(second)))));
+  const auto copy = [&](const std::optional<std::string>& value) {
+    return cmd::transaction(cmd::set(second, value.value_or("") + " again"));
+  };
+  EXPECT_TRUE(succeeded(db.exec(cmd::watch(cmd::get(first)).then(copy))));
+  EXPECT_EQ(servers[1].call({"GET", second}).text, "1 again");
+
+  const std::string apart = key_on(db, 2);
+  EXPECT_TRUE(failed(db.exec(cmd::transaction(cmd::set(first, "2"), cmd::incr(apart))),
+                     errc::cross_slot, delivery::not_sent));
+  EXPECT_TRUE(failed(db.exec(cmd::watch(cmd::get(apart)).then(copy)), errc::cross_slot));
+}
+
+TEST_F(ketama_work, scan_finds_the_keys_of_every_server) {
+  client db = client::connect(named()).value();
+  std::set<std::string> missing;
+  for (int i = 0; i < 90; ++i) db.set(*missing.insert(key_on(db, i % 3, i)).first, "v").value();
+  for (const auto& key : scan_range(db, cmd::scan())) missing.erase(*key);
+  EXPECT_EQ(missing.size(), 0U);
+}
+
+TEST_F(ketama_work, near_cache_hears_of_a_write_at_the_server_of_its_key) {
+  client db = client::connect(named("cache_bytes=1MiB")).value();
+  const std::string key = key_on(db, 2);
+  const auto read = [&] { return db.exec(cmd::get(key).cached())->value_or(""); };
+  servers[2].call({"SET", key, "old"});
+  EXPECT_TRUE(eventually([&] { return read() == "old" && db.stats().read().cache.hits > 0; }));
+  servers[2].call({"SET", key, "new"});
+  EXPECT_TRUE(eventually([&] { return read() == "new"; }));
+}
+
+TEST_F(ketama_work, subscriber_hears_a_publisher_that_lists_the_servers_in_another_order) {
+  client db = client::connect(named()).value();
+  const config_lines reversed = {line(2, 2, "c"), line(1, 1, "b"), line(0, 1, "a")};
+  client publisher = client::connect(settings_for(reversed)).value();
+  subscriber listener(db);
+  const std::string sharded = key_on(db, 1);
+  listener.subscribe({topic::channel("news"), topic::sharded(sharded)}).value();
+  ASSERT_EQ(publisher.call("PUBLISH", "news", "a")->integer(), 1);
+  EXPECT_EQ(listener.receive(30s)->payload, "a");
+  ASSERT_EQ(publisher.call("SPUBLISH", sharded, "b")->integer(), 1);
+  EXPECT_EQ(listener.receive(30s)->payload, "b");
+
+  for (local::server& each : servers) each.call({"CLIENT", "KILL", "TYPE", "pubsub"});
+  for (int i = 0; i < 2; ++i) EXPECT_TRUE(listener.receive(30s)->is_gap());
+  EXPECT_EQ(publisher.call("PUBLISH", "news", "c")->integer(), 1);
+}
+
+class ketama : public both_clients<ketama_work> {};
 SLOTWISE_RUN_ON_BOTH_CLIENTS(ketama);
 
 TEST_P(ketama, route_topology_and_statistics_name_the_server_that_has_the_key) {
@@ -218,6 +277,7 @@ TEST_P(ketama, server_that_is_down_at_the_start_is_used_once_it_is_back) {
   const auto read = db.exec(cmd::get_each(keys));
   EXPECT_TRUE(failed(read[0], errc::unavailable, delivery::not_sent));
   EXPECT_TRUE(succeeded(read[1]));
+  EXPECT_TRUE(succeeded(db.call("PING")));
   servers[0].restart();
   EXPECT_TRUE(eventually([&] { return db.set(keys[0], "v").has_value(); }));
   EXPECT_EQ(db.stats().refreshes, 1U) << "there is no map to ask for again";
