@@ -95,8 +95,7 @@ std::vector<std::string> legacy_program(auto* c) {
   EXPECT_EQ(redisAppendCommand(c, "RPUSH list %s", "late"), REDIS_OK);
   EXPECT_EQ(redisAppendCommandArgv(c, 4, argv.data(), lengths.data()), REDIS_OK);
   note(redisCommand(c, "BLPOP list 0"));  // Gives the oldest reply, not its own.
-  EXPECT_EQ(redisGetReply(c, nullptr), REDIS_OK);
-  for (int i = 0; i < 4; ++i) seen.push_back(next_reply(c));
+  for (int i = 0; i < 5; ++i) seen.push_back(next_reply(c));
 
   note(redisCommand(c, "GET %y"));
   seen.push_back(std::to_string(c->err) + c->errstr);
@@ -130,7 +129,8 @@ TEST_F(hiredis_calls, pipeline_of_many_rounds_runs_whole_and_answers_in_order) {
   for (int i = 0; i < count; ++i) ASSERT_EQ(redisAppendCommand(c.get(), "INCR n:%d", i % 10), 0);
   EXPECT_EQ(next_reply(c.get()), fields(1));
   EXPECT_EQ(cluster_calls_of("incr"), count) << "one reply asked for sends everything";
-  for (int i = 1; i < count; ++i) ASSERT_EQ(next_reply(c.get()), fields((i / 10) + 1));
+  EXPECT_EQ(redisGetReply(c.get(), nullptr), REDIS_OK);
+  for (int i = 2; i < count; ++i) ASSERT_EQ(next_reply(c.get()), fields((i / 10) + 1));
   EXPECT_EQ(next_reply(c.get()), "NULL");
   EXPECT_TRUE(mentions(c->errstr, "append a command first"));
 }
