@@ -6,4 +6,4 @@ slotwise_test(server_values_test
 slotwise_test(server_commands_test
   SOURCES differential_test.cpp keyspace_test.cpp random_commands.cpp server_pair.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
-  LABELS server threads)
+  LABELS server)

@@ -61,6 +61,10 @@ TEST_F(differential, every_data_command_answers_as_valkey_does) {
   local::server ours({.engine = our_engine(), .flags = {"--workers", "1"}});
   for (const int protocol : {2, 3}) run_round(ours, protocol, 8000);
   if (HasFailure()) return;
+  // These are drawn too seldom to count on.
+  server_pair servers(valkey->address(), ours.address(), 3);
+  servers.run({{"flushall"}, {"flushdb"}});
+  succeeded.merge(servers.succeeded);
 
   const auto names = ours.call({"command", "list"}).elements;
   ASSERT_GT(names.size(), succeeded.size());

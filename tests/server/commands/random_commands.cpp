@@ -170,7 +170,8 @@ void random_commands::expand_word(std::string_view word, command_words& command)
   if (word == "$field") return add(field());
   if (word == "$text") return add(letters("aab-]^\\\xe9", dice_.below(dice_.one_in(2) ? 4 : 30)));
   if (word == "$pattern") {
-    return add(one_of(",,,*,f,{a},{b},{") + letters("***??[[]]^-\\aab1}\xe9", dice_.below(6)));
+    const std::string start = one_of(",,,*,f,{a},{b},{");  // Compilers order a sum differently.
+    return add(start + letters("***??[[]]^-\\aab1}\xe9", dice_.below(6)));
   }
   if (word == "$seconds" || word == "$ms") {
     // So far apart that the moment at which they are given never decides which is later.
@@ -221,7 +222,8 @@ std::string random_commands::value() {
 }
 
 std::string random_commands::field() {
-  if (dice_.one_in(15)) return std::string(dice_.one_in(2) ? 1500 : 17'000, 'f') + one_of(",a");
+  if (dice_.one_in(15))
+    return std::string(dice_.one_in(2) ? 1500 : 17'000, 'f').append(one_of(",a"));
   if (dice_.one_in(4)) return "f" + std::to_string(dice_.below(1200));
   return one_of(std::string_view("f1,f2,f3,n,,a\0b", 15));
 }
