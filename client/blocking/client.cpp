@@ -164,6 +164,19 @@ void client::launch(const std::shared_ptr<detail::started_job>& job) {
   lane.launch(job->calls);
 }
 
+result<std::optional<std::string>> client::get(std::string_view key) { return exec(cmd::get(key)); }
+
+result<void> client::set(std::string_view key, std::string_view value) {
+  return exec(cmd::set(key, value));
+}
+
+result<void> client::set(std::string_view key, std::string_view value,
+                         std::chrono::milliseconds ttl) {
+  return exec(cmd::set(key, value, ttl));
+}
+
+result<bool> client::del(std::string_view key) { return exec(cmd::del(key)); }
+
 std::shared_ptr<const topology> client::topology() const {
   return state_->first().driver().snapshot();
 }
@@ -196,8 +209,7 @@ void detail::started_job::wait() {
     const error cause = net::fork_mark::explanation();
     return fail_all({cause.kind(), cause.cause(), {}, delivery::unknown});
   }
-  std::unique_lock lock(mutex_);
-  finished_.wait(lock, [this] { return ready(); });
+  while (!ready()) sem_wait(&finished_);  // A signal may interrupt it.
 }
 
 void detail::started_job::cancel() const {
@@ -208,11 +220,8 @@ void detail::started_job::cancel() const {
 
 void detail::started_job::on_finished(bool /*abandoned*/) noexcept {
   const auto alive = std::move(self);
-  {
-    const std::lock_guard lock(mutex_);
-    ready_.store(true, std::memory_order_release);
-  }
-  finished_.notify_one();
+  ready_.store(true, std::memory_order_release);
+  sem_post(&finished_);
 }
 
 }  // namespace slotwise

@@ -1,4 +1,5 @@
-// The blocking client. Includes neither Asio nor OpenSSL.
+// The blocking client. Includes neither Asio nor OpenSSL. What is inline here and no template is
+// instantiated in every file of every user, so keep that out of this header and those it includes.
 #pragma once
 
 #include <chrono>
@@ -61,14 +62,10 @@ public:
     return exec(cmd::call(std::forward<Words>(words)...));
   }
 
-  result<std::optional<std::string>> get(std::string_view key) { return exec(cmd::get(key)); }
-  result<void> set(std::string_view key, std::string_view value) {
-    return exec(cmd::set(key, value));
-  }
-  result<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl) {
-    return exec(cmd::set(key, value, ttl));
-  }
-  result<bool> del(std::string_view key) { return exec(cmd::del(key)); }
+  result<std::optional<std::string>> get(std::string_view key);
+  result<void> set(std::string_view key, std::string_view value);
+  result<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl);
+  result<bool> del(std::string_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
   template <detail::argument_range Keys = std::initializer_list<std::string_view>>
@@ -80,11 +77,8 @@ public:
   std::vector<result<void>> mset(Pairs&& pairs) {
     return exec(cmd::set_each(pairs));
   }
-  template <detail::argument_range Keys>
+  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
   std::vector<result<bool>> del(Keys&& keys) {
-    return exec(cmd::del_each(keys));
-  }
-  std::vector<result<bool>> del(std::initializer_list<std::string_view> keys) {
     return exec(cmd::del_each(keys));
   }
 

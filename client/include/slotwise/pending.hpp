@@ -1,11 +1,11 @@
 // A call that the blocking client has started, and that nobody has waited for yet.
 #pragma once
 
+#include <semaphore.h>
+
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 #include <slotwise/detail/job.hpp>
@@ -36,16 +36,15 @@ public:
   void on_finished(bool abandoned) noexcept final;
 
 protected:
-  started_job() = default;
-  ~started_job() = default;
+  started_job() noexcept { sem_init(&finished_, 0, 0); }
+  ~started_job() { sem_destroy(&finished_); }
 
   virtual void fail_all(const error& failure) = 0;
 
 private:
   const unsigned forks_ = fork_count();
   std::atomic<bool> ready_{false};
-  std::mutex mutex_;
-  std::condition_variable finished_;
+  sem_t finished_{};
 };
 
 template <class Work>

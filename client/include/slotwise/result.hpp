@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -70,9 +71,9 @@ public:
   using value_type = void;
 
   result() = default;
-  result(slotwise::error failure) noexcept : state_(std::move(failure)) {}
+  result(slotwise::error failure) noexcept : failure_(std::move(failure)) {}
 
-  bool has_value() const noexcept { return state_.index() == 0; }
+  bool has_value() const noexcept { return !failure_; }
   explicit operator bool() const noexcept { return has_value(); }
 
   void value() const {
@@ -80,10 +81,13 @@ public:
   }
   void operator*() const { value(); }
 
-  const slotwise::error& error() const { return std::get<1>(state_); }
+  const slotwise::error& error() const {
+    if (!failure_) throw std::bad_variant_access();
+    return *failure_;
+  }
 
 private:
-  std::variant<std::monostate, slotwise::error> state_;
+  std::optional<slotwise::error> failure_;
 };
 
 }  // namespace slotwise

@@ -1,7 +1,6 @@
 // One command on its way through the client. Not for users.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -88,9 +87,9 @@ public:
     if (overrides.cache_ms > 0) progress.involved = true;
     if (outer.trace_parent != nullptr) overrides.trace_parent = outer.trace_parent;
     if (outer.timeout == call_options::unset) return;
-    overrides.timeout = overrides.timeout == call_options::unset
-                            ? outer.timeout
-                            : std::min(overrides.timeout, outer.timeout);
+    if (overrides.timeout == call_options::unset || outer.timeout < overrides.timeout) {
+      overrides.timeout = outer.timeout;
+    }
   }
 
   /// Has `follower`, which may be null, told of its attempts.
