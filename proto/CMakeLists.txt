@@ -1,5 +1,6 @@
 slotwise_library(proto
   address.cpp
+  command_description.cpp
   command_keys.cpp
   command_table.cpp
   host.cpp

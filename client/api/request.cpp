@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <slotwise/proto/command_description.hpp>
 #include <slotwise/proto/text.hpp>
 #include <slotwise/resp/parser.hpp>
 
@@ -116,17 +117,15 @@ void request::analyse() {
     // If the guess at its key is wrong, the server's MOVED corrects it.
     flags_ = proto::flag::write;
     has_key_ = words.size() > 1;
+    found.unlisted = found.problem.empty();
   } else {
     flags_ = info_->flags;
     if (is(proto::flag::stateful)) found.problem = explain_stateful(*info_);
     found.blocks_for = proto::blocking_time(*info_, words);
-    const auto keys = proto::keys_of(*info_, words);
-    has_key_ = !keys.empty();
-    if (has_key_) slot_ = slot_of(keys.front());
-    found.cross_slot = std::ranges::any_of(keys, [&](auto key) { return slot_of(key) != slot_; });
+    adopt_keys(proto::keys_of(*info_, words), found);
   }
   if (!has_key_) slot_ = {};
-  if (!found.problem.empty() || found.cross_slot || found.blocks_for) {
+  if (!found.problem.empty() || found.cross_slot || found.blocks_for || found.unlisted) {
     rare_ = std::make_shared<rarities>(std::move(found));
   }
 }
@@ -147,10 +146,49 @@ std::optional<std::string_view> request::only_key() const noexcept {
   return std::string_view(at + 2, size);
 }
 
+void request::adopt_keys(std::span<const std::string_view> keys, rarities& rare) {
+  has_key_ = !keys.empty();
+  slot_ = has_key_ ? slot_of(keys.front()) : hash_slot{};
+  rare.cross_slot = std::ranges::any_of(keys, [&](auto key) { return slot_of(key) != slot_; });
+}
+
+std::string_view request::name() const noexcept {
+  std::string_view rest = after_header(wire());
+  return take_word(rest);
+}
+
+void request::route_by(std::string_view key) {
+  const bool given_before = rare_ && rare_->queued == 0 && !rare_->keys.empty();
+  if (has_key_ && !given_before && !(rare_ && rare_->unlisted)) return;
+  rarities& rare = own_rarities();
+  rare.keys.assign(1, std::string(key));
+  adopt_keys({&key, 1}, rare);
+}
+
+std::optional<request> request::described_by(const proto::command_description& description) const {
+  const auto words = split_words(wire(), words_);
+  const proto::command_description& exact = description.resolve(words);
+  const auto found = rare_->keys.empty() ? exact.keys_of(words) : std::nullopt;
+  const bool first_is_key = found && found->size() == 1 && found->front() == words[1];
+  if (exact.flags == proto::flag::write && (!found || first_is_key)) return std::nullopt;
+
+  std::optional<request> copy(*this);
+  rarities& rare = copy->own_rarities();
+  rare.unlisted = false;
+  copy->flags_ = static_cast<proto::command_flags>(exact.flags | (flags_ & proto::flag::harmless));
+  // Nothing says which argument is its wait, so the call's timeout has to cover that.
+  if (copy->is(proto::flag::blocking)) rare.blocks_for = std::chrono::milliseconds(1);
+  if (found) {
+    rare.keys.assign(found->begin(), found->end());
+    copy->adopt_keys(*found, rare);
+  }
+  return copy;
+}
+
 void request::keys(std::vector<std::string_view>& found) const {
   found.clear();
   if (!has_key_) return;
-  if (rare_ && rare_->queued > 0) return found.assign(rare_->keys.begin(), rare_->keys.end());
+  if (rare_ && !rare_->keys.empty()) return found.assign(rare_->keys.begin(), rare_->keys.end());
   if (info_ == nullptr || has_one_key_first(*info_)) {
     std::string_view rest = after_header(wire());
     take_word(rest);

@@ -4,6 +4,7 @@ slotwise_client_layer(core
   cache_entry.cpp
   cache_stripe.cpp
   cache_tracker.cpp
+  command_catalog.cpp
   connection.cpp
   connection_calls.cpp
   connection_pushes.cpp

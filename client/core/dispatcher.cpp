@@ -59,9 +59,21 @@ bool dispatcher::begin(detail::call& call) {
     ++live_calls_;
     budget_.count_call(context_.now());
   }
-  if (rare == nullptr || rare->problem.empty()) return true;
+  if (rare == nullptr) return true;
+  if (rare->problem.empty()) return !rare->unlisted || !hand_to_catalog(call);
   fail(call, errc::invalid_command, rare->problem);
   return false;
+}
+
+// Returns true if another call has taken its place. One that is tied to a connection cannot move.
+bool dispatcher::hand_to_catalog(detail::call& call) {
+  const detail::call_progress& progress = call.progress;
+  if (progress.pinned || progress.lease != nullptr || progress.redirect != nullptr) return false;
+  auto corrected = catalog_.correct(*call.command);
+  if (!corrected) return false;
+  withdraw(call);
+  catalog_.substitute(call, std::move(*corrected));
+  return true;
 }
 
 void dispatcher::start(detail::call& call) {
@@ -163,6 +175,12 @@ void dispatcher::send_unusual(detail::call& call) {
   if (rare != nullptr && rare->procedure) {
     withdraw(call);
     return static_cast<detail::procedure&>(call).resume(*this);
+  }
+  if (rare != nullptr && rare->unlisted) {
+    // Asked on the same connection, the answer is in before the call ends.
+    const copy_list copies = table_.copies(call.slot);
+    catalog_.learn(command,
+                   command.has_key() && !copies.empty() ? *copies.front() : *table_.any_primary());
   }
   if (rare != nullptr && rare->node) {
     if (node* const named = table_.find(*rare->node)) return send_to(call, *named);

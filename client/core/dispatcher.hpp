@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/command_catalog.hpp"
 #include "core/hedge_delay.hpp"
 #include "core/refresh_schedule.hpp"
 #include "core/retry.hpp"
@@ -76,6 +77,7 @@ public:
 
 private:
   bool begin(detail::call& call);
+  bool hand_to_catalog(detail::call& call);
   bool place_on_ring(detail::call& call);
   void send_on(detail::call& call);
   node* choose_for_key(detail::call& call);
@@ -116,6 +118,7 @@ private:
   routing_table& table_;
   slot_gates& gates_;
   refresh_schedule& refresh_;
+  command_catalog catalog_{context_, *this};
   timer_queue timers_;
   retry_budget budget_;
   hedge_delay hedge_delay_;

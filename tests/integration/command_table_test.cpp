@@ -1,12 +1,22 @@
 // The command table, held against what a real server says about its commands.
 #include "support/on_cluster.hpp"
 
+#include <slotwise/proto/command_description.hpp>
 #include <slotwise/proto/command_table.hpp>
 
 #include <algorithm>
 #include <iterator>
 #include <map>
 #include <sstream>
+
+// Reads a reply to COMMAND INFO about one command.
+template <>
+struct slotwise::decoder<slotwise::proto::command_description> {
+  static bool decode(resp::view from, proto::command_description& to) {
+    to = proto::command_description::parse(from[0]).value();
+    return true;
+  }
+};
 
 namespace slotwise::test {
 namespace {
@@ -81,6 +91,7 @@ TEST_F(command_table, has_every_command_that_a_guess_would_get_wrong) {
 TEST_F(command_table, finds_the_same_movable_keys_as_the_server) {
   SLOTWISE_SKIP_ON_OUR_SERVER("commands with movable keys but MSETEX");
   const auto commands = commands_of(server());
+  auto db = client::connect(settings).value();
   for (const char* line : {"eval s 2 a b arg",
                            "evalsha s 1 a",
                            "eval_ro s 1 a b",
@@ -128,6 +139,12 @@ TEST_F(command_table, finds_the_same_movable_keys_as_the_server) {
     std::vector<std::string_view> theirs;
     for (const admin_reply& key : answer.elements) theirs.emplace_back(key.text);
     EXPECT_EQ(ours, theirs) << line;
+
+    // The server itself calls its key specifications of these two incomplete.
+    if (words[0] == "sort" || words[0] == "migrate") continue;
+    const auto described =
+        db.exec(cmd::call<proto::command_description>("COMMAND", "INFO", words[0]));
+    EXPECT_EQ(described->keys_of(views), theirs) << line;
   }
 }
 

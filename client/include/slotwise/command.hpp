@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include <slotwise/decode.hpp>
@@ -58,6 +59,13 @@ public:
     return *this;
   }
   command idempotent() && { return std::move(idempotent()); }
+
+  /// Sends it to the shard of `key`, if it has no key or is not one of Valkey 9.1's commands.
+  command& route_by(std::string_view key) & {
+    request_.route_by(key);
+    return *this;
+  }
+  command route_by(std::string_view key) && { return std::move(route_by(key)); }
 
   /// Sends it to this node of the topology and no other. A redirect is then an error.
   command& on(address node) & {
@@ -125,8 +133,8 @@ command<T> build(Arguments&&... arguments) {
 namespace cmd {
 
 /// Any command. Each of `words` is a string, a number, a pair of those, or a range of any of them.
-/// The command table gives its keys; one that is not in the table is taken for a write whose key is
-/// its first argument.
+/// If Valkey 9.1 does not have the command, the client asks the server where its keys are. Until it
+/// knows, it takes it for a write whose key is its first argument.
 template <class T = reply, class... Words>
 command<T> call(Words&&... words) {
   return detail::access::build<T>(nullptr, std::forward<Words>(words)...);

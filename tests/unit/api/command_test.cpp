@@ -108,6 +108,10 @@ TEST(command, that_is_unknown_is_a_write_on_its_first_argument) {
   EXPECT_FALSE(request_of(unknown).is(flag::readonly | flag::harmless));
 }
 
+TEST(command, goes_by_the_last_key_that_it_was_given) {
+  EXPECT_EQ(cmd::call("PING").route_by("foo").route_by("bar").slot(), slot_of("bar"));
+}
+
 TEST(command, may_be_sent_twice_only_if_it_reads_or_is_marked) {
   EXPECT_TRUE(request_of(cmd::get("k")).is(flag::readonly));
   EXPECT_FALSE(request_of(cmd::get_ex("k", 1s)).is(flag::readonly | flag::harmless));

@@ -23,6 +23,10 @@
 #include <slotwise/resp/writer.hpp>
 #include <slotwise/slot.hpp>
 
+namespace slotwise::proto {
+struct command_description;
+}
+
 namespace slotwise::detail {
 
 template <class T>
@@ -141,6 +145,8 @@ public:
 
   std::string_view wire() const noexcept { return {bytes_.data(), bytes_.size()}; }
   bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
+  /// Its first word, which it must have.
+  std::string_view name() const noexcept;
   bool has_key() const noexcept { return has_key_; }
   /// Of its first key, on a cluster. The core goes by `call::slot`.
   hash_slot slot() const noexcept { return slot_; }
@@ -155,17 +161,22 @@ public:
   struct rarities {
     std::string problem;  ///< Why it cannot be sent, if it cannot.
     bool cross_slot = false;
+    bool unlisted = false;  ///< The table does not have it, so its keys and flags are a guess.
     std::optional<address> node;
     std::optional<std::chrono::milliseconds> blocks_for;  ///< Zero for no limit.
     std::shared_ptr<const script_text> script;            ///< Of EVALSHA or EVALSHA_RO.
-    std::uint32_t queued = 0;       ///< For a transaction, how many replies come before its own,
-    std::vector<std::string> keys;  ///< and the keys of its commands.
+    std::uint32_t queued = 0;       ///< For a transaction, how many replies come before its own.
+    std::vector<std::string> keys;  ///< If the table cannot give them, as for a transaction.
     bool procedure = false;
     bool subscribes = false;
   };
   const rarities* rare() const noexcept { return rare_.get(); }
 
   void pin_to(address node);
+  void route_by(std::string_view key);
+  /// A copy of an unlisted request with the keys and flags that a server gave, unless they are the
+  /// guess.
+  std::optional<request> described_by(const proto::command_description& description) const;
   void attach(std::shared_ptr<const script_text> script);
   /// For a command that the core sends on a leased connection.
   void allow_state();
@@ -181,6 +192,7 @@ private:
 
   void write_header();
   void analyse();
+  void adopt_keys(std::span<const std::string_view> keys, rarities& rare);
   rarities& own_rarities();
 
   small_bytes bytes_;
