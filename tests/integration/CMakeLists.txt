@@ -6,7 +6,8 @@ slotwise_test(local_test
   LABELS integration)
 
 slotwise_test(commands_test
-  SOURCES blocking_commands_test.cpp command_table_test.cpp fan_out_test.cpp routing_test.cpp
+  SOURCES blocking_commands_test.cpp command_table_test.cpp fan_out_test.cpp
+          module_commands_test.cpp routing_test.cpp
           standalone_test.cpp typed_commands_test.cpp
   LIBRARIES slotwise_client_fixtures
   LABELS integration)
@@ -19,6 +20,12 @@ slotwise_test(adoption_test
 slotwise_test(work_test
   SOURCES cancelling_test.cpp many_nodes_test.cpp scan_test.cpp script_test.cpp
           transaction_test.cpp wait_test.cpp
+  LIBRARIES slotwise_client_fixtures
+  LABELS integration)
+
+slotwise_test(typed_test
+  SOURCES typed/hashes.cpp typed/keys.cpp typed/lists_and_sets.cpp typed/scenario.cpp
+          typed/scenarios_test.cpp typed/sorted_sets.cpp typed/streams.cpp typed/strings.cpp
   LIBRARIES slotwise_client_fixtures
   LABELS integration)
 
