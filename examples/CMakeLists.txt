@@ -1,6 +1,6 @@
 # Programs that use the library as an application would.
 
-foreach(example blocking coroutine)
+foreach(example blocking coroutine rate_limiter session_store stream_consumer)
   add_executable(${example} ${example}.cpp)
   slotwise_target(${example})
   target_link_libraries(${example} PRIVATE slotwise::client)

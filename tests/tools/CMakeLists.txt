@@ -46,7 +46,8 @@ target_compile_definitions(server_operations_test PRIVATE
 if(TARGET slotwise_demo)
   slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
   target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")
-  add_dependencies(examples_test blocking coroutine slotwise_demo)
+  add_dependencies(examples_test
+    blocking coroutine rate_limiter session_store stream_consumer slotwise_demo)
 endif()
 
 slotwise_test(watch_test

@@ -25,11 +25,43 @@ TEST_F(examples, the_short_ones_write_and_read) {
   EXPECT_EQ(run({"coroutine", url()}).output, "visit 1\nada\n(nobody)\n");
 }
 
+TEST_F(examples, the_session_store_ends_all_of_a_users_sessions) {
+  EXPECT_EQ(run({"session_store", url()}).output,
+            "logged in on the laptop\nnot logged in\nended 2 sessions\nnot logged in\n");
+}
+
+TEST_F(examples, the_rate_limiter_holds_each_caller_to_a_limit_that_processes_share) {
+  const std::string first = run({"rate_limiter", url()}).output;
+  EXPECT_TRUE(
+      contains(first, "ada may go ahead\nada may go ahead\nada may go ahead\nada must wait "));
+  EXPECT_TRUE(first.ends_with(" minutes\nbob may go ahead\n"));
+  EXPECT_TRUE(run({"rate_limiter", url()}).output.starts_with("ada must wait "));
+}
+
+TEST_F(examples, the_stream_consumer_takes_over_a_dead_workers_job_and_waits_for_more) {
+  local::server& owner = cluster().primary(cluster().shard_of("jobs"));
+  owner.call({"XADD", "jobs", "1-0", "task", "resize"});
+  owner.call({"XGROUP", "CREATE", "jobs", "workers", "0"});
+  owner.call({"XREADGROUP", "GROUP", "workers", "dead", "STREAMS", "jobs", ">"});
+
+  background_program worker({"stream_consumer", url(), "alive", "0"});
+  worker.wait_for_output("resize");
+  owner.call({"XADD", "jobs", "2-0", "task", "stop"});
+  const auto ended = worker.finish();
+  EXPECT_TRUE(exited_with(ended, 0));
+  EXPECT_EQ(ended.output, "1-0 resize\n2-0 stop\n");
+  EXPECT_EQ(owner.call({"XPENDING", "jobs", "workers"})[0].integer, 0);
+}
+
 TEST_F(examples, all_name_a_seed_that_they_cannot_reach) {
   const local::reserved_port closed;
   const std::string seed = closed.address().to_string();
-  for (const words& command : std::vector<words>{
-           {"blocking", seed}, {"coroutine", seed}, {"feature_store", "serve", seed, "1s"}}) {
+  for (const words& command : std::vector<words>{{"blocking", seed},
+                                                 {"coroutine", seed},
+                                                 {"rate_limiter", seed},
+                                                 {"session_store", seed},
+                                                 {"stream_consumer", seed},
+                                                 {"feature_store", "serve", seed, "1s"}}) {
     const auto failed = run(command);
     EXPECT_TRUE(exited_with(failed, 1));
     EXPECT_TRUE(contains(failed.errors, seed));
