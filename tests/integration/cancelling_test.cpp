@@ -71,7 +71,7 @@ TEST_F(cancelling, by_destroying_the_context_runs_no_handler_of_a_wait) {
     asio::io_context io;
     const auto db = std::make_shared<async_client>(io.get_executor(), settings);
     db->async_exec(cmd::wait(cmd::incr(key_in(0)), 2, 1h),
-                   [held, db](auto /*outcome*/) { *held = true; });
+                   [held, db](const auto& /*outcome*/) { *held = true; });
     ASSERT_TRUE(eventually([&] {
       io.poll();
       return primary(0).info("blocked_clients") == "1";

@@ -127,14 +127,14 @@ TEST_P(transactions, whose_connection_dies_are_not_sent_again) {
 // The test's own part runs where a rival could: between the reads and the transaction.
 class watching : public both_clients<on_full_featured_cluster> {
 protected:
-  auto doubling(const std::string& key, std::function<void()> meanwhile = [] {}) {
+  auto doubling(const std::string& key, const std::function<void()>& meanwhile = [] {}) {
     return cmd::watch(cmd::get(key)).then([this, key, meanwhile](std::optional<std::string> old) {
       ++decisions;
       meanwhile();
       return cmd::transaction(cmd::set(key, std::to_string(2 * std::stoll(old.value()))));
     });
   }
-  std::function<void()> once(std::function<void()> action) {
+  std::function<void()> once(const std::function<void()>& action) {
     return [this, action] {
       if (decisions == 1) action();
     };
@@ -193,7 +193,7 @@ TEST_P(watching, may_decline_and_leaves_no_watch_behind) {
   const auto keys = keys_in(0, 2);
   const auto declined = db.exec(
       cmd::watch(cmd::exists(keys[0]), cmd::get(beside(keys[0])))
-          .then([&](bool exists, auto /*other*/) {
+          .then([&](bool exists, const auto& /*other*/) {
             return exists ? std::optional(cmd::transaction(cmd::del(keys[0]))) : std::nullopt;
           }));
   EXPECT_FALSE(declined.value().has_value());
