@@ -48,7 +48,8 @@ struct session final : context {
   int run(Step step) {
     const result<void> outcome = link->db ? step() : link->db.error();
     if (outcome) {
-      err = errstr[0] = 0;
+      err = 0;
+      errstr[0] = '\0';
       failure.reset();
       return REDIS_OK;
     }

@@ -10,7 +10,8 @@ work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 cd "$work"
 
-"$1" --config "$2/CPackConfig.cmake" -G DEB -D CPACK_COMPONENTS_ALL=programs
+"$1" --config "$2/CPackConfig.cmake" -G DEB -D CPACK_COMPONENTS_ALL=programs \
+  -D CPACK_DEBIAN_COMPRESSION_TYPE=none
 [[ $(dpkg-deb --field slotwise_*.deb Depends) == *liburing* ]]
 dpkg-deb --extract slotwise_*.deb root
 
