@@ -7,12 +7,14 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 
 #include <slotwise/local/descriptor.hpp>
 #include <slotwise/local/wait.hpp>
 
 #include "programs.hpp"
 #include "support/repeating.hpp"
+#include "support/scripted_cluster.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -66,14 +68,29 @@ TEST(top, shows_where_the_load_is_and_which_node_is_frozen) {
       EXPECT_EQ(seen["hot_slots"][0]["slot"], to_index(slot_of("foo")));
     }
 
-    local::server& frozen = cluster.replica(0);
+    local::server& frozen = cluster.primary(0);
     frozen.freeze();
-    const std::string text = run_top(url("3s")).output;
+    const std::string text = run_top(url("4s")).output;
     EXPECT_TRUE(
-        contains(text, "Shard 0: replica " + frozen.address().to_string() + " does not answer"));
+        contains(text, "Shard 0: primary " + frozen.address().to_string() + " does not answer"));
     EXPECT_TRUE(contains(text, busy.address().to_string() + "  primary  az-b"));
     EXPECT_FALSE(contains(text, "\x1b"));
   }
+}
+
+TEST(top, does_not_call_a_node_silent_for_being_late_with_its_slots) {
+  scripted_node node("a");
+  node.on("CLUSTER SLOTS", array_of({slots(0, 16383, {listed(node)})}));
+  std::promise<void> test_over;
+  node.on("CLUSTER SLOT-STATS", [over = test_over.get_future().share()](const auto& /*asked*/) {
+    over.wait();
+    return std::string();
+  });
+  node.on_next(1, "CLUSTER SLOT-STATS", array_of({}));
+  const json seen =
+      json::parse(run_top(node.address().to_string() + "?timeout=4s", {"--json"}).output);
+  EXPECT_EQ(seen["total"]["answering"], 1) << seen;
+  EXPECT_TRUE(contains(seen["gaps"].dump(), "CLUSTER SLOT-STATS failed on"));
 }
 
 class top_on_one_server : public ::testing::Test {
@@ -84,6 +101,7 @@ protected:
 
 TEST_F(top_on_one_server, shows_no_value_of_a_slow_command_and_its_key_only_if_asked) {
   node.call({"CONFIG", "SET", "slowlog-log-slower-than", "0"});
+  node.call({"SLOWLOG", "RESET"});
   node.call({"SET", "token\x1b[2J\xff", "hunter2"});
   node.call({"CONFIG", "SET", "slowlog-log-slower-than", "-1"});
 

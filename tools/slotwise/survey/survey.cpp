@@ -131,6 +131,23 @@ void find_absent(client& db, survey& taken) {
   }
 }
 
+/// This is by far the longest answer, so a node that is late with it alone is not called silent.
+void measure_slots(client& db, survey& taken) {
+  std::vector<surveyed_node*> answering;
+  for (surveyed_node& node : taken.nodes) {
+    if (!node.silence) answering.push_back(&node);
+  }
+  const std::string name = "CLUSTER SLOT-STATS";
+  ask_all(db, taken, name, slot_stats_question(),
+          [](surveyed_node& node, auto slots) { node.slots = std::move(slots); });
+  for (surveyed_node* node : answering) {
+    if (!node->silence) continue;
+    taken.refusals.try_emplace(name, node->silence->message());
+    node->silence.reset();
+    node->slots.emplace();  // So that it is spared count_keys().
+  }
+}
+
 /// For Redis before 8.2 and Valkey before 8.0, which have no SLOT-STATS.
 void count_keys(client& db, const topology& map, survey& taken) {
   batch<std::int64_t> questions;
@@ -164,7 +181,7 @@ const surveyed_node* survey::find(const address& endpoint) const {
 
 std::string survey::refusal_of(const std::string& question) const {
   const auto found = refusals.find(question);
-  return found == refusals.end() ? "" : question + " is refused by " + found->second;
+  return found == refusals.end() ? "" : question + " failed on " + found->second;
 }
 
 std::string describe(const absent_node& node) {
@@ -187,10 +204,6 @@ survey surveyor::take(survey_depth depth) {
             if (node.zone.empty()) node.zone = info.field("availability_zone");
             node.info = std::move(info);
           });
-  if (taken.clustered) {
-    ask_all(db_, taken, "CLUSTER SLOT-STATS", slot_stats_question(),
-            [](surveyed_node& node, auto slots) { node.slots = std::move(slots); });
-  }
   ask_all(db_, taken, "SLOWLOG",
           cmd::call<std::vector<slow_command>>("SLOWLOG", "GET", slow_log_entries),
           [](surveyed_node& node, auto entries) {
@@ -200,10 +213,12 @@ survey surveyor::take(survey_depth depth) {
   if (!taken.clustered) return taken;
 
   find_absent(db_, taken);
-  if (depth == survey_depth::light) return taken;
-  ask_all(db_, taken, "CLUSTER SLOTS", cmd::call<slot_owners>("CLUSTER", "SLOTS"),
-          [](surveyed_node& node, slot_owners owners) { node.owners = std::move(owners); });
-  count_keys(db_, *map, taken);
+  if (depth == survey_depth::thorough) {
+    ask_all(db_, taken, "CLUSTER SLOTS", cmd::call<slot_owners>("CLUSTER", "SLOTS"),
+            [](surveyed_node& node, slot_owners owners) { node.owners = std::move(owners); });
+  }
+  measure_slots(db_, taken);
+  if (depth == survey_depth::thorough) count_keys(db_, *map, taken);
   return taken;
 }
 

@@ -53,11 +53,11 @@ struct survey {
   std::size_t shard_count = 0;
   std::vector<surveyed_node> nodes;  ///< Shard by shard, the primary first.
   std::vector<absent_node> absent;
-  std::map<std::string, std::string> refusals;  ///< By command, what some node said to it.
+  std::map<std::string, std::string> refusals;  ///< By command, why some node gave no answer.
 
   const surveyed_node* find(const address& endpoint) const;
 
-  /// Who refused `question` and with what words, as a clause. Empty if nobody did.
+  /// Where `question` failed and why, as a clause. Empty if it did not.
   std::string refusal_of(const std::string& question) const;
 };
 

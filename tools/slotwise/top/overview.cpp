@@ -35,7 +35,7 @@ std::optional<replica_lag> lag_behind(const surveyed_node& primary, const survey
 }
 
 node_row row_for(const surveyed_node& node, const surveyed_node* earlier) {
-  node_row row{node, node.shard, node.role};
+  node_row row{static_cast<const node_info&>(node), node.shard, node.role};
   row.answers = !node.silence;
   if (node.round_trip) row.ping_seconds = in_seconds(*node.round_trip);
   if (node.info) {
