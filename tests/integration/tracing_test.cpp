@@ -112,7 +112,8 @@ TEST_P(tracing, a_tracer_that_declines_or_throws_changes_nothing) {
   settings.tracer = [](const trace_start& start) -> std::unique_ptr<trace_span> {
     if (start.command == "set") throw std::runtime_error("no span");
     if (start.command == "get") return nullptr;
-    return std::make_unique<written_span>(start, [](auto) { throw std::runtime_error("no end"); });
+    return std::make_unique<written_span>(
+        start, [](const auto& /*line*/) { throw std::runtime_error("no end"); });
   };
   auto db = connect(settings);
   EXPECT_TRUE(succeeded(db.set("k", "1")));

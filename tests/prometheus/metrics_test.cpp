@@ -11,6 +11,7 @@
 #include <slotwise/prometheus.hpp>
 
 #include "core/counters.hpp"
+#include "core/near_cache.hpp"
 #include "prometheus/metrics_page.hpp"
 
 namespace slotwise::test {
@@ -81,6 +82,29 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
   EXPECT_EQ(page[R"(breaker_state{node="a:1",state="suspect"})"], 1);
   EXPECT_EQ(page[R"(breaker_state{node="a:1",state="healthy"})"], 0);
   EXPECT_EQ(page.objections(), "");
+}
+
+TEST(metrics_collector, publishes_the_near_cache) {
+  const auto all = std::make_shared<core::stats_registry>(1, 1 << 20);
+  core::near_cache& cache = *all->cache();
+  for (const char* key : {"a", "b", "c", "d"}) {
+    auto entry = std::make_shared<core::cache_entry>(key);
+    entry->source = std::make_shared<core::cache_source>("a:1");
+    entry->stamp = cache.stamp(key, {}).value();
+    cache.store(std::move(entry));
+    cache.count_miss();
+  }
+  cache.invalidate("a");
+  cache.count_join();
+  cache.count_join();
+
+  const metrics_page page(*metrics_collector::create(stats_source(all)).value());
+  EXPECT_EQ(page[R"(cache_reads_total{outcome="hit"})"], 0);
+  EXPECT_EQ(page["cache_invalidations_total"], 1);
+  EXPECT_EQ(page["cache_joined_reads_total"], 2);
+  EXPECT_EQ(page["cache_entries"], 3);
+  EXPECT_EQ(page[R"(cache_reads_total{outcome="miss"})"], 4);
+  EXPECT_EQ(page["cache_bytes"], cache.read_stats().bytes);
 }
 
 TEST(metrics_collector, has_a_cumulative_histogram_that_resolves_microseconds) {

@@ -46,7 +46,7 @@ public:
     return async_change(&async_subscriber::join, std::move(several), std::forward<Token>(token));
   }
   template <class Token>
-  auto async_subscribe(topic one, Token&& token) {
+  auto async_subscribe(const topic& one, Token&& token) {
     return async_subscribe(std::vector(1, one), std::forward<Token>(token));
   }
 
@@ -56,7 +56,7 @@ public:
     return async_change(&async_subscriber::leave, std::move(several), std::forward<Token>(token));
   }
   template <class Token>
-  auto async_unsubscribe(topic one, Token&& token) {
+  auto async_unsubscribe(const topic& one, Token&& token) {
     return async_unsubscribe(std::vector(1, one), std::forward<Token>(token));
   }
 
