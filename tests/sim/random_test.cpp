@@ -3,6 +3,8 @@
 
 #include <iostream>
 #include <sstream>
+#include <string>
+#include <vector>
 
 #include "sim/random/run.hpp"
 
@@ -36,7 +38,6 @@ TEST(random_runs, keep_every_promise) {
 
 TEST(random_runs, replay_event_for_event) {
   std::uint64_t last_digest = 0;
-  std::string traces;
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     std::ostringstream first;
     std::ostringstream second;
@@ -46,12 +47,20 @@ TEST(random_runs, replay_event_for_event) {
     EXPECT_TRUE(first.str() == second.str()) << "seed " << seed;
     EXPECT_NE(first.str().find(" ends: "), std::string::npos) << "seed " << seed;
     EXPECT_NE(std::exchange(last_digest, untraced), untraced);
-    traces += first.str();
   }
-  // Or the workload has stopped reaching these paths.
-  for (const char* event : {"begins: MULTI", "a watched key has changed", "NOSCRIPT"}) {
-    EXPECT_NE(traces.find(event), std::string::npos) << event;
+}
+
+// Any change to the core changes what a seed does, so no one seed is counted on.
+TEST(random_runs, reach_transactions_conflicts_and_forgotten_scripts) {
+  std::vector<std::string> unseen{"begins: MULTI", "a watched key has changed", "NOSCRIPT"};
+  for (std::uint64_t seed = 1; seed <= 200 && !unseen.empty(); ++seed) {
+    std::ostringstream trace;
+    run_seed(seed, &trace);
+    std::erase_if(unseen, [text = trace.str()](const std::string& event) {
+      return text.find(event) != std::string::npos;
+    });
   }
+  EXPECT_EQ(unseen, std::vector<std::string>());
 }
 
 }  // namespace
