@@ -157,10 +157,21 @@ std::string_view request::name() const noexcept {
   return take_word(rest);
 }
 
+bool request::runs_script() const noexcept {
+  return info_ != nullptr && (info_->name.starts_with("eval") || info_->name.starts_with("fcall"));
+}
+
+void request::block_for(std::chrono::milliseconds wait) {
+  own_rarities().blocks_for =
+      std::clamp<std::chrono::milliseconds>(wait, {}, std::chrono::years(1));
+}
+
 void request::route_by(std::string_view key) {
   const bool given_before = rare_ && rare_->queued == 0 && !rare_->keys.empty();
   if (has_key_ && !given_before && !(rare_ && rare_->unlisted)) return;
   rarities& rare = own_rarities();
+  // A cursor means nothing to another copy.
+  if (is(proto::flag::node_cursor)) overrides.read = read_policy::primary;
   rare.keys.assign(1, std::string(key));
   adopt_keys({&key, 1}, rare);
 }
@@ -177,7 +188,8 @@ std::optional<request> request::described_by(const proto::command_description& d
   rare.unlisted = false;
   copy->flags_ = static_cast<proto::command_flags>(exact.flags | (flags_ & proto::flag::harmless));
   // Nothing says which argument is its wait, so the call's timeout has to cover that.
-  if (copy->is(proto::flag::blocking)) rare.blocks_for = std::chrono::milliseconds(1);
+  if (copy->is(proto::flag::blocking) && !rare.blocks_for)
+    rare.blocks_for = std::chrono::milliseconds(1);
   if (found) {
     rare.keys.assign(found->begin(), found->end());
     copy->adopt_keys(*found, rare);

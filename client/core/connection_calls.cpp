@@ -209,7 +209,9 @@ void connection::read_replies() {
       return;
     }
     const owed_reply owed = settle();
-    if (reply.is_error() && classify(reply.text()) == setback::node_busy) {
+    if (reply.is_error() &&
+        classify(reply.text(), owed.call != nullptr && owed.call->command->runs_script()) ==
+            setback::node_busy) {
       timed.sent = never;
       owner_.on_refusal();
     } else if (replies_.arrived_whole()) {  // The time that a huge reply takes says nothing.

@@ -20,17 +20,21 @@ bool connection::encode_involved(detail::call& call, std::string& out, std::stri
   const std::uint32_t queued = rare != nullptr ? rare->queued : 0;
 
   // Were MULTI refused, by an ACL or a server that lacks it, the commands behind it would run one
-  // by one. So each link tries it first, and before any WATCH, which DISCARD would undo.
+  // by one. So each link tries it first, and before any WATCH, which EXEC would undo.
   if (multi_ != permission::granted && (queued > 0 || (lease_ != nullptr && lease_->watches()))) {
     if (std::exchange(multi_, permission::asked) == permission::unknown) {
       resp::append_command(out, {"MULTI"});
       expect(nullptr, 0, purpose_of_reply::trial_multi);
-      encode_own("DISCARD", out);
+      encode_own("EXEC", out);
     }
     waiting_.push_front(call);
     return false;
   }
-  if (std::exchange(left_watching_, false)) encode_own("UNWATCH", out);
+  // Not UNWATCH or DISCARD, which an ACL that allows transactions may deny.
+  if (std::exchange(left_watching_, false)) {
+    encode_own("MULTI", out);
+    encode_own("EXEC", out);
+  }
   if (lease_ != nullptr) lease_->on_sent(owner_, call.progress.asking);
   // ASKING and CLIENT CACHING each hold for the next command only, so no read can have both.
   const bool cached = call.overrides.cache_ms > 0 && !call.progress.asking;

@@ -28,7 +28,7 @@ bool may_last(setback cause) {
 void dispatcher::on_error_reply(detail::call& call, node& from, std::string_view text) {
   detail::call_progress& progress = call.progress;
   if (progress.lease != nullptr) progress.lease->on_refused(from);
-  const auto cause = classify(text);
+  const auto cause = classify(text, call.command->runs_script());
   if (cause == setback::no_script && call.command->rare() != nullptr &&
       call.command->rare()->script && !progress.with_source) {
     return send_source(call, from);

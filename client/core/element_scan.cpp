@@ -35,10 +35,10 @@ private:
   }
 
   verdict after_page() {
-    if (!fetched_.outcome) return back_off(fetched_.outcome.error());
-    if (cursor_ == "0" && fetched_.outcome->next.text() == "0") return hand_over();
-    const auto nodes = host_.path().table().all_nodes();
-    const auto source = std::ranges::find(nodes, fetched_.answered_by, &node::name);
+    if (!fetched().outcome) return back_off(fetched().outcome.error());
+    if (cursor_ == "0" && fetched().outcome->next.text() == "0") return hand_over();
+    const auto nodes = runner().path().table().all_nodes();
+    const auto source = std::ranges::find(nodes, fetched().answered_by, &node::name);
     if (source == nodes.end()) return fetch();
     awaiting_ = awaiting::run;
     ask_run(**source);
@@ -49,15 +49,15 @@ private:
   verdict after_run() {
     const auto answer = run();
     if (!answer) return back_off(answer.error());
-    const std::string process = answer->empty() ? fetched_.answered_by : *answer;
+    const std::string process = answer->empty() ? fetched().answered_by : *answer;
     if (std::exchange(process_, process) == process) return hand_over();
     cursor_ = "0";
     return fetch();
   }
 
   verdict hand_over() {
-    const std::string& next = fetched_.outcome->next.text();
-    return finish(std::move(fetched_.outcome->items),
+    const std::string& next = fetched().outcome->next.text();
+    return finish(std::move(fetched().outcome->items),
                   next == "0"
                       ? std::string(scan_cursor::end_text)
                       : std::string(element_scan_version) + '/' + next + '/' + process_ + "/.");

@@ -16,7 +16,7 @@ public:
   verdict advance() override {
     if (!asked_) return ask_next();
     const address from = *std::exchange(asked_, std::nullopt);
-    if (paged_ && !fetched_.outcome) return wait(fetched_.outcome.error());
+    if (paged_ && !fetched().outcome) return wait(fetched().outcome.error());
     const auto holdings = holdings_of(from);
     if (!holdings) return wait(holdings.error());
     whereabouts_.insert(holdings->targets.begin(), holdings->targets.end());
@@ -27,7 +27,7 @@ public:
   }
 
 private:
-  const topology& map() const { return *host_.path().table().snapshot(); }
+  const topology& map() const { return *runner().path().table().snapshot(); }
 
   // Servers outside a cluster have no ids.
   std::string name_of(const node_info& info) const {
@@ -81,7 +81,7 @@ private:
 
   // What the node says of itself follows the page on the same connection, and so vouches for it.
   verdict ask_node(const address& endpoint, bool for_page) {
-    node* const target = host_.path().table().find_or_add(endpoint);
+    node* const target = runner().path().table().find_or_add(endpoint);
     if (target == nullptr) return wait({errc::unavailable, "too many nodes are outside the map"});
     asked_ = endpoint;
     paged_ = for_page;
@@ -115,7 +115,7 @@ private:
   }
 
   verdict after_page(const slot_holdings& holdings) {
-    scan_page<std::string>& found = *fetched_.outcome;
+    scan_page<std::string>& found = *fetched().outcome;
     const slot_set counted = so_far_.on_page(holdings, found.next.text());
     if (counted.none()) {
       surveys_ = 0;

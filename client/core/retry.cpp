@@ -2,6 +2,7 @@
 #include "core/retry.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace slotwise::core {
 namespace {
@@ -40,9 +41,22 @@ std::optional<retry_plan> plan_without_deadline(const retry_facts& facts) {
   return std::nullopt;
 }
 
+bool is_in_a_servers_words(std::string_view error_text) noexcept {
+  constexpr std::array<std::string_view, 9> phrases = {
+      "TRYAGAIN Multiple keys request",  " is loading the dataset",
+      " is busy running a script",       "MASTERDOWN Link with ",
+      "CLUSTERDOWN The cluster is down", "CLUSTERDOWN Hash slot not served",
+      "READONLY You can't write",        "READONLY Can not run script",
+      "NOAUTH Authentication required"};
+  const auto is_there = [&](auto phrase) {
+    return error_text.find(phrase) != std::string_view::npos;
+  };
+  return std::ranges::any_of(phrases, is_there);
+}
+
 }  // namespace
 
-std::optional<setback> classify(std::string_view error_text) noexcept {
+std::optional<setback> classify(std::string_view error_text, bool of_script) noexcept {
   // A script passes on the errors of the commands that it calls, and may have written before.
   if (error_text.find(" script: ") != std::string_view::npos) return std::nullopt;
   // What made a node refuse EXEC itself.
@@ -52,6 +66,7 @@ std::optional<setback> classify(std::string_view error_text) noexcept {
   const auto word = error_text.substr(0, error_text.find(' '));
   if (word == "MOVED") return setback::moved;
   if (word == "ASK") return setback::ask;
+  if (of_script && !is_in_a_servers_words(error_text)) return std::nullopt;
   if (word == "TRYAGAIN") return setback::try_again;
   if (word == "LOADING" || word == "BUSY" || word == "MASTERDOWN") return setback::node_busy;
   if (word == "CLUSTERDOWN") return setback::cluster_down;

@@ -22,7 +22,8 @@ enum class setback : std::uint8_t {
 };
 
 /// The setback that a server's error stands for, or nothing if the error is the call's answer.
-std::optional<setback> classify(std::string_view error_text) noexcept;
+/// A script may write and then return any error, so `of_script` believes only a server's own words.
+std::optional<setback> classify(std::string_view error_text, bool of_script = false) noexcept;
 
 struct retry_facts {
   setback cause{};

@@ -57,13 +57,16 @@ protected:
   verdict back_off(const error& cause);
   verdict finish(std::vector<std::string> items, std::string next_cursor);
 
-  detail::procedure& host_;
-  const detail::scan_terms& terms_;
-  detail::step<scan_page<std::string>> fetched_;
+  detail::procedure& runner() const noexcept { return host_; }
+  const detail::scan_terms& wanted() const noexcept { return terms_; }
+  detail::step<scan_page<std::string>>& fetched() noexcept { return fetched_; }
 
 private:
   std::chrono::nanoseconds patience() const;
 
+  detail::procedure& host_;
+  const detail::scan_terms& terms_;
+  detail::step<scan_page<std::string>> fetched_;
   detail::step<std::string> info_;
   unsigned setbacks_ = 0;
   unsigned timeouts_ = 0;

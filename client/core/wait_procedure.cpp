@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 
 wait_procedure::wait_procedure(job& owner, const call_options& chosen, const wait_terms& terms)
     : procedure(owner, row<"WAIT">(), chosen), terms_(terms) {
-  // To the server, zero means for ever.
-  terms_.limit = std::clamp<std::chrono::milliseconds>(terms.limit, 1ms, 24h * 365);
+  constexpr std::chrono::milliseconds for_ever = 24h * 365;
+  terms_.limit = terms.limit == 0ms ? for_ever : std::clamp(terms.limit, 1ms, for_ever);
 }
 
 wait_procedure::~wait_procedure() = default;

@@ -35,6 +35,16 @@ TEST_P(scripts, travel_once_and_keep_their_place_among_other_commands) {
   EXPECT_EQ(calls_of(primary(0), "evalsha"), 1);
 }
 
+TEST_P(scripts, that_write_and_return_what_looks_like_a_refusal_run_once) {
+  auto db = connect(settings);
+  const script refuser("redis.call('INCR', KEYS[1]) return redis.error_reply(ARGV[1])");
+  for (const std::string code : {"BUSY", "TRYAGAIN", "LOADING", "READONLY", "NOAUTH"}) {
+    const auto outcome = db.exec(cmd::eval<reply>(refuser, code, code + " says the script"));
+    EXPECT_TRUE(failed(outcome, errc::server_error, delivery::rejected));
+    EXPECT_TRUE(gave(db.get(code), "1"));
+  }
+}
+
 TEST_P(scripts, are_sent_again_when_the_server_has_forgotten_them) {
   settings.retry_budget = 0;
   settings.retry_reserve = 0;

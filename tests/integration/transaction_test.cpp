@@ -1,4 +1,5 @@
 // MULTI and EXEC, and the WATCH loop.
+#include <slotwise/wait.hpp>
 #include <slotwise/watch.hpp>
 
 #include <atomic>
@@ -219,6 +220,21 @@ TEST_P(watching, refuses_what_it_cannot_guard) {
   EXPECT_TRUE(gave(db.get("b"), std::nullopt));
 }
 
+TEST_P(watching, leaves_nothing_behind_where_discard_and_unwatch_are_denied) {
+  for (local::server* node : cluster().nodes()) {
+    node->call({"ACL", "SETUSER", "least", "on", ">secret", "~*", "+@all", "-discard", "-unwatch"});
+  }
+  settings.auth = credentials("least", "secret");
+  settings.blocking_connections = 1;
+  auto db = connect(settings);
+  db.set("a", "word");
+  ASSERT_TRUE(mentions(db.exec(doubling("a")), "threw"));
+  db.set("a", "1");
+  const auto written = db.exec(cmd::wait(cmd::transaction(cmd::incr("a")), 0, 30s));
+  EXPECT_TRUE(succeeded(written.confirmation));
+  EXPECT_TRUE(gave(db.get("a"), "2"));
+}
+
 TEST_P(watching, fails_whole_when_its_connection_dies) {
   auto db = connect(settings);
   const std::string key = key_in(0);
@@ -228,7 +244,7 @@ TEST_P(watching, fails_whole_when_its_connection_dies) {
   EXPECT_TRUE(failed(outcome, errc::connection_lost));
   EXPECT_EQ(decisions, 1);
   EXPECT_TRUE(gave(db.get(key), "1"));
-  EXPECT_EQ(calls_of(primary(0), "exec"), 0);
+  EXPECT_EQ(calls_of(primary(0), "exec"), 1) << "only the connection's empty trial";
   EXPECT_TRUE(succeeded(db.exec(doubling(key))));
 }
 

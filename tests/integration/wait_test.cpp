@@ -15,7 +15,7 @@ TEST_P(confirmations, come_only_when_the_replica_has_the_write_and_delay_no_othe
   auto db = connect(settings);
   const std::string key = key_in(0);
   replica(0).freeze();
-  auto awaited = db.start(cmd::wait(cmd::incr(key), 1, 30s));
+  auto awaited = db.start(cmd::wait(cmd::incr(key), 1, wait_forever));
   ASSERT_TRUE(eventually([&] { return gave(db.get(key), "1"); }));
 
   const auto hasty = db.exec(cmd::wait(cmd::incr(key), 1, 20ms));
@@ -53,6 +53,10 @@ TEST_P(confirmations, fail_with_the_first_write_that_does) {
       db.exec(cmd::wait(cmd::batch_of(cmd::set("k", "word"), cmd::incr("k")), 1, 30s));
   EXPECT_TRUE(succeeded(std::get<0>(written.outcome)));
   EXPECT_TRUE(failed(written.confirmation, errc::server_error, delivery::rejected));
+
+  SLOTWISE_SKIP_ON_OUR_SERVER("MULTI");
+  const auto inside = db.exec(cmd::wait(cmd::transaction(cmd::incr("k")), 1, 30s));
+  EXPECT_TRUE(failed(inside.confirmation, errc::server_error, delivery::rejected));
 }
 
 TEST_P(confirmations, follow_their_writes_through_a_resharding_and_a_failover) {

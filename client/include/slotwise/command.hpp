@@ -67,6 +67,14 @@ public:
   }
   command route_by(std::string_view key) && { return std::move(route_by(key)); }
 
+  /// For a module's blocking command: gives it a connection of its own, and adds `wait` to its
+  /// timeout. Zero is no limit.
+  command& blocks_for(std::chrono::milliseconds wait) & {
+    request_.block_for(wait);
+    return *this;
+  }
+  command blocks_for(std::chrono::milliseconds wait) && { return std::move(blocks_for(wait)); }
+
   /// Sends it to this node of the topology and no other. A redirect is then an error.
   command& on(address node) & {
     request_.pin_to(std::move(node));

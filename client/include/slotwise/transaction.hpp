@@ -38,11 +38,12 @@ command<std::tuple<result<Ts>...>> transaction(command<Ts>... commands) {
       detail::request::transaction_of(parts));
 }
 
-/// The same for any number of commands. The batch's timeout is kept.
+/// The same for any number of commands. The batch's timeout and trace parent are kept.
 template <class T>
 command<std::vector<result<T>>> transaction(const batch<T>& commands) {
   auto whole = detail::request::transaction_of(detail::access::requests_of(commands));
   whole.overrides.timeout = detail::access::overrides_of(commands).timeout;
+  whole.overrides.trace_parent = detail::access::overrides_of(commands).trace_parent;
   return detail::access::from_sealed<std::vector<result<T>>>(std::move(whole));
 }
 

@@ -48,7 +48,7 @@ private:
 namespace cmd {
 
 /// Runs a command, a transaction or a batch, and then waits until `replicas` replicas of each
-/// primary that took a part have it. `limit`, at least 1 ms, is added to the timeout of `writes`.
+/// primary that took a part have it. `limit` is added to the timeout of `writes`; zero is none.
 template <class Work>
 awaited_writes<Work> wait(Work writes, std::uint32_t replicas, std::chrono::milliseconds limit) {
   return {std::move(writes), {std::nullopt, replicas, limit}};

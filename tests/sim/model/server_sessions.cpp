@@ -26,8 +26,9 @@ bool server::converse(session& client, words command, std::string& out) {
     resp::append_header(out, ':', static_cast<std::int64_t>(call.value_or(0)));
     return true;
   }
-  if (name != "EXEC" && name != "DISCARD" && name != "UNWATCH") return false;
-  name == "EXEC" ? commit(client, out) : void(out += "+OK\r\n");
+  if (name != "EXEC") return false;
+  const bool empty = client.queued && client.queued->empty() && !client.doomed;
+  empty ? void(out += "*0\r\n") : commit(client, out);
   client.queued.reset();
   client.read_for.reset();
   client.watching = client.asking = false;

@@ -190,5 +190,15 @@ TEST(batch, has_a_command_with_its_own_slot_for_each_pair) {
   EXPECT_EQ(requests[1].slot(), slot_of("foo"));
 }
 
+static_assert(!detail::number<unsigned char>, "bytes must not pass for a list of numbers");
+
+TEST(routing_hints, give_a_module_its_own_connection_and_a_cursor_the_primary) {
+  using namespace std::chrono_literals;
+  const auto popping = cmd::call("QUEUE.POP", "jobs").blocks_for(5s);
+  EXPECT_EQ(detail::access::request_of(popping).rare()->blocks_for, 5s);
+  const auto page = cmd::call("SCAN", 0).route_by("k");
+  EXPECT_EQ(detail::access::request_of(page).overrides.read, read_policy::primary);
+}
+
 }  // namespace
 }  // namespace slotwise

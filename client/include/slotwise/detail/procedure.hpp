@@ -131,15 +131,29 @@ private:
   job* round_ = nullptr;
 };
 
-/// The first error among the results of a command or a batch, or null.
+template <class T>
+inline constexpr bool has_results = false;
+template <class T>
+inline constexpr bool has_results<std::vector<result<T>>> = true;
+template <class... Ts>
+inline constexpr bool has_results<std::tuple<result<Ts>...>> = true;
+
+/// The first error among the results of a command, a transaction or a batch, or null.
+template <class T>
+const error* first_error(const std::vector<result<T>>& outcomes);
+template <class... Ts>
+const error* first_error(const std::tuple<result<Ts>...>& outcomes);
+
 template <class T>
 const error* first_error(const result<T>& outcome) {
-  return outcome ? nullptr : &outcome.error();
+  if (!outcome) return &outcome.error();
+  if constexpr (has_results<T>) return first_error(*outcome);
+  return nullptr;
 }
 template <class T>
 const error* first_error(const std::vector<result<T>>& outcomes) {
   for (const result<T>& each : outcomes) {
-    if (!each) return &each.error();
+    if (const error* found = first_error(each)) return found;
   }
   return nullptr;
 }

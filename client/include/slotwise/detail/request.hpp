@@ -32,8 +32,9 @@ namespace slotwise::detail {
 template <class T>
 concept text = std::convertible_to<const T&, std::string_view>;
 
+/// Not a byte, or else a vector of them would be sent as so many decimal numbers.
 template <class T>
-concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char>;
+concept number = std::is_arithmetic_v<T> && sizeof(T) > 1;
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
@@ -147,6 +148,7 @@ public:
   bool is(proto::command_flags any_of) const noexcept { return (flags_ & any_of) != 0; }
   /// Its first word, which it must have.
   std::string_view name() const noexcept;
+  bool runs_script() const noexcept;
   bool has_key() const noexcept { return has_key_; }
   /// Of its first key, on a cluster. The core goes by `call::slot`.
   hash_slot slot() const noexcept { return slot_; }
@@ -174,6 +176,7 @@ public:
 
   void pin_to(address node);
   void route_by(std::string_view key);
+  void block_for(std::chrono::milliseconds wait);
   /// A copy of an unlisted request with the keys and flags that a server gave, unless they are the
   /// guess.
   std::optional<request> described_by(const proto::command_description& description) const;
