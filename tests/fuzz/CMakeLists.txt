@@ -5,7 +5,8 @@
 add_library(slotwise_api_alone STATIC $<TARGET_OBJECTS:slotwise_api>)
 target_include_directories(slotwise_api_alone PUBLIC
   ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/client)
-target_link_libraries(slotwise_api_alone PUBLIC slotwise::proto)
+find_package(OpenSSL 3 REQUIRED)
+target_link_libraries(slotwise_api_alone PUBLIC slotwise::proto PRIVATE OpenSSL::Crypto)
 
 add_library(slotwise_invariants STATIC invariants.cpp resp_text.cpp)
 slotwise_target(slotwise_invariants)

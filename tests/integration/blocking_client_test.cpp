@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <ranges>
 #include <thread>
 
 namespace slotwise {

@@ -87,10 +87,10 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
 TEST(metrics_collector, publishes_the_near_cache) {
   const auto all = std::make_shared<core::stats_registry>(1, 1 << 20);
   core::near_cache& cache = *all->cache();
-  for (const char* key : {"a", "b", "c", "d"}) {
-    auto entry = std::make_shared<core::cache_entry>(key);
+  for (const char* letter : {"a", "b", "c", "d"}) {
+    auto entry = std::make_shared<core::cache_entry>(letter);
     entry->source = std::make_shared<core::cache_source>("a:1");
-    entry->stamp = cache.stamp(key, {}).value();
+    entry->stamp = cache.stamp(letter, {}).value();
     cache.store(std::move(entry));
     cache.count_miss();
   }
