@@ -8,6 +8,8 @@ find_package(GTest REQUIRED)
 #   server                          of slotwise-server; `clients` runs real clients on it
 #   chaos                           reshapes or breaks a real cluster under load
 #   threads                         worth running under ThreadSanitizer
+#   heavy                           too slow to run under AddressSanitizer every time
+#   script                          not a compiled program
 function(slotwise_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "SOURCES;LIBRARIES;LABELS")
   if(NOT arg_TIMEOUT)

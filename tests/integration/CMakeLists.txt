@@ -47,7 +47,7 @@ slotwise_test(reads_test
 slotwise_test(slots_test
   SOURCES redirect_test.cpp refresh_test.cpp slot_map_test.cpp
   LIBRARIES slotwise_client_fixtures
-  LABELS integration)
+  LABELS integration heavy)
 
 slotwise_test(connections_test
   SOURCES bad_link_test.cpp bad_reply_test.cpp connecting_test.cpp refusal_test.cpp
@@ -72,4 +72,4 @@ slotwise_test(push_test
 slotwise_test(chaos_test
   SOURCES chaos_test.cpp
   LIBRARIES slotwise_client_fixtures
-  LABELS chaos)
+  LABELS chaos heavy)

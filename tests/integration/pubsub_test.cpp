@@ -54,23 +54,25 @@ protected:
 SLOTWISE_RUN_ON_BOTH_CLIENTS(pubsub);
 
 TEST_P(pubsub, every_kind_of_topic_is_heard_in_both_protocols) {
-  const std::string binary("a\0\r\nb", 5);
   for (const unsigned protocol : {2U, 3U}) {
+    // The last round's messages may still be on their way to other nodes.
+    const std::string log = "log" + std::to_string(protocol);
+    const std::string binary = std::string("a\0\r\nb", 5) + log;
     settings.protocol = protocol;
     auto db = connect(settings);
     test_subscriber listener(db);
     ASSERT_TRUE(succeeded(
-        listener.subscribe({topic::channel(binary), topic::pattern("log.*"), orders, orders})));
+        listener.subscribe({topic::channel(binary), topic::pattern(log + ".*"), orders, orders})));
 
     ASSERT_TRUE(succeeded(db.exec(cmd::publish(binary, binary))));
     const message classic = listener.receive().value();
     EXPECT_TRUE(classic.topic == topic::channel(binary) && !classic.is_gap());
     EXPECT_EQ(classic.channel + classic.payload, binary + binary);
 
-    ASSERT_TRUE(succeeded(db.exec(cmd::publish("log.disk", ""))));
+    ASSERT_TRUE(succeeded(db.exec(cmd::publish(log + ".disk", ""))));
     const message matched = listener.receive().value();
-    EXPECT_TRUE(matched.topic == topic::pattern("log.*"));
-    EXPECT_EQ(matched.channel + '=' + matched.payload, "log.disk=");
+    EXPECT_TRUE(matched.topic == topic::pattern(log + ".*"));
+    EXPECT_EQ(matched.channel + '=' + matched.payload, log + ".disk=");
 
     EXPECT_TRUE(succeeded(db.exec(cmd::spublish("orders", "1"))));
     EXPECT_TRUE(succeeded(db.exec(cmd::spublish("orders", "2"))));

@@ -5,4 +5,4 @@ endif()
 
 add_test(NAME programs_package_test
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs_test.sh ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(programs_package_test PROPERTIES LABELS package TIMEOUT 600 SKIP_RETURN_CODE 77)
+set_tests_properties(programs_package_test PROPERTIES LABELS script TIMEOUT 600 SKIP_RETURN_CODE 77)

@@ -24,7 +24,7 @@ slotwise_target(slotwise-sim)
 target_link_libraries(slotwise-sim PRIVATE slotwise_simulator)
 
 slotwise_test(sim_random_test SOURCES random_test.cpp LIBRARIES slotwise_simulator LABELS sim)
-slotwise_test(sim_scale_test SOURCES scale_test.cpp LIBRARIES slotwise_simulator LABELS sim)
+slotwise_test(sim_scale_test SOURCES scale_test.cpp LIBRARIES slotwise_simulator LABELS sim heavy)
 slotwise_test(sim_scenario_test
   SOURCES migration_test.cpp push_test.cpp recovery_test.cpp
   LIBRARIES slotwise_simulator

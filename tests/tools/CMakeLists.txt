@@ -20,17 +20,17 @@ slotwise_test(program_test
   LIBRARIES slotwise_test_programs
   LABELS tools)
 
-slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
+slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools heavy)
 
 slotwise_test(drill_scenario_test
   SOURCES drill_scenario_test.cpp
   LIBRARIES slotwise_test_programs slotwise_with_server
-  LABELS server tools)
+  LABELS server tools heavy)
 
 slotwise_test(server_tools_test
   SOURCES our_server_test.cpp
   LIBRARIES slotwise_test_programs slotwise_with_server
-  LABELS server tools)
+  LABELS server tools heavy)
 if(TARGET slotwise-bench)
   target_compile_definitions(server_tools_test PRIVATE SLOTWISE_WITH_BENCH)
   add_dependencies(server_tools_test slotwise-bench)
@@ -39,12 +39,12 @@ endif()
 slotwise_test(server_operations_test
   SOURCES cluster_operations_test.cpp reshaping_test.cpp
   LIBRARIES slotwise_test_programs slotwise_client_fixtures slotwise_with_server
-  LABELS server tools)
+  LABELS server tools heavy)
 target_compile_definitions(server_operations_test PRIVATE
   SLOTWISE_COUNTING_CLIENT="${CMAKE_CURRENT_SOURCE_DIR}/counting_client.js")
 
 if(TARGET slotwise_demo)
-  slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools)
+  slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools heavy)
   target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")
   add_dependencies(examples_test
     blocking coroutine rate_limiter session_store stream_consumer slotwise_demo)
@@ -54,5 +54,5 @@ slotwise_test(watch_test
   SOURCES deployment_test.cpp doctor_test.cpp monitoring_test.cpp top_test.cpp
   LIBRARIES slotwise_test_programs slotwise_client_fixtures slotwise_test_certificates
     slotwise_with_server
-  LABELS server tools)
+  LABELS server tools heavy)
 target_compile_definitions(watch_test PRIVATE SLOTWISE_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -17,6 +17,6 @@ slotwise_test(server_failover_test
 slotwise_test(server_steadiness_test
   SOURCES steadiness_test.cpp
   LIBRARIES slotwise_etcd_cluster slotwise_test_certificates
-  LABELS server threads)
+  LABELS server threads heavy)
 # It saturates the machine.
 set_tests_properties(server_steadiness_test PROPERTIES RUN_SERIAL ON)

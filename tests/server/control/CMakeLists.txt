@@ -18,4 +18,4 @@ slotwise_test(server_control_test
 slotwise_test(server_control_scale_test
   SOURCES scale_test.cpp
   LIBRARIES slotwise_simulated_cluster slotwise_server_etcd slotwise_local
-  LABELS server)
+  LABELS server heavy)

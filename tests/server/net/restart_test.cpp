@@ -147,7 +147,8 @@ TEST(fsync_always, acknowledges_nothing_once_a_write_to_the_device_has_failed) {
       client.pipeline({{"SET", "a", "1"}, {"GET", key_of(0)}, {"GET", "a"}, {"FLUSHALL"}});
   EXPECT_TRUE(has(replies[0], "-MISCONF "));
   EXPECT_EQ(replies[1], bulk(value_of(0, 10)));
-  EXPECT_TRUE(has(replies[2], "-MISCONF "));
+  // Absent, if a write of the store's own met the limit first.
+  EXPECT_TRUE(replies[2] == "$-1\r\n" || has(replies[2], "-MISCONF ")) << replies[2];
   EXPECT_TRUE(has(replies[3], "-MISCONF "));
   EXPECT_EQ(node.stop(), 1);
   node.restart();

@@ -231,7 +231,7 @@ TEST_F(with_a_topology_file, a_slot_that_leaves_and_returns_still_has_its_keys) 
 TEST_F(with_a_topology_file, a_bad_file_is_refused_and_the_old_one_kept) {
   const std::string before = node->call({"CLUSTER", "NODES"}).text;
   describe(6, R"(["0-9000"])", R"(["9000-16383"])");
-  reload_and_see(file + ": shards[1].slots: slot 9000 is already in shards[0]");
+  reload_and_see(file + ": line 1, column 108: shards[1].slots: slot 9000 is already in shards[0]");
   describe(4, R"(["0-16383"])", "[]");
   reload_and_see("4 is older than the 5 in use");
   std::filesystem::remove(file);

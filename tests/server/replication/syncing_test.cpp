@@ -88,8 +88,8 @@ TEST_F(syncing, in_full_takes_far_less_memory_than_the_data) {
 }
 
 TEST_F(syncing, in_full_finishes_once_although_writes_outrun_it) {
-  start(0, {0}, {.flags = {"--repl-backlog", "1MiB"}}).fill(2000, 4 * kib);
-  start(1, {0, 1}).call({"FAULT", "DISK-LATENCY", "5", "FOR", "600000"});
+  start(0, {0}, {.flags = {"--repl-backlog", "1MiB"}}).fill(6000, 4 * kib);
+  start(1, {0, 1}).call({"FAULT", "DISK-LATENCY", "20", "FOR", "600000"});
   raw_client writer = node(0).connect();
   std::atomic<std::size_t> written = 0;
   repeating load(1, [&](std::size_t) {
@@ -102,7 +102,7 @@ TEST_F(syncing, in_full_finishes_once_although_writes_outrun_it) {
   ASSERT_TRUE(shows(1, "master_sync_in_progress", "0"));
   EXPECT_EQ(node(0).number("sync_full"), 1U);
   load.stop();
-  EXPECT_GT((written - at_start) * 64 * kib, 2 * mib);
+  EXPECT_GT((written - at_start) * 64 * kib, mib) << "more than the backlog holds";
   EXPECT_TRUE(becomes_a_copy(1));
 }
 
