@@ -42,6 +42,9 @@ TEST_F(cluster_up, returns_with_every_replica_in_sync_and_listed_everywhere) {
 
   const json report = json::parse(started.output);
   EXPECT_EQ(report["url"].get<std::string>() + "\n", local::read_file(directory / "slotwise.url"));
+  const std::string scraping = local::read_file(report["scrape_config"].get<std::string>());
+  EXPECT_TRUE(contains(scraping, "job_name: slotwise-client"));
+  EXPECT_FALSE(contains(scraping, "job_name: slotwise-server"));
   for (const json& shard : report["topology"]["shards"]) {
     std::set<std::string> zones{shard["primary"]["zone"].get<std::string>()};
     for (const json& replica : shard["replicas"]) zones.insert(replica["zone"]);

@@ -92,23 +92,21 @@ void start(const cluster_up_arguments& arguments, const local::engine& engine,
   const auto map = client::connect(url)->topology();
   if (stop.happened()) throw local::failure("interrupted, so the nodes were stopped again");
   directory.record(url, cluster.meta());
-  if (engine.is_slotwise()) write_scrape_config(arguments.directory, cluster);
+  write_scrape_config(arguments.directory, cluster, engine);
 
   if (arguments.json) {
-    print_json(
-        {{"url", url},
-         {"engine", engine.name()},
-         {"meta", json_or_null(cluster.meta())},
-         {"scrape_config",
-          engine.is_slotwise() ? json(scrape_config_in(arguments.directory).string()) : json()},
-         {"topology", json_topology(*map)}});
+    print_json({{"url", url},
+                {"engine", engine.name()},
+                {"meta", json_or_null(cluster.meta())},
+                {"scrape_config", scrape_config_in(arguments.directory).string()},
+                {"topology", json_topology(*map)}});
   } else {
     print_topology(*map);
     print_line(fmt::format("\n{} is serving at {}", engine.name(), url));
     if (!cluster.meta().empty()) print_line("Its etcd is at " + cluster.meta());
-    if (engine.is_slotwise()) {
-      print_line("To collect its metrics:\n  " + escaped(prometheus_command(arguments.directory)));
-    }
+    print_line(fmt::format("To collect {} metrics:\n  {}",
+                           engine.is_slotwise() ? "its" : "its clients'",
+                           escaped(prometheus_command(arguments.directory))));
   }
   cluster.release();
 }

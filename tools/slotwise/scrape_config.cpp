@@ -12,7 +12,7 @@
 namespace slotwise::program {
 namespace {
 
-constexpr std::string_view before_the_nodes =
+constexpr std::string_view up_to_the_clients =
     R"(# Written anew by each `slotwise cluster up`. Paths start at this file's directory.
 global:
   scrape_interval: 2s
@@ -26,7 +26,9 @@ scrape_configs:
   - job_name: slotwise-client
     file_sd_configs:
       - files: [clients.yml]
+)";
 
+constexpr std::string_view before_the_nodes = R"(
   - job_name: slotwise-server
     static_configs:
       - targets:
@@ -48,11 +50,15 @@ std::filesystem::path scrape_config_in(const std::filesystem::path& directory) {
   return directory / "slotwise.prometheus.yml";
 }
 
-void write_scrape_config(const std::filesystem::path& directory, const local::cluster& cluster) {
-  std::string text(before_the_nodes);
-  for (const local::server* node : cluster.nodes()) {
-    text += fmt::format("          - {}  # {}\n", node->metrics_address().to_string(),
-                        node->address().to_string());
+void write_scrape_config(const std::filesystem::path& directory, const local::cluster& cluster,
+                         const local::engine& engine) {
+  std::string text(up_to_the_clients);
+  if (engine.is_slotwise()) {
+    text += before_the_nodes;
+    for (const local::server* node : cluster.nodes()) {
+      text += fmt::format("          - {}  # {}\n", node->metrics_address().to_string(),
+                          node->address().to_string());
+    }
   }
   local::write_file(scrape_config_in(directory), text);
 }
