@@ -152,6 +152,26 @@ report report_on(const plan& drill, std::size_t sick) {
   return found;
 }
 
+TEST(verdict, needs_a_takeover_that_the_drill_did_not_force_and_says_what_went_unchecked) {
+  const plan drill({.load = {.rate = 100},
+                    .steps = {on_shard(1, {1s, 2s})},
+                    .objectives = {{.shards = shard_group::all, .when = {1s, 2s}, .exempt = {0}}},
+                    .takeovers = {1},
+                    .unchecked = {"Takeover was not checked for shard 0."}},
+                   two_shards());
+  report found = report_on(drill, 0);
+  found.failovers.emplace();
+  EXPECT_FALSE(found.passed());
+  found.failovers->push_back({.shard = 1, .forced = true});
+  const std::string page = html_page(found);
+  for (const char* part : {"<b>FAIL</b>", "No replica was seen to take over shard 1",
+                           "the drill forced", "Takeover was not checked for shard 0."}) {
+    EXPECT_NE(page.find(part), std::string::npos) << part;
+  }
+  found.failovers->front().forced = false;
+  EXPECT_TRUE(found.passed());
+}
+
 TEST(page, shows_every_name_as_text) {
   const std::string name = "<b x='\"&\x1b\xff";
   const topology map(

@@ -1,5 +1,6 @@
 // The built-in scenarios on real clusters: that each does what it says, and leaves no trace.
 // Whether an objective is met is a matter of speed, so these ask for 0%.
+#include <algorithm>
 #include <csignal>
 #include <map>
 #include <memory>
@@ -144,6 +145,23 @@ TEST_F(scenario_on_valkey, lost_zone_freezes_its_nodes_for_longer_than_a_failove
   EXPECT_GT(report["objectives"][1]["begin_ms"], 300'000);
 }
 
+TEST_F(scenario_on_valkey, lost_zone_exempts_only_the_shard_that_it_holds_whole) {
+  const local::cluster& nodes = cluster().nodes;
+  std::string zones = nodes.replica(0).address().to_string() + "=lost";
+  for (const std::size_t shard : {0U, 1U}) {
+    zones += "," + nodes.primary(shard).address().to_string() + "=lost";
+  }
+  background_program running({"slotwise", "drill", nodes.url() + "?timeout=30s&zones=" + zones,
+                              "--scenario=lost-zone", "--zone=lost", "--json", "--rate=50"});
+  const pid_t struck = std::stoi(local::read_file(nodes.primary(1).directory() / local::pid_file));
+  ASSERT_TRUE(local::eventually([&] { return process_state(struck) == 'T'; }));
+  running.signal(SIGINT);
+  const json report = json::parse(running.finish().output);
+  EXPECT_EQ(report["objectives"][1]["exempt_shards"], json::array({0}));
+  EXPECT_EQ(report["unchecked"],
+            json::array({"Takeover was not checked for shard 0: all its copies are struck."}));
+}
+
 TEST_F(scenario_on_valkey, resharding_moves_slots_away_and_back) {
   cluster().expect_slots_to_go_and_return();
 }
@@ -159,8 +177,13 @@ TEST_F(scenario_on_valkey, killed_primary_returns_with_its_keys_and_says_how_to_
   local::server& replica = cluster().nodes.replica(0);
   ASSERT_TRUE(local::eventually([&] { return replica.call({"DBSIZE"}).integer == keys; }));
 
+  primary.call({"CONFIG", "SET", "slowlog-max-len", "77"});
+
   const json report = cluster().report_of("killed-primary");
+  EXPECT_EQ(report["failovers"][0]["forced"], true);
+  EXPECT_TRUE(contains(report["unchecked"].dump(), "not checked: the fault is too short"));
   EXPECT_NE(primary.info("run_id"), run);
+  EXPECT_EQ(primary.call({"CONFIG", "GET", "slowlog-max-len"})[1].text, "77");
   EXPECT_FALSE(leads(primary));
   EXPECT_TRUE(local::eventually([&] { return cluster().keys_in(0) == keys; }));
   const std::string node = primary.address().to_string();
@@ -190,6 +213,7 @@ TEST_F(scenario_on_valkey, on_a_terminal_it_offers_to_fail_back) {
           cluster().scratch.path() / "answer")
           .finish();
   EXPECT_TRUE(exited_with(ran, 0));
+  EXPECT_TRUE(contains(ran.output, "No replica took over shard 2 by itself, so the drill forced"));
   EXPECT_TRUE(contains(ran.output, "Fail back now? [y/N]"));
   EXPECT_TRUE(contains(ran.output, "Shard 2 has failed back"));
   EXPECT_TRUE(leads(cluster().nodes.primary(2)));
@@ -205,6 +229,13 @@ TEST_F(scenario_on_valkey, a_node_that_it_could_not_start_again_is_not_killed) {
   std::filesystem::rename(record.string() + ".away", record);
   EXPECT_TRUE(exited_with(refused, 1));
   EXPECT_TRUE(contains(refused.errors, "was not started by your `slotwise cluster up`"));
+
+  primary.call({"ACL", "SETUSER", "default", "-config|rewrite"});
+  const auto unsaved =
+      background_program(cluster().command("killed-primary", {"--shard=1"})).finish();
+  primary.call({"ACL", "SETUSER", "default", "+@all"});
+  EXPECT_TRUE(exited_with(unsaved, 1));
+  EXPECT_TRUE(contains(unsaved.errors, "let it do CONFIG REWRITE"));
   EXPECT_EQ(primary.info("run_id"), run);
 }
 
@@ -290,6 +321,33 @@ TEST_F(scenario_on_ours, killed_primary_returns_on_ctrl_c_and_is_failed_back_to)
                                                    shared->nodes.meta());
   EXPECT_NE(primary.info("run_id"), run);
   EXPECT_TRUE(local::eventually([&] { return shared->layout() == before; }));
+}
+
+TEST_F(scenario_on_ours, a_failed_replica_excuses_no_takeover_and_ctrl_c_ends_the_wait_for_a_node) {
+  // Nothing after this could count on the cluster.
+  const std::unique_ptr<scenario_cluster> spent = std::move(shared);
+  local::cluster& nodes = spent->nodes;
+  ASSERT_EQ(::kill(nodes.replica(1).pid(), SIGKILL), 0);
+  const auto is_unlisted = [&](local::server* node) {
+    return node == &nodes.replica(1) || node->call({"CLUSTER", "SLOTS"})[1].elements.size() == 3;
+  };
+  ASSERT_TRUE(
+      local::eventually([&] { return std::ranges::all_of(nodes.nodes(), is_unlisted); }, 2min));
+
+  // Shard 1's primary is in this zone.
+  background_program running(spent->command("lost-zone", {"--zone=az-b", "--json", "--rate=50"}));
+  const pid_t primary = nodes.primary(1).pid();
+  ASSERT_TRUE(local::eventually([&] { return process_state(primary) == 'T'; }));
+  ASSERT_EQ(::kill(primary, SIGKILL), 0);
+  running.signal(SIGINT);
+  running.wait_for_errors("to rejoin its shard; Ctrl-C ends the wait");
+  running.signal(SIGINT);
+  const auto asked = std::chrono::steady_clock::now();
+  const json report = json::parse(running.finish().output);
+  EXPECT_LT(std::chrono::steady_clock::now() - asked, 110s) << "it would wait for two minutes";
+  EXPECT_TRUE(contains(report["problems"].dump(), "has not rejoined"));
+  EXPECT_EQ(report["objectives"][1]["shards"], "target");
+  EXPECT_EQ(report["unchecked"], json::array());
 }
 
 }  // namespace

@@ -81,6 +81,14 @@ TEST_F(drill, a_busy_script_slows_its_shard) {
   const json report = report_of({"--fault", "busy"});
   const json& p99 = report["contenders"][0]["during_fault"]["target"]["p99_ms"];
   EXPECT_TRUE(p99.is_null() || p99 > 100) << p99;
+  EXPECT_TRUE(
+      contains(run_slotwise({"cli", url(), "--node", cluster().primary(1).address().to_string(),
+                             "SLOWLOG", "GET", "128"})
+                   .output,
+               "EVAL"));
+  const auto seen = run_slotwise({"top", url(), "--interval=100ms", "--json"});
+  EXPECT_TRUE(exited_with(seen, 0));
+  EXPECT_FALSE(contains(seen.output, "EVAL")) << "the drill's scripts are nobody's problem";
 }
 
 TEST_F(drill, a_delay_slows_its_shard_for_blocking_threads) {
@@ -148,7 +156,7 @@ TEST_F(drill, a_file_has_steps_and_objectives_of_its_own_and_its_names_stay_text
   const local::temporary_directory scratch;
   const std::string file = scratch.path() / "two steps.json";
   local::write_file(file, R"({"version": 1, "name": "<i>\u001b[2J", "load": {"rate": 100},
-    "steps": [{"at": "0s", "for": "400ms", "fault": "disconnect", "node": "all"},
+    "steps": [{"at": "0s", "for": "400ms", "fault": "disconnect", "zone": "az-a"},
               {"at": "400ms", "for": "600ms", "fault": "write-pause", "zone": "az-c"}],
     "objectives": [{"shards": "all", "percent": 0, "until": "3s"},
                    {"shards": "target", "percent": 0, "p99": "1us"}]})");
@@ -170,6 +178,21 @@ TEST_F(drill, a_file_has_steps_and_objectives_of_its_own_and_its_names_stay_text
                file + ": line 2, column 1: steps[1]: the fault stall needs slotwise-server"));
   EXPECT_EQ(refused.output, "");
   EXPECT_EQ(key_count(), 0);
+}
+
+TEST_F(drill, a_step_that_the_one_before_leaves_no_time_is_an_error) {
+  const local::temporary_directory scratch;
+  const std::string file = scratch.path() / "crowded.json";
+  // A node is paused for at least two slices of 100 ms.
+  local::write_file(file, R"({"version": 1, "steps": [
+    {"at": "0s", "for": "100ms", "fault": "pause", "shard": 0},
+    {"at": "100ms", "for": "100ms", "fault": "none", "shard": 0}]})");
+  const auto ran = run_slotwise({"drill", url(), "--scenario", file, "--no-load"});
+  EXPECT_TRUE(exited_with(ran, 1));
+  EXPECT_TRUE(contains(ran.output, "ERROR: the fault none at"));
+  EXPECT_TRUE(contains(ran.output, "leave more room between the steps"));
+  EXPECT_TRUE(contains(ran.output, "ends    Shard 0 ("));
+  EXPECT_FALSE(contains(ran.output, "left alone for 100 ms"));
 }
 
 TEST_F(drill, a_failover_is_warned_of_and_reported) {

@@ -31,11 +31,14 @@ background_program::background_program(words arguments, const words& environment
                              .errors = files_.path() / "errors"});
 }
 
-void background_program::wait_for_output(std::string_view text) const {
-  const auto output = [&] { return local::read_file(files_.path() / "output"); };
-  if (local::eventually([&] { return contains(output(), text); }, std::chrono::minutes(1))) return;
+void background_program::wait_for(std::string_view stream, std::string_view text) const {
+  const auto printed = [&](std::string_view name) {
+    return local::read_file(files_.path() / name);
+  };
+  if (local::eventually([&] { return contains(printed(stream), text); }, std::chrono::minutes(1)))
+    return;
   throw std::runtime_error("the program did not print '" + std::string(text) + "', but:\n" +
-                           output() + local::read_file(files_.path() / "errors"));
+                           printed("output") + printed("errors"));
 }
 
 local::finished_process background_program::finish() {

@@ -32,7 +32,8 @@ public:
                               const std::filesystem::path& input = {});
 
   /// Throws if it does not print `text` in good time.
-  void wait_for_output(std::string_view text) const;
+  void wait_for_output(std::string_view text) const { wait_for("output", text); }
+  void wait_for_errors(std::string_view text) const { wait_for("errors", text); }
 
   void signal(int number) { process_.signal(number); }
 
@@ -40,6 +41,8 @@ public:
   local::finished_process finish();
 
 private:
+  void wait_for(std::string_view stream, std::string_view text) const;
+
   local::temporary_directory files_;
   local::process process_;
 };

@@ -66,6 +66,14 @@ TEST(top, shows_where_the_load_is_and_which_node_is_frozen) {
     EXPECT_TRUE(seen["nodes"][3]["lag_bytes"].is_number());
     if (counts_slots) {
       EXPECT_EQ(seen["hot_slots"][0]["slot"], to_index(slot_of("foo")));
+      const auto was_asked = [&] {
+        return contains(cluster.replica(1).call({"INFO", "commandstats"}).text, "slot-stats");
+      };
+      EXPECT_FALSE(was_asked()) << "the replica has served no read";
+      cluster.replica(1).call({"READONLY"});
+      cluster.replica(1).try_call({"GET", "foo"});
+      run_top(url("30s"));
+      EXPECT_TRUE(was_asked());
     }
 
     local::server& frozen = cluster.primary(0);
@@ -119,6 +127,22 @@ TEST_F(top_on_one_server, prints_as_many_reports_as_are_asked_for_or_until_it_is
   endless.wait_for_output("commands/s");
   endless.signal(SIGINT);
   EXPECT_TRUE(exited_with(endless.finish(), 0));
+}
+
+TEST_F(top_on_one_server, prints_plain_text_from_the_background_of_a_terminal) {
+  const auto terminal = local::find_program("script");
+  if (!terminal) return go_without("needs script, of bsdutils");
+  // `timeout` makes a process group of its own, unless the shell gives its place to it.
+  const auto ran =
+      background_program(
+          {*terminal, "-qec", R"(timeout -s KILL 120 "$TOP" top "$URL" --interval 100ms; exit $?)",
+           "/dev/null"},
+          {"SHELL=/bin/sh", "TERM=xterm", "TOP=" + (bin_directory() / "slotwise").string(),
+           "URL=" + url})
+          .finish();
+  EXPECT_TRUE(exited_with(ran, 0));
+  EXPECT_TRUE(contains(ran.output, "commands/s"));
+  EXPECT_FALSE(contains(ran.output, "\x1b[?1049h"));
 }
 
 /// A terminal, from the side of its user.

@@ -140,7 +140,7 @@ void carry_out(const drill_arguments& arguments, drill::drilled_cluster& cluster
     if (!arguments.json) print_heading(found);
     runner.run(faults, stop, !arguments.json);
   }
-  find_failovers(cluster, found);
+  find_failovers(cluster, found, stop);
 }
 
 }  // namespace
@@ -163,11 +163,11 @@ exit_status run(const drill_arguments& arguments) {
   std::optional<report_file> file;
   carry_out(arguments, cluster, found, file, stop);
   // Before anything is printed, which fails if the terminal has gone.
-  if (wanted.fail_back) fail_back(cluster, found);
+  if (wanted.fail_back) fail_back(cluster, found, stop);
   if (!arguments.json) {
     print_findings(found);
     if (!wanted.fail_back && operator_wants_fail_back(cluster, found, stop))
-      fail_back(cluster, found);
+      fail_back(cluster, found, stop);
     print_conclusion(found);
   } else {
     print_as_json(found);

@@ -19,10 +19,16 @@ interruption::interruption() {
 
 interruption::~interruption() {
   // A second Ctrl-C during the clean-up must not cut off the report of the first.
-  const timespec at_once{};
-  while (sigtimedwait(&held_, nullptr, &at_once) > 0) {
-  }
+  happened_anew();
   pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+}
+
+bool interruption::happened_anew() {
+  const timespec at_once{};
+  bool found = false;
+  while (sigtimedwait(&held_, nullptr, &at_once) > 0) found = true;
+  happened_ = happened_ || found;
+  return found;
 }
 
 bool interruption::wait_until(std::chrono::steady_clock::time_point time) {

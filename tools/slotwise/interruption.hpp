@@ -20,6 +20,9 @@ public:
 
   bool happened() { return wait_until({}); }
 
+  /// Whether a signal has come that no call has found yet, such as a second Ctrl-C.
+  bool happened_anew();
+
 private:
   sigset_t held_{};
   sigset_t before_{};

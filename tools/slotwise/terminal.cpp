@@ -1,6 +1,8 @@
 // Writing text for people, such that nothing a server or a user supplied can steer the terminal.
 #include "terminal.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -62,6 +64,11 @@ std::string escaped_lines(std::string_view bytes) {
 }
 
 std::string in_quotes(std::string_view bytes) { return '"' + escape(bytes, "\"\\") + '"'; }
+
+bool is_in_background(int descriptor) noexcept {
+  const pid_t foreground = ::tcgetpgrp(descriptor);
+  return foreground > 0 && foreground != ::getpgrp();
+}
 
 void print_line(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||

@@ -15,6 +15,9 @@ struct styled_line {
   line_style style = line_style::plain;
 };
 
+/// Whether `descriptor` is a terminal that would stop this process for reading or setting it up.
+bool is_in_background(int descriptor) noexcept;
+
 bool is_utf8(std::string_view bytes) noexcept;
 
 /// `bytes` with control characters and whatever is not UTF-8 spelt as `\n`, `\t` or `\xNN`.

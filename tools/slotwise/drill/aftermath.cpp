@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
 
 #include <fmt/core.h>
@@ -32,8 +33,19 @@ bool has_its_place(drilled_cluster& cluster, const address& node, const topology
          cluster.control()->del(absent_key_in(*its, map));
 }
 
-/// Gives a node that does not get there in good time, if any.
-std::optional<address> await_places(drilled_cluster& cluster, const std::set<address>& nodes) {
+/// As comes_true, but a signal that is new ends the wait too.
+bool comes_true_unless(interruption& stop, const std::function<bool()>& condition, duration limit) {
+  bool holds = false;
+  const auto is_over = [&] {
+    holds = condition();
+    return holds || stop.happened_anew();
+  };
+  return comes_true(is_over, limit) && holds;
+}
+
+/// Gives a node that does not get there in good time, or before the next signal, if any.
+std::optional<address> await_places(drilled_cluster& cluster, const std::set<address>& nodes,
+                                    interruption& stop) {
   auto missing = nodes.begin();
   const auto all_placed = [&] {
     const auto map = cluster.map_now();
@@ -42,8 +54,9 @@ std::optional<address> await_places(drilled_cluster& cluster, const std::set<add
     return missing == nodes.end();
   };
   if (nodes.empty() || comes_true(all_placed, 3s)) return std::nullopt;
-  print_notice(fmt::format("waiting for {} to rejoin its shard", missing->to_string()));
-  if (comes_true(all_placed, longest_recovery)) return std::nullopt;
+  print_notice(fmt::format("waiting up to {} for {} to rejoin its shard; Ctrl-C ends the wait",
+                           format_duration(longest_recovery), missing->to_string()));
+  if (comes_true_unless(stop, all_placed, longest_recovery)) return std::nullopt;
   return *missing;
 }
 
@@ -78,7 +91,8 @@ std::string fail_back_command(drilled_cluster& cluster, const address& node) {
   return line;
 }
 
-void promote(drilled_cluster& cluster, const node_info& node) {
+void promote(drilled_cluster& cluster, const node_info& node, interruption& stop) {
+  print_notice("failing back to " + node.endpoint.to_string());
   if (cluster.is_slotwise()) {
     local::cluster_keys keys = cluster.controller("failing back");
     return keys.carry_out({.kind = control::request_kind::failover,
@@ -92,6 +106,7 @@ void promote(drilled_cluster& cluster, const node_info& node) {
     const auto asked = cluster.ask(node.endpoint, cmd::call<void>("CLUSTER", "FAILOVER"));
     if (!asked) cause = asked.error().message();
     if (comes_true([&] { return cluster.is_primary(node.endpoint); }, asked ? 6s : 1s)) return;
+    if (stop.happened_anew()) throw std::runtime_error("interrupted before it was promoted");
   }
   throw std::runtime_error("it was not promoted: " + cause);
 }
@@ -109,12 +124,12 @@ std::string read_answer(interruption& stop) {
 
 }  // namespace
 
-void find_failovers(drilled_cluster& cluster, report& found) {
+void find_failovers(drilled_cluster& cluster, report& found, interruption& stop) {
   std::set<address> struck;
   for (const planned_step& each : found.drill.steps) {
     if (find_fault(each.fault)->risks_failover) struck.insert(each.nodes.begin(), each.nodes.end());
   }
-  if (const auto missing = await_places(cluster, struck)) {
+  if (const auto missing = await_places(cluster, struck, stop)) {
     found.problems.push_back(missing->to_string() + " has not rejoined its shard yet: see its log");
   }
   const auto now = cluster.map_now();
@@ -124,6 +139,7 @@ void find_failovers(drilled_cluster& cluster, report& found) {
     const shard* const is = now->owner(was.slots.front().first);
     if (is != nullptr && is->primary.endpoint != was.primary.endpoint) {
       changes.push_back({number, was.primary.endpoint, is->primary.endpoint});
+      changes.back().forced = cluster.was_forced_out(was.primary.endpoint);
       if (found.drill.is_target[number]) {
         changes.back().command = fail_back_command(cluster, was.primary.endpoint);
       }
@@ -132,13 +148,13 @@ void find_failovers(drilled_cluster& cluster, report& found) {
   }
 }
 
-void fail_back(drilled_cluster& cluster, report& found) {
+void fail_back(drilled_cluster& cluster, report& found, interruption& stop) {
   if (!found.failovers) return;
   for (failover& change : *found.failovers) {
     if (change.command.empty()) continue;
     try {
-      promote(cluster, found.drill.map.shards()[change.shard].primary);
-      if (const auto missing = await_places(cluster, {change.from, change.to})) {
+      promote(cluster, found.drill.map.shards()[change.shard].primary, stop);
+      if (const auto missing = await_places(cluster, {change.from, change.to}, stop)) {
         throw std::runtime_error(missing->to_string() + " has not found its place yet");
       }
       change.failed_back = true;
@@ -153,7 +169,7 @@ bool operator_wants_fail_back(drilled_cluster& cluster, const report& found, int
   const cluster_flags& flags = cluster.controller_flags();
   const bool can = !cluster.is_slotwise() || !flags.meta.empty() || !flags.directory.empty();
   const bool attended = ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0 &&
-                        ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();
+                        !is_in_background(STDIN_FILENO);
   const auto is_ours = [](const failover& change) { return !change.command.empty(); };
   if (!can || !attended || stop.happened() || !found.failovers ||
       std::ranges::none_of(*found.failovers, is_ours)) {

@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <optional>
+#include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -109,21 +112,55 @@ step step_of(const built_in& chosen, const settings& wanted, drilled_cluster& cl
   return only;
 }
 
-/// By when a replica should serve in place of every primary that `only` takes away, if one can.
-std::optional<duration> takeover_time(const step& only, drilled_cluster& cluster) {
+/// What can be asked of the shards whose primaries a step takes away.
+struct succession {
+  std::optional<duration> time;       ///< By when their replicas should serve, if any should.
+  std::vector<std::size_t> expected;  ///< Those with a replica that the step spares.
+  std::vector<std::size_t> heirless;
+  std::vector<std::string> unchecked;
+};
+
+succession succession_after(const step& only, const settings& wanted, drilled_cluster& cluster) {
   using namespace std::chrono_literals;
-  const auto is_spared = [&](const node_info& node) { return !strikes(only, cluster.map(), node); };
-  bool needed = false;
-  for (const shard& each : cluster.map().shards()) {
-    if (is_spared(each.primary)) continue;
-    if (std::ranges::none_of(each.replicas, is_spared)) return std::nullopt;
-    needed = true;
+  const auto not_checked = [](std::string_view why) {
+    return succession{.unchecked = {fmt::format("Takeover was not checked: {}.", why)}};
+  };
+  if (!find_fault(only.fault)->risks_failover) {
+    return not_checked(fmt::format("the fault {} causes no failover", only.fault));
   }
-  if (!needed || !find_fault(only.fault)->risks_failover) return std::nullopt;
+  const auto is_spared = [&](const node_info& node) { return !strikes(only, cluster.map(), node); };
+  succession found;
+  for (std::size_t number = 0; number < cluster.map().shards().size(); ++number) {
+    const shard& each = cluster.map().shards()[number];
+    if (is_spared(each.primary)) continue;
+    // A replica that is down already excuses nothing: to find that out is what a drill is for.
+    if (std::ranges::any_of(each.replicas, is_spared) || cluster.has_unlisted_replica(each)) {
+      found.expected.push_back(number);
+      continue;
+    }
+    found.heirless.push_back(number);
+    found.unchecked.push_back(
+        fmt::format("Takeover was not checked for shard {}: {}.", number,
+                    each.replicas.empty() ? "it has no replica" : "all its copies are struck"));
+  }
+  if (found.expected.empty()) {
+    return found.heirless.empty() ? not_checked("no primary is struck") : found;
+  }
   const auto rule = cluster.failover_rule();
-  if (!rule) return std::nullopt;
+  if (!rule && wanted.no_load) return found;
+  if (!rule) {
+    throw std::runtime_error(
+        "no replica can take over, since this cluster runs on a topology file: put it on etcd, or "
+        "choose --scenario frozen-node, a scenario file or --no-load");
+  }
   // Time to notice, to agree and to vote, and for clients to learn the outcome.
-  return std::chrono::ceil<std::chrono::seconds>((rule->likely() * 3 / 2) + 4s);
+  found.time = std::chrono::ceil<std::chrono::seconds>((rule->likely() * 3 / 2) + 4s);
+  if (wanted.given.contains("--for") && only.when.length() < *found.time + 1s) {
+    return not_checked(
+        fmt::format("the fault is too short for one, so leave out --for or give it at least {}",
+                    format_duration(*found.time + 1s)));
+  }
+  return found;
 }
 
 }  // namespace
@@ -163,25 +200,30 @@ scenario built_in_scenario(const settings& wanted, drilled_cluster& cluster) {
   using namespace std::chrono_literals;
   const built_in& chosen = *find_built_in(wanted.scenario);
   step only = step_of(chosen, wanted, cluster);
-  const auto takeover = chosen.expects_failover ? takeover_time(only, cluster) : std::nullopt;
+  const succession heirs =
+      chosen.expects_failover ? succession_after(only, wanted, cluster) : succession();
+  const std::optional<duration> takeover = heirs.time;
   if (takeover && !wanted.given.contains("--for")) only.when.end = lead_in + *takeover + 1s;
 
   const bool spares_a_shard = std::ranges::any_of(cluster.map().shards(), [&](const shard& each) {
     return !strikes(only, cluster.map(), each.primary);
   });
   const bool harmless = only.fault == "reshard" || only.fault == "disconnect";
-  const bool takes_over = takeover && only.when.length() >= *takeover + 1s;
   scenario made{.name = std::string(chosen.name),
                 .description = std::string(chosen.description),
                 .load = {.write_percent = chosen.write_percent},
                 .steps = {only}};
-  if (spares_a_shard || !takes_over) {
+  if (!wanted.no_load) made.unchecked = heirs.unchecked;
+  if (spares_a_shard || !takeover) {
     made.objectives.push_back(
         {harmless ? shard_group::all : shard_group::healthy, only.when, wanted.objective_percent});
   }
-  if (takes_over) {
-    made.objectives.push_back(
-        {shard_group::target, {lead_in + *takeover, only.when.end}, wanted.objective_percent});
+  if (takeover) {
+    made.objectives.push_back({.shards = shard_group::target,
+                               .when = {lead_in + *takeover, only.when.end},
+                               .percent = wanted.objective_percent,
+                               .exempt = heirs.heirless});
+    if (!wanted.no_load) made.takeovers = heirs.expected;
   }
   return made;
 }

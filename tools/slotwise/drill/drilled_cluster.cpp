@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <thread>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -16,6 +17,7 @@
 
 #include "cluster/access.hpp"
 #include "drill/plan.hpp"
+#include "survey/slow_log.hpp"
 #include "this_machine.hpp"
 
 namespace slotwise::program::drill {
@@ -29,7 +31,7 @@ options patient(const options& load) {
   control.auth = load.auth;
   control.tls = load.tls;
   control.database = load.database;
-  control.name = load.name;
+  control.name = drill_client_name;
   control.protocol = load.protocol;
   control.sharding = load.sharding;
   control.ketama = load.ketama;
@@ -130,6 +132,24 @@ bool drilled_cluster::is_primary(const address& node) {
 
 bool drilled_cluster::is_in_step(const address& node) {
   return info(node, "replication", "master_link_status") == "up" || is_primary(node);
+}
+
+bool drilled_cluster::has_unlisted_replica(const shard& copies) {
+  if (!map_->clustered()) return false;
+  const auto members =
+      ask(copies.primary.endpoint,
+          cmd::call<std::vector<std::string>>("CLUSTER", "REPLICAS", copies.primary.id.text));
+  return members && members->size() > copies.replicas.size();
+}
+
+void drilled_cluster::note_forced_failover(const address& primary) {
+  const std::scoped_lock lock(mutex_);
+  forced_out_.insert(primary);
+}
+
+bool drilled_cluster::was_forced_out(const address& primary) {
+  const std::scoped_lock lock(mutex_);
+  return forced_out_.contains(primary);
 }
 
 // Behind a forwarded port or in a container, the same number is some other process here.

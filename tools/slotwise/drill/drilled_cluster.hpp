@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -70,6 +71,13 @@ public:
   /// Whether it is a primary, or a replica that has caught up with one.
   bool is_in_step(const address& node);
 
+  /// Whether the shard has a replica that map() leaves out, as it does one that has failed.
+  bool has_unlisted_replica(const shard& copies);
+
+  /// Remembers that the drill itself had a replica take the place of `primary`.
+  void note_forced_failover(const address& primary);
+  bool was_forced_out(const address& primary);
+
   /// Throws unless the node is seen to be a process on this machine that may be signalled.
   pid_t process_of(const address& node);
 
@@ -98,6 +106,7 @@ private:
 
   std::mutex mutex_;
   std::shared_ptr<client> control_;
+  std::set<address> forced_out_;
 };
 
 /// The node's own directory, if `process` is a server that `cluster up` started for this user.

@@ -28,7 +28,7 @@ struct fault_site {
   address node;
 };
 
-/// Making one checks that the node can take it, or throws, and changes nothing.
+/// Making one checks that the node can take it, or throws, and does not disturb it.
 struct fault {
   /// What becomes of the node, to follow "is": `frozen`.
   std::string effect;

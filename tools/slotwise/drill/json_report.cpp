@@ -63,6 +63,7 @@ json json_objectives(const std::vector<objective>& goals) {
   json list = json::array();
   for (const objective& goal : goals) {
     list.push_back({{"shards", name_of(goal.shards)},
+                    {"exempt_shards", goal.exempt},
                     {"percent", goal.percent},
                     {"p99_ms", or_null(goal.p99)},
                     {"begin_ms", in_milliseconds(goal.when.begin)},
@@ -85,6 +86,7 @@ json json_failovers(const std::vector<failover>& failovers) {
     list.push_back({{"shard", change.shard},
                     {"from", change.from.to_string()},
                     {"to", change.to.to_string()},
+                    {"forced", change.forced},
                     {"failed_back", change.failed_back},
                     {"command", json_or_null(change.command)}});
   }
@@ -105,6 +107,8 @@ void print_as_json(const report& found) {
               {"passed", found.passed()},
               {"interrupted", found.interrupted},
               {"problems", found.problems},
+              {"unchecked", asked.unchecked},
+              {"missed_takeovers", found.complete ? json(found.missed_takeovers()) : json()},
               {"load", loaded ? json_load(asked.load) : json()},
               {"steps", json_steps(found)},
               {"objectives", loaded ? json_objectives(asked.objectives) : json::array()},

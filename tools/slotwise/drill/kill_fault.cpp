@@ -50,6 +50,16 @@ std::vector<address> heirs_of(const fault_site& site) {
       site.node.to_string()));
 }
 
+/// Valkey comes back from its config file, which lacks what CONFIG SET and ACL SETUSER have done.
+void save_settings(const fault_site& site) {
+  const auto saved = site.cluster.ask(site.node, cmd::call<void>("CONFIG", "REWRITE"));
+  if (saved) return;
+  throw std::runtime_error(
+      fmt::format("{} would come back without the settings that it was given while it ran: let it "
+                  "do CONFIG REWRITE, or freeze the node instead ({})",
+                  site.node.to_string(), saved.error().message()));
+}
+
 doomed_server examine(const fault_site& site) {
   const pid_t process = site.cluster.process_of(site.node);
   const auto directory = directory_of_local_node(process);
@@ -76,6 +86,7 @@ doomed_server examine(const fault_site& site) {
         fmt::format("the program that {} runs is gone, so it could not be started again",
                     site.node.to_string()));
   }
+  if (!site.cluster.is_slotwise()) save_settings(site);
   return found;
 }
 
@@ -87,6 +98,7 @@ void await_succession(const fault_site& site, const std::vector<address>& heirs)
                                [&](const address& heir) { return site.cluster.is_primary(heir); });
   };
   if (heirs.empty() || one_leads()) return;
+  site.cluster.note_forced_failover(site.node);
   // The first needs the votes of most primaries, and the second none.
   for (const std::string_view way : {"FORCE", "TAKEOVER"}) {
     site.cluster.ask(heirs.front(), cmd::call<void>("CLUSTER", "FAILOVER", way));

@@ -1,9 +1,7 @@
 // Showing a drill: as text while it runs, and as a document at its end.
 #pragma once
 
-#include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "drill/report.hpp"
 
@@ -11,7 +9,7 @@ namespace slotwise::program::drill {
 
 void print_heading(const report& so_far);
 void print_latest_second(const report& so_far);
-void print_step_event(const report& so_far, std::size_t step, std::string_view event);
+void print_step_event(const report& so_far, const step_event& event);
 void print_findings(const report& found);
 
 /// What is left to do about the failovers, and the verdict.

@@ -107,9 +107,11 @@ plan::plan(scenario wanted, topology cluster)
 void plan::require_watched_shards() const {
   for (std::size_t index = 0; const objective& goal : asked.objectives) {
     const std::string place = place_in(asked.objective_places, index++);
-    if (std::any_of(is_target.begin(), is_target.end(), [&](bool is) { return goal.covers(is); })) {
-      continue;
+    bool watches = false;
+    for (std::size_t number = 0; number < is_target.size(); ++number) {
+      watches = watches || goal.covers(number, is_target[number]);
     }
+    if (watches) continue;
     throw std::runtime_error(
         place + (goal.shards == shard_group::target
                      ? R"(no step strikes a primary, so no shard is a target: watch "all")"

@@ -37,12 +37,21 @@ struct step_report {
   std::uint64_t count = 0;  ///< See fault_kind::counts.
 };
 
+/// The moment at which a step really began, or was undone on all of its nodes.
+struct step_event {
+  std::size_t step = 0;
+  bool begins = true;
+  std::chrono::system_clock::time_point time;
+  duration length{};  ///< That is left for it, or that it took.
+};
+
 struct failover {
   std::size_t shard = 0;
   address from;
   address to;
   std::string command;  ///< That fails it back. Empty if the drill did not strike the shard.
   bool failed_back = false;
+  bool forced = false;  ///< By the drill, since no replica took over by itself.
 };
 
 struct report {
@@ -60,8 +69,17 @@ struct report {
   std::vector<std::string> problems;  ///< Faults that did not hold, and what was not undone.
   std::optional<std::vector<failover>> failovers;  ///< Absent if the cluster would not tell.
 
+  /// The shards in which a replica had to take over by itself, and was not seen to.
+  std::vector<std::size_t> missed_takeovers() const {
+    std::vector<std::size_t> shards = drill.asked.takeovers;
+    for (const failover& change : failovers.value_or(std::vector<failover>())) {
+      if (!change.forced) std::erase(shards, change.shard);
+    }
+    return shards;
+  }
+
   bool passed() const {
-    return complete && problems.empty() &&
+    return complete && problems.empty() && missed_takeovers().empty() &&
            (contenders.empty() || contenders.front().missed(drill.asked.objectives) == 0);
   }
 };

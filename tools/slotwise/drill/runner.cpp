@@ -2,8 +2,11 @@
 #include "drill/runner.hpp"
 
 #include <algorithm>
+#include <system_error>
+#include <thread>
 
 #include "drill/output.hpp"
+#include "terminal.hpp"
 
 namespace slotwise::program::drill {
 namespace {
@@ -15,15 +18,6 @@ std::optional<double> in_zone_percent(const stats& counters) {
   const std::uint64_t placed = local + counters.traffic_to(locality::cross_zone).reads;
   if (placed == 0) return std::nullopt;
   return figures{placed + counters.traffic_to(locality::unknown).reads, local}.percent();
-}
-
-/// False if the drill is to end early.
-bool carries_on_until(clock::time_point time, const injector& faults, interruption& stop) {
-  do {
-    if (stop.wait_until(std::min<clock::time_point>(time, clock::now() + 100ms)) || faults.failed())
-      return false;
-  } while (clock::now() < time);
-  return true;
 }
 
 }  // namespace
@@ -66,25 +60,44 @@ runner::timeline runner::closing_of_seconds(bool narrated) {
   return events;
 }
 
-runner::timeline runner::announcements() const {
-  timeline events;
-  for (std::size_t number = 0; const planned_step& each : report_.drill.steps) {
-    events.emplace(each.when.begin,
-                   [this, number] { print_step_event(report_, number, "begins"); });
-    events.emplace(each.when.end, [this, number] { print_step_event(report_, number, "ends"); });
-    ++number;
+void runner::announce(injector& faults) const {
+  if (!announces_steps_) return;
+  for (const step_event& event : faults.take_events()) print_step_event(report_, event);
+}
+
+/// False if the drill is to end early.
+bool runner::carries_on_until(clock::time_point time, injector& faults, interruption& stop) const {
+  do {
+    if (stop.wait_until(std::min<clock::time_point>(time, clock::now() + 100ms)) || faults.failed())
+      return false;
+    announce(faults);
+  } while (clock::now() < time);
+  return true;
+}
+
+/// No signal cuts this short, but each gets an answer, as does a long wait.
+void runner::await_undoing(injector& faults, interruption& stop) const {
+  faults.call_off();
+  auto speak_at = clock::now() + 1s;
+  while (!faults.finished()) {
+    std::this_thread::sleep_for(20ms);
+    if (!stop.happened_anew() && clock::now() < speak_at) continue;
+    speak_at = clock::time_point::max();
+    if (const std::string left = faults.unfinished(); !left.empty()) {
+      print_notice("undoing " + left + ", which cannot be cut short");
+    }
   }
-  return events;
+  try {
+    announce(faults);
+  } catch (const std::system_error&) {
+    // The terminal has gone. The clean-up must go on, and the next line that is printed will tell.
+  }
 }
 
 void runner::run(injector& faults, interruption& stop, bool narrated) {
   constexpr auto time_to_start_threads = 100ms;
-  timeline events;
-  if (!contenders_.empty()) {
-    events = closing_of_seconds(narrated);
-  } else if (narrated) {
-    events = announcements();
-  }
+  announces_steps_ = narrated && contenders_.empty();
+  timeline events = contenders_.empty() ? timeline() : closing_of_seconds(narrated);
   events.emplace(report_.drill.asked.faults().end, [] {});
 
   const auto origin = clock::now() + time_to_start_threads;
@@ -100,6 +113,7 @@ void runner::run(injector& faults, interruption& stop, bool narrated) {
 
   report_.complete = going;
   report_.interrupted = !going && stop.happened();
+  await_undoing(faults, stop);
   faults.finish(report_);
   for (std::size_t i = 0; i < contenders_.size(); ++i) {
     if (const auto counters = contenders_[i]->caller->stats()) {

@@ -34,10 +34,13 @@ private:
   using timeline = std::multimap<duration, std::function<void()>>;
 
   timeline closing_of_seconds(bool narrated);
-  timeline announcements() const;
+  void announce(injector& faults) const;
+  bool carries_on_until(clock::time_point time, injector& faults, interruption& stop) const;
+  void await_undoing(injector& faults, interruption& stop) const;
 
   const schedule& calls_;
   report& report_;
+  bool announces_steps_ = false;
   std::vector<std::unique_ptr<contender>> contenders_;
 };
 

@@ -57,9 +57,11 @@ struct objective {
   window when;
   double percent = 99;  ///< Of their calls, at least so many are answered in time.
   std::optional<duration> p99;
+  std::vector<std::size_t> exempt;  ///< Shards of that group whose calls do not count.
 
-  bool covers(bool is_target) const noexcept {
-    return shards == shard_group::all || is_target == (shards == shard_group::target);
+  bool covers(std::size_t shard, bool is_target) const noexcept {
+    return (shards == shard_group::all || is_target == (shards == shard_group::target)) &&
+           std::ranges::find(exempt, shard) == exempt.end();
   }
   bool operator==(const objective&) const = default;
 };
@@ -70,6 +72,11 @@ struct scenario {
   load_shape load;
   std::vector<step> steps;  ///< At least one.
   std::vector<objective> objectives;
+
+  /// The shards in which a replica must take over without the drill's help.
+  std::vector<std::size_t> takeovers;
+  /// Sentences on what the scenario is meant to check, but cannot in this run.
+  std::vector<std::string> unchecked;
 
   /// If it is from a file, where each step and each objective stands, to begin a message with.
   std::vector<std::string> step_places;

@@ -29,7 +29,8 @@ scoreboard::tallies& scoreboard::open_second(std::uint64_t number) {
 }
 
 bool scoreboard::is_covered(std::uint64_t call, const objective& goal) const {
-  return goal.when.contains(calls_.due(call)) && goal.covers(plan_.is_target[calls_.shard(call)]);
+  const std::size_t shard = calls_.shard(call);
+  return goal.when.contains(calls_.due(call)) && goal.covers(shard, plan_.is_target[shard]);
 }
 
 template <class Count>

@@ -1,6 +1,6 @@
 // A drill as text: a line for each second, then the totals and the verdict.
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 
 #include <fmt/chrono.h>
 #include <fmt/core.h>
@@ -68,9 +68,11 @@ void print_latest_second(const report& so_far) {
             });
 }
 
-void print_step_event(const report& so_far, std::size_t step, std::string_view event) {
-  print_line(escaped(fmt::format("{:%T} UTC  {:<6}  {}", fmt::gmtime(std::time(nullptr)), event,
-                                 step_text(so_far, step))));
+void print_step_event(const report& so_far, const step_event& event) {
+  print_line(escaped(fmt::format(
+      "{:%T} UTC  {:<6}  {}", fmt::gmtime(std::chrono::system_clock::to_time_t(event.time)),
+      event.begins ? "begins" : "ends",
+      step_text(so_far, event.step, std::chrono::round<std::chrono::milliseconds>(event.length)))));
 }
 
 void print_findings(const report& found) {

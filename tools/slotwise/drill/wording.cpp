@@ -41,10 +41,10 @@ std::string load_text(const load_shape& load) {
       load.threads == 0 ? "async" : fmt::format("from {} blocking threads", load.threads));
 }
 
-std::string step_text(const report& found, std::size_t step) {
+std::string step_text(const report& found, std::size_t step, std::optional<duration> length) {
   const planned_step& planned = found.drill.steps[step];
   return fmt::format("{} is {} for {}.", planned.target, found.steps[step].effect,
-                     format_duration(planned.when.length()));
+                     format_duration(length.value_or(planned.when.length())));
 }
 
 std::string objective_text(const report& found, const contender_report& contender,
@@ -99,12 +99,19 @@ std::vector<std::string> findings(const report& found) {
       lines.push_back("The first failure that counted: " + slotwise.first_failure);
     }
   }
+  lines.insert(lines.end(), found.drill.asked.unchecked.begin(), found.drill.asked.unchecked.end());
   if (!found.failovers) {
     lines.emplace_back("The cluster did not answer afterwards, so check it for a failover.");
     return lines;
   }
   if (found.failovers->empty()) lines.emplace_back("There was no failover.");
   for (const failover& change : *found.failovers) {
+    if (change.forced) {
+      lines.push_back(fmt::format(
+          "No replica took over shard {} by itself, so the drill forced a failover from {} to {}.",
+          change.shard, change.from.to_string(), change.to.to_string()));
+      continue;
+    }
     lines.push_back(fmt::format("Shard {} failed over from {} to {}{}.", change.shard,
                                 change.from.to_string(), change.to.to_string(),
                                 change.command.empty() ? ", although no step struck it" : ""));
@@ -134,10 +141,17 @@ verdict verdict_of(const report& found) {
 
   const std::vector<objective>& goals = found.drill.asked.objectives;
   const std::size_t missed = found.contenders.front().missed(goals);
-  return {missed == 0 ? "PASS" : "FAIL",
-          goals.size() == 1
-              ? objective_text(found, found.contenders.front(), 0)
-              : fmt::format("{} of {} objectives met.", goals.size() - missed, goals.size())};
+  std::string reason = goals.size() == 1 ? objective_text(found, found.contenders.front(), 0)
+                                         : fmt::format("{} of {} objectives met.",
+                                                       goals.size() - missed, goals.size());
+  for (const std::size_t shard : found.missed_takeovers()) {
+    reason += fmt::format(" No replica was seen to take over shard {} by itself.", shard);
+  }
+  if (!found.drill.asked.unchecked.empty()) {
+    reason += found.drill.asked.takeovers.empty() ? " Takeover was not checked."
+                                                  : " Takeover was not checked for every shard.";
+  }
+  return {found.passed() ? "PASS" : "FAIL", reason};
 }
 
 std::string markup_text(std::string_view text) {

@@ -17,7 +17,9 @@ std::string latency_text(std::optional<duration> latency);
 std::string_view name_of(shard_group shards);
 
 std::string load_text(const load_shape& load);
-std::string step_text(const report& found, std::size_t step);
+
+/// With the planned length, unless another is given.
+std::string step_text(const report& found, std::size_t step, std::optional<duration> length = {});
 
 /// How a contender did: `healthy shards answered 9 of 10 calls within 250 ms; the objective is
 /// 99%.`
@@ -27,7 +29,8 @@ std::string objective_text(const report& found, const contender_report& contende
 /// The totals during the fault: a row of headings, and one for each contender.
 std::vector<std::vector<std::string>> totals_table(const report& found);
 
-/// Sentences on what the steps did, on zones, on the first failure, and on failovers.
+/// Sentences on what the steps did, on zones, on the first failure, on what was not checked,
+/// and on failovers.
 std::vector<std::string> findings(const report& found);
 
 /// For each failover that is the drill's: that it was undone, or how to undo it.

@@ -4,11 +4,16 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <slotwise/decode.hpp>
 #include <slotwise/slot.hpp>
 
 namespace slotwise::program {
+
+/// The client names that mark this program's own commands in slow logs.
+inline constexpr std::string_view surveyor_name = "slotwise-survey";
+inline constexpr std::string_view drill_client_name = "slotwise-drill";
 
 struct slow_command {
   std::chrono::system_clock::time_point when;

@@ -49,8 +49,6 @@ struct decoder<program::slot_owners> {
 namespace slotwise::program {
 namespace {
 
-/// Marks the survey's own commands in slow logs.
-constexpr std::string_view surveyor_name = "slotwise-survey";
 constexpr int slow_log_entries = 128;
 
 client connect_surveyor(options settings) {
@@ -63,14 +61,15 @@ client connect_surveyor(options settings) {
   return client::connect(settings).value();
 }
 
-/// Hands `keep` each answer. A node that gives none is asked nothing more.
+/// Hands `keep` each answer, of the nodes that `is_asked` picks if it is given. A node that gives
+/// none is asked nothing more.
 template <class T>
 void ask_all(client& db, survey& taken, const std::string& name, const command<T>& question,
-             const auto& keep) {
+             const auto& keep, bool (*is_asked)(const surveyed_node&) = nullptr) {
   std::vector<surveyed_node*> asked;
   std::vector<address> addresses;
   for (surveyed_node& node : taken.nodes) {
-    if (node.silence) continue;
+    if (node.silence || (is_asked != nullptr && !is_asked(node))) continue;
     asked.push_back(&node);
     addresses.push_back(node.endpoint);
   }
@@ -131,6 +130,16 @@ void find_absent(client& db, survey& taken) {
   }
 }
 
+/// A replica that has served no read has nothing to add to what its primary says of their slots.
+bool serves_its_slots(const surveyed_node& node) {
+  if (node.role == node_role::primary || !node.info) return true;
+  // Valkey and Redis count the writes that they copy as commands too.
+  return node.info->is_slotwise()
+             ? node.info->commands().calls != 0
+             : node.info->number("keyspace_hits") + node.info->number("keyspace_misses") != 0;
+}
+
+/// A node answers for the slots of its own shard only.
 /// This is by far the longest answer, so a node that is late with it alone is not called silent.
 void measure_slots(client& db, survey& taken) {
   std::vector<surveyed_node*> answering;
@@ -138,8 +147,9 @@ void measure_slots(client& db, survey& taken) {
     if (!node.silence) answering.push_back(&node);
   }
   const std::string name = "CLUSTER SLOT-STATS";
-  ask_all(db, taken, name, slot_stats_question(),
-          [](surveyed_node& node, auto slots) { node.slots = std::move(slots); });
+  ask_all(
+      db, taken, name, slot_stats_question(),
+      [](surveyed_node& node, auto slots) { node.slots = std::move(slots); }, &serves_its_slots);
   for (surveyed_node* node : answering) {
     if (!node->silence) continue;
     taken.refusals.try_emplace(name, node->silence->message());
@@ -207,7 +217,9 @@ survey surveyor::take(survey_depth depth) {
   ask_all(db_, taken, "SLOWLOG",
           cmd::call<std::vector<slow_command>>("SLOWLOG", "GET", slow_log_entries),
           [](surveyed_node& node, auto entries) {
-            std::erase_if(entries, [](const auto& it) { return it.client_name == surveyor_name; });
+            std::erase_if(entries, [](const auto& it) {
+              return it.client_name == surveyor_name || it.client_name == drill_client_name;
+            });
             node.slow_commands = std::move(entries);
           });
   if (!taken.clustered) return taken;

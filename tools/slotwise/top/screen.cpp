@@ -16,6 +16,8 @@
 
 #include <slotwise/proto/utf8.hpp>
 
+#include "terminal.hpp"
+
 namespace slotwise::program::top {
 namespace {
 
@@ -48,7 +50,8 @@ std::string_view look_of(line_style style) {
 
 bool screen::is_available() {
   const char* const kind = std::getenv("TERM");
-  return ::isatty(STDOUT_FILENO) == 1 && kind != nullptr && std::string_view(kind) != "dumb";
+  return ::isatty(STDOUT_FILENO) == 1 && !is_in_background(STDOUT_FILENO) &&
+         !is_in_background(STDIN_FILENO) && kind != nullptr && std::string_view(kind) != "dumb";
 }
 
 void screen::enter() {

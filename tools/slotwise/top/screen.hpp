@@ -17,7 +17,7 @@ namespace slotwise::program::top {
 /// Takes over the terminal on standard output, and leaves it as it was found.
 class screen {
 public:
-  /// Whether standard output is a terminal that can do this.
+  /// Whether standard output is a terminal that can do this, with this process in its foreground.
   static bool is_available();
 
   screen() { enter(); }
