@@ -35,8 +35,9 @@ class caching_client {
 public:
   virtual ~caching_client() = default;
 
-  /// Makes `total` GETs one after another, of keys that are all in its near cache.
-  virtual void hit(key_sequence& keys, std::size_t total) = 0;
+  /// Makes `total` GETs one after another, of keys that are all in its near cache: any of them, or
+  /// a `hot` few.
+  virtual void hit(key_sequence& keys, bool hot, std::size_t total) = 0;
 };
 
 /// A factory that is empty stands for something that the contender cannot do.

@@ -57,6 +57,9 @@ class key_sequence {
 public:
   explicit key_sequence(const data_set& data) : data_(&data), random_(std::random_device()()) {}
 
+  /// Of the first 64 keys, which stay in the processor's caches.
+  const std::string& next_hot() noexcept { return data_->key(random_() % 64); }
+
   std::size_t next_index() noexcept { return random_() % data_set::key_count; }
   const std::string& next() noexcept { return data_->key(next_index()); }
 

@@ -110,8 +110,8 @@ public:
     for (std::size_t index = 0; index < data_set::key_count; ++index) get(data.key(index));
   }
 
-  void hit(key_sequence& keys, std::size_t total) override {
-    for (std::size_t i = 0; i < total; ++i) get(keys.next());
+  void hit(key_sequence& keys, bool hot, std::size_t total) override {
+    for (std::size_t i = 0; i < total; ++i) get(hot ? keys.next_hot() : keys.next());
     if (db_.stats().read().cache.misses > data_set::key_count) {
       throw std::runtime_error("the near cache missed: does the server track keys?");
     }

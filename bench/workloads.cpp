@@ -103,8 +103,11 @@ std::optional<figures> cache_hits(const contender& who, const data_set& data,
   if (!who.caching) return std::nullopt;
   const auto client = who.caching(data);
   key_sequence keys(data);
-  const timing taken = repeat(time, [&] { client->hit(keys, hits_per_step); });
-  return figures{{"cpu_ns_per_hit", 1e3 * taken.cpu_us_per_step / hits_per_step}};
+  const auto ns_per_hit = [&](bool hot) {
+    const timing taken = repeat(time, [&] { client->hit(keys, hot, hits_per_step); });
+    return 1e3 * taken.cpu_us_per_step / hits_per_step;
+  };
+  return figures{{"cpu_ns_per_hit", ns_per_hit(false)}, {"of_64_hot_keys", ns_per_hit(true)}};
 }
 
 }  // namespace
