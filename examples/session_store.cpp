@@ -45,7 +45,7 @@ public:
 
   /// Gives the secret for the user's cookie.
   result<std::string> log_in(std::int64_t user, std::string_view device) {
-    const std::string token = random_token();
+    std::string token = random_token();
     const std::string key = key_of(user, token);
     const auto stored = db_.exec(
         cmd::transaction(cmd::hset(key, {{"device", device}, {"since", std::time(nullptr)}}),

@@ -58,7 +58,7 @@ copier::copier(context& shared, std::shared_ptr<backlog::reader> into, const slo
                std::uint64_t bytes_per_second)
     : shared_(shared), rate_(bytes_per_second), refilled_at_(shared.now()) {
   const std::size_t workers = shared.workers.size();
-  plan_.reset(new plan{shared.stream, std::move(into), slots});
+  plan_ = std::make_shared<plan>(shared.stream, std::move(into), slots);
   counting_ = shared.workers.visit([task = plan_, workers](station& there) {
     for (std::size_t slot = there.worker(); slot < slot_count; slot += workers) {
       const storage::slot_usage held = there.data().usage(static_cast<hash_slot>(slot));

@@ -68,7 +68,7 @@ void cluster_keys::cancel(const std::string& name) {
     const control::cluster_state now = requests();
     const auto* found = find(now.requests(), name);
     if (found == nullptr || !found->readable || found->ended() || found->cancel) return;
-    control::request_record cancelled = *found;
+    control::request_record cancelled = found->value();
     cancelled.cancel = true;
     if (put_unless_changed(name, found->modified, cancelled)) return;
   }

@@ -32,7 +32,7 @@ time_point clock_of(const world& in, const host& on) {
 process::process(world& in, host& on)
     : member(on.info, control::run_id{in.random() | 1U}),
       service(on.info.id, on.disk,
-              {.send = [this](const node_id& to, auto what) { send(to, std::move(what)); },
+              {.send = [this](const node_id& to, const auto& what) { send(to, what); },
                .confirmed = [&in](std::uint32_t write) { in.confirmed.insert(write); },
                .random = [&in] { return in.random(); }},
               clock_of(in, on)),
@@ -70,7 +70,7 @@ void process::tick() {
   later(milliseconds(100), [this] { tick(); });
 }
 
-void process::send(const node_id& to, model_service::message what) {
+void process::send(const node_id& to, const model_service::message& what) {
   for (host& peer : world_.hosts) {
     if (peer.info.id != to || !peer.running || host_.cut_from.contains(&peer)) continue;
     time_point& arrival = arrivals_[&peer];
@@ -134,7 +134,8 @@ void process::carry_out(const control::actions& todo) {
 
 /// The question may reach etcd after the asker has given up, or has died.
 template <class Answer, class Ask, class Tell>
-void process::ask(milliseconds timeout, Answer otherwise, Ask question, Tell answer) {
+void process::ask(milliseconds timeout, const Answer& otherwise, const Ask& question,
+                  const Tell& answer) {
   const auto tell = [this, answer, told = std::make_shared<bool>()](const Answer& what) {
     if (std::exchange(*told, true)) return;
     measured(world_, host_, [&] { answer(what); });

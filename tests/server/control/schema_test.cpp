@@ -66,7 +66,8 @@ TEST(slot_sets, agree_with_sets_of_bits) {
   };
   std::mt19937_64 random(1);
   for (int round = 0; round < 300; ++round) {
-    const bits a = random() | random();
+    const auto denser = random();
+    const bits a = denser | random();
     const bits b = random();
     EXPECT_EQ(size_of(set_of(a)), a.count());
     EXPECT_EQ(joined(set_of(a), set_of(b)), set_of(a | b));

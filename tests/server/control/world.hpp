@@ -48,9 +48,9 @@ private:
   void carry_out(const control::actions& todo);
   void call_etcd(const control::actions& todo);
   template <class Answer, class Ask, class Tell>
-  void ask(milliseconds timeout, Answer otherwise, Ask question, Tell answer);
+  void ask(milliseconds timeout, const Answer& otherwise, const Ask& question, const Tell& answer);
   void tick();
-  void send(const node_id& to, model_service::message what);
+  void send(const node_id& to, const model_service::message& what);
 
   world& world_;
   host& host_;

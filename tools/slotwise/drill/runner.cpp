@@ -90,7 +90,7 @@ void runner::await_undoing(injector& faults, interruption& stop) const {
   try {
     announce(faults);
   } catch (const std::system_error&) {
-    // The terminal has gone. The clean-up must go on, and the next line that is printed will tell.
+    // The terminal has gone, which is ignored: the clean-up must go on.
   }
 }
 
