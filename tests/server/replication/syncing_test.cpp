@@ -173,12 +173,15 @@ std::string find_libfaketime() {
 }
 
 TEST_F(syncing, leaves_expiry_to_the_primary_when_a_replicas_clock_is_ahead) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "libfaketime and AddressSanitizer cannot both stand in for the C library";
+#endif
   const std::string library = find_libfaketime();
   if (library.empty()) return go_without("libfaketime is not installed");
   start(0, {0, 1});
-  start(1, {0, 1},
-        {.environment = {"LD_PRELOAD=" + library, "FAKETIME=+1d", "FAKETIME_DONT_FAKE_MONOTONIC=1",
-                         "ASAN_OPTIONS=verify_asan_link_order=0"}});
+  start(
+      1, {0, 1},
+      {.environment = {"LD_PRELOAD=" + library, "FAKETIME=+1d", "FAKETIME_DONT_FAKE_MONOTONIC=1"}});
   ASSERT_GT(node(1).number("server_time_usec"), node(0).number("server_time_usec") + 23h / 1us);
   ASSERT_TRUE(catches_up(1));
   node(0).call({"SET", "lasting", "kept", "EX", "3600"});
