@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 
 slotwise_server_layer(commands
   arguments.cpp
+  blocking.cpp
   client.cpp
   client_filter.cpp
   cluster.cpp
@@ -19,6 +20,10 @@ slotwise_server_layer(commands
   keys.cpp
   keyspace.cpp
   lcs.cpp
+  notes/hashes.cpp
+  notes/keys.cpp
+  notes/node.cpp
+  notes/strings.cpp
   numbers.cpp
   process.cpp
   registry.cpp

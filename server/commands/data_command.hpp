@@ -1,9 +1,13 @@
 // Commands on the keys of one slot. Their arity and key positions are in proto's command table.
 #pragma once
 
+#include <chrono>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 
+#include "server/commands/blocking.hpp"
 #include "server/commands/reply_writer.hpp"
 #include "server/storage/transaction.hpp"
 
@@ -16,6 +20,22 @@ struct data_call {
   storage::transaction& data;
   reply_writer& reply;
   std::size_t max_reply_bytes = storage::max_transaction_bytes;  ///< Of one that has many values.
+  blocking* wait = nullptr;  ///< Null where nothing blocks, as in a transaction or a script.
+
+  /// For a command that found nothing, has changed nothing that it may not change again, and has
+  /// written the reply for a timeout. It runs anew when one of `keys` is written. Where nothing
+  /// blocks, that reply stands.
+  void block_on(std::span<const std::string_view> keys, std::chrono::milliseconds timeout,
+                std::string memo = {}) const {
+    if (wait == nullptr || data.incomplete()) return;
+    wait->keys = keys;
+    wait->timeout = timeout;
+    wait->memo = std::move(memo);
+  }
+
+  /// Whether this is such a run, so that `wait->memo` is what it left. A key of another type is
+  /// then, as a rule, a reason to block again and no error.
+  bool woken() const noexcept { return wait != nullptr && wait->woken; }
 };
 
 struct data_command {

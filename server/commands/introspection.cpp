@@ -58,13 +58,23 @@ word_list categories_of(const entry& it) {
   return those_that_hold({{it.is(trait::generic), "@keyspace"},
                           {it.info.has(proto::flag::readonly), "@read"},
                           {it.info.has(proto::flag::write), "@write"},
+                          {it.is(trait::set), "@set"},
+                          {it.is(trait::sorted_set), "@sortedset"},
+                          {it.is(trait::list), "@list"},
                           {it.is(trait::hash), "@hash"},
                           {it.is(trait::string), "@string"},
+                          {it.is(trait::bitmap), "@bitmap"},
+                          {it.is(trait::hyperloglog), "@hyperloglog"},
+                          {it.is(trait::geo), "@geo"},
+                          {it.is(trait::stream), "@stream"},
+                          {it.is(trait::pubsub), "@pubsub"},
                           {it.is(trait::admin) || it.info.name == "role", "@admin"},
                           {true, it.is(trait::fast) ? "@fast" : "@slow"},
                           {it.is(trait::admin | trait::dangerous), "@dangerous"},
                           {it.info.has(proto::flag::blocking), "@blocking"},
-                          {it.is(trait::connection), "@connection"}});
+                          {it.is(trait::connection), "@connection"},
+                          {it.is(trait::transaction), "@transaction"},
+                          {it.is(trait::scripting), "@scripting"}});
 }
 
 word_list tips_of(const entry& it) {
@@ -83,6 +93,16 @@ word_list tips_of(const entry& it) {
 std::string_view group_of(const entry& it) {
   return those_that_hold({{it.is(trait::string), "string"},
                           {it.is(trait::hash), "hash"},
+                          {it.is(trait::list), "list"},
+                          {it.is(trait::set), "set"},
+                          {it.is(trait::sorted_set), "sorted-set"},
+                          {it.is(trait::stream), "stream"},
+                          {it.is(trait::bitmap), "bitmap"},
+                          {it.is(trait::hyperloglog), "hyperloglog"},
+                          {it.is(trait::geo), "geo"},
+                          {it.is(trait::pubsub), "pubsub"},
+                          {it.is(trait::transaction), "transactions"},
+                          {it.is(trait::scripting), "scripting"},
                           {it.is(trait::generic) || it.info.name == "wait", "generic"},
                           {it.info.name.starts_with("cluster"), "cluster"},
                           {it.is(trait::connection), "connection"},

@@ -16,6 +16,10 @@ constexpr std::string_view name_of(storage::value_type type) noexcept {
   switch (type) {
     case storage::value_type::string: return "string";
     case storage::value_type::hash: return "hash";
+    case storage::value_type::list: return "list";
+    case storage::value_type::set: return "set";
+    case storage::value_type::sorted_set: return "zset";
+    case storage::value_type::stream: return "stream";
   }
   return "unknown";
 }

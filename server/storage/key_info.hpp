@@ -20,7 +20,14 @@ using unix_ms = std::int64_t;
 inline constexpr unix_ms never = std::numeric_limits<unix_ms>::min();
 
 /// The numbers are stored. The engine gives them no meaning.
-enum class value_type : std::uint8_t { string = 0, hash = 1 };
+enum class value_type : std::uint8_t {
+  string = 0,
+  hash = 1,
+  list = 2,
+  set = 3,
+  sorted_set = 4,
+  stream = 5,
+};
 
 /// Names a set of numbered pages. It lives for as long as some key's record refers to it.
 enum class object_id : std::uint64_t { none = 0 };

@@ -4,6 +4,15 @@ slotwise_test(server_values_test
   LABELS server unit)
 
 slotwise_test(server_commands_test
-  SOURCES differential_test.cpp keyspace_test.cpp random_commands.cpp server_pair.cpp
+  SOURCES
+    differential_test.cpp
+    family.cpp
+    forms/hashes.cpp
+    forms/keys.cpp
+    forms/strings.cpp
+    keyspace_test.cpp
+    random_commands.cpp
+    reply_checks.cpp
+    server_pair.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
   LABELS server)

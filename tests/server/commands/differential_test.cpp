@@ -1,5 +1,5 @@
 // Random commands get the same replies from slotwise-server as from a real Valkey 9.1.
-// SLOTWISE_DIFFERENTIAL_SEED chooses other commands.
+// SLOTWISE_DIFFERENTIAL_SEED chooses other commands, and SLOTWISE_DIFFERENTIAL_FAMILY one family.
 #include <slotwise/local/server.hpp>
 #include <slotwise/local/wait.hpp>
 #include <slotwise/proto/command_table.hpp>
@@ -32,35 +32,45 @@ protected:
     std::cout << "SLOTWISE_DIFFERENTIAL_SEED=" << seed << std::endl;
   }
 
-  // Half of the batches are one command, and the others a pipeline.
+  // So many commands of each family.
   void run_round(local::server& ours, int protocol, std::size_t commands) {
-    ++rounds_;
-    random_commands source(1000 * seed + rounds_);
-    dice sizes(rounds_);
     server_pair servers(valkey->address(), ours.address(), protocol);
     servers.compare_contents();
+    for (const family* focus : all_families()) {
+      if (only_family != nullptr && focus->name != only_family) continue;
+      run_family(servers, *focus, commands);
+      if (HasFailure()) return;
+      servers.compare_contents();
+    }
+    succeeded.merge(servers.succeeded);
+  }
+
+  const char* only_family = std::getenv("SLOTWISE_DIFFERENTIAL_FAMILY");
+  std::optional<local::server> valkey;
+  std::uint64_t seed = 0;
+  std::set<std::string> succeeded;
+
+private:
+  // Half of the batches are one command, and the others a pipeline.
+  void run_family(server_pair& servers, const family& focus, std::size_t commands) {
+    ++rounds_;
+    random_commands source(1000 * seed + rounds_, focus);
+    dice sizes(rounds_);
     for (std::size_t sent = 0; sent < commands && !HasFailure();) {
       std::vector<command_words> batch(sizes.one_in(2) ? 1 : sizes.between(2, 30));
       for (command_words& command : batch) command = source.next();
       servers.run(batch);
       sent += batch.size();
     }
-    if (!HasFailure()) servers.compare_contents();
-    succeeded.merge(servers.succeeded);
   }
 
-  std::optional<local::server> valkey;
-  std::uint64_t seed = 0;
-  std::set<std::string> succeeded;
-
-private:
   std::uint64_t rounds_ = 0;
 };
 
 TEST_F(differential, every_data_command_answers_as_valkey_does) {
   local::server ours({.engine = our_engine(), .flags = {"--workers", "1"}});
-  for (const int protocol : {2, 3}) run_round(ours, protocol, 8000);
-  if (HasFailure()) return;
+  for (const int protocol : {2, 3}) run_round(ours, protocol, 2000);
+  if (HasFailure() || only_family != nullptr) return;
   // These are drawn too seldom to count on.
   server_pair servers(valkey->address(), ours.address(), 3);
   servers.run({{"flushall"}, {"flushdb"}});
@@ -71,7 +81,7 @@ TEST_F(differential, every_data_command_answers_as_valkey_does) {
   for (const local::admin_reply& name : names) {
     const proto::command_info* info = proto::find_command(name.text);
     if (info == nullptr || !info->has(proto::flag::write | proto::flag::readonly)) continue;
-    EXPECT_TRUE(succeeded.contains(name.text)) << name.text << " needs a form in random_commands";
+    EXPECT_TRUE(succeeded.contains(name.text)) << name.text << " needs a form in forms/";
   }
 }
 
@@ -84,7 +94,7 @@ TEST_F(differential, answers_stay_the_same_from_disk_through_cleaning_and_restar
   std::uint64_t cleaned = 0;
   std::uint64_t misses = 0;
   for (const int workers : {2, 1, 4, 3}) {
-    run_round(ours, workers % 2 == 0 ? 2 : 3, 4000);
+    run_round(ours, workers % 2 == 0 ? 2 : 3, 800);
     if (HasFailure()) return;
     cleaned += std::stoull(ours.info("cleaned_segments"));
     misses += std::stoull(ours.info("cache_misses"));
@@ -92,6 +102,7 @@ TEST_F(differential, answers_stay_the_same_from_disk_through_cleaning_and_restar
     ours.restart(flags(workers));
   }
   run_round(ours, 3, 0);
+  if (only_family != nullptr) return;
   EXPECT_GT(cleaned, 0);
   EXPECT_GT(misses, 1000);
 }

@@ -26,10 +26,6 @@ public:
 
 private:
   void compare(const std::vector<command_words>& commands);
-  void compare_scans(const command_words& command, std::size_t cursor_at);
-  void check_size();
-  void check_random_key();
-  void check_random_fields(const command_words& command);
 
   raw_client valkey_;
   raw_client ours_;

@@ -1,0 +1,16 @@
+// Lists the families.
+#include "server/commands/family.hpp"
+
+namespace slotwise::test {
+
+std::span<const family* const> all_families() {
+  static const std::vector<const family*> all = {
+      // One on each line.
+      &string_family(),
+      &hash_family(),
+      &key_family(),
+  };
+  return all;
+}
+
+}  // namespace slotwise::test
