@@ -7,6 +7,9 @@ slotwise_server_layer(values
   page_pool.cpp
   page_tree.cpp
   paged_hash.cpp
+  stream_groups.cpp
+  stream_table.cpp
+  stream_value.cpp
   string_value.cpp
   tree_node.cpp)
 target_link_libraries(slotwise_server_values

@@ -1,0 +1,105 @@
+// The ordered cells that a stream is made of. The last few are in the key's record and the others
+// in a tree, so a small stream has no pages, and most appends to a large one touch none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "server/storage/transaction.hpp"
+#include "server/values/blob.hpp"
+#include "server/values/page_pool.hpp"
+#include "server/values/page_tree.hpp"
+#include "server/values/stream_id.hpp"
+
+namespace slotwise::values {
+
+/// A number in a key: how many bytes it has, and then those, the highest first. Keys thus sort as
+/// their numbers do.
+void append_ordered(std::string& out, std::uint64_t number);
+void append_ordered(std::string& out, stream_id id);
+stream_id take_id(decoder& in) noexcept;
+
+/// A stream's object, which is made when the first page is needed.
+class stream_pages {
+public:
+  explicit stream_pages(storage::transaction& data) noexcept : data_(data) {}
+
+  /// Takes its part from the start of a root.
+  void open(storage::object_id object, decoder& root);
+
+  storage::transaction& data() const noexcept { return data_; }
+  storage::object_id object() const noexcept {
+    return pool_ ? pool_->object() : storage::object_id::none;
+  }
+  page_pool& pool() { return pool_ ? *pool_ : pool_.emplace(data_); }
+
+  void encode(std::string_view text, std::string& out);
+  blob decode(decoder& in) const;
+  void release(const blob& text);
+
+  /// Fails the attempt unless `in` has been taken apart to its end.
+  void expect_end(const decoder& in) const noexcept;
+
+  void save(std::string& root);
+
+private:
+  storage::transaction& data_;
+  std::optional<page_pool> pool_;
+};
+
+/// Behaves as a `page_tree` does. No key is empty.
+class stream_table {
+public:
+  static constexpr std::size_t max_tail_bytes = page_tree::max_entry_bytes;
+
+  struct ranks {
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+  };
+
+  explicit stream_table(stream_pages& pages) : pages_(pages) {}
+
+  /// Takes its part from a root.
+  void open(decoder& root);
+
+  std::uint64_t size() const noexcept { return in_tree() + tail().size(); }
+
+  std::optional<std::string_view> find(std::string_view key) const;
+
+  /// Of the keys from `first` that are below `end`.
+  ranks between(std::string_view first, std::string_view end) const;
+
+  /// Of the keys that are `prefix` and then an id of `range`.
+  ranks between(std::string_view prefix, id_range range) const;
+
+  void visit(ranks wanted, const std::function<void(tree_cell)>& visitor) const;
+
+  void put(tree_cell cell);
+  void erase(std::string_view key);
+  void erase(ranks unwanted);
+
+  bool changed() const noexcept { return changed_; }
+  void save(std::string& root);
+
+private:
+  tree_node tail() const noexcept { return tree_node(tail_); }
+  std::uint64_t in_tree() const noexcept { return tree_ ? tree_->size() : 0; }
+  bool belongs_in_tree(std::string_view key) const noexcept {
+    return in_tree() > 0 && key <= bound_;
+  }
+  std::optional<std::uint64_t> rank_of(std::string_view key) const;
+  std::optional<std::size_t> place_in_tail(std::string_view key) const noexcept;
+  void move_tail_to_tree();
+
+  stream_pages& pages_;
+  std::optional<page_tree> tree_;
+  std::string bound_;  // No key in the tree is above it. Empty if there is no tree.
+  std::string tail_ = empty_node(0);
+  bool changed_ = false;
+};
+
+}  // namespace slotwise::values
