@@ -1,6 +1,8 @@
 // What primaries, replicas and spares do with a command, and while they become one another.
 #include "server/net/clearance.hpp"
 
+#include <algorithm>
+
 #include "server/node/unavailability.hpp"
 
 namespace slotwise::server {
@@ -27,8 +29,9 @@ void clearance::observe(time_point now, bool loaded) noexcept {
   loaded_ = loaded;
   const bool primary = node_.cluster.place() == node_place::primary;
   if (primary) primary_at_ = now;
-  if (!primary || !loaded || (gate_.leading() && node_.fence.open_at(now))) untroubled_at_ = now;
-  if (!gate_.handing_over()) settled_at_ = now;
+  const bool troubled = primary && loaded && !(gate_.leading() && node_.fence.open_at(now));
+  troubled_since_ = troubled ? std::min(troubled_since_, now) : not_so;
+  unsettled_since_ = gate_.handing_over() ? std::min(unsettled_since_, now) : not_so;
 }
 
 ruling clearance::rule(const request& asked, time_point now) const {
@@ -58,7 +61,7 @@ ruling clearance::as_primary(const request& asked, bool leading, bool fenced, ti
   if (!loaded_) return {};  // To be told so.
   const bool may_be_stale = asked.readonly && !asked.writes();
   if (leading && (!fenced || may_be_stale)) return paused ? held() : ruling();
-  const auto waited = now - untroubled_at_;
+  const auto waited = now - std::min(troubled_since_, now);
   if (waited < short_wait || (!fenced && waited < term_wait && node_.waiting_for.get().empty())) {
     return held();
   }
@@ -72,7 +75,8 @@ ruling clearance::as_replica() const {
 ruling clearance::redirect(hash_slot slot, time_point now) const {
   const auto view = node_.cluster.view();
   if (view->owns(slot)) return held();  // Since this instant.
-  if (gate_.handing_over() && !gate_.slots_paused() && now - settled_at_ < short_wait) {
+  if (gate_.handing_over() && !gate_.slots_paused() &&
+      now - std::min(unsettled_since_, now) < short_wait) {
     return held();
   }
   if (view->holds(slot) && now - primary_at_ < successor_wait) return held();

@@ -60,10 +60,13 @@ private:
   const replication::gate& gate_;
   bool loaded_ = false;
 
-  // When each was last so.
-  time_point untroubled_at_;  // It was not a loaded primary that could not acknowledge.
-  time_point settled_at_;     // No slot was changing hands.
-  time_point primary_at_;
+  // When it was first seen to be so, or `not_so`. A worker that was busy may not have looked for a
+  // long time before.
+  static constexpr time_point not_so = time_point::max();
+  time_point troubled_since_ = not_so;   // It is a loaded primary that cannot acknowledge.
+  time_point unsettled_since_ = not_so;  // A slot is changing hands.
+
+  time_point primary_at_;  // When it last was one.
 };
 
 }  // namespace slotwise::server

@@ -122,11 +122,23 @@ TEST_F(cleared, a_slot_that_is_arriving_is_not_sent_back_at_once) {
   EXPECT_EQ(fate("set", theirs), "MOVED 9000 f:1");
 }
 
+TEST_F(cleared, a_wait_counts_from_when_the_worker_first_sees_its_cause) {
+  publish('a', 'b');
+  EXPECT_EQ(fate("set", ours), "hold");
+  lead();
+  now += 1min;
+  node.fence.open_until(now);
+  gate.set({.leading = true, .handing_over = true});
+  EXPECT_EQ(fate("set", ours), "hold");
+  EXPECT_EQ(fate("set", theirs), "hold");
+}
+
 TEST_F(cleared, a_new_primary_holds_commands_until_it_leads_but_not_for_ever) {
   publish('b', 'a');
   EXPECT_THAT(fate("get", ours, true), StartsWith("LOADING"));
   publish('a', 'b');
   node.fence.open_until(clearance::time_point::max());
+  EXPECT_EQ(fate("set", ours), "hold");
   now += 1s;
   EXPECT_EQ(fate("set", ours), "hold");
   now += 1min;

@@ -246,6 +246,17 @@ bool embedded_node::sees(const std::string& key) {
   return found;
 }
 
+storage::unix_ms embedded_node::expiry_floor() {
+  storage::unix_ms lowest = INT64_MAX;
+  for (std::size_t index = 0; index < workers_.size(); ++index) {
+    run(index, [&](auto& data, auto&) {
+      lowest = std::min(lowest, data.expiry_floor());
+      return outcome::done;
+    });
+  }
+  return lowest;
+}
+
 void embedded_node::flush_all() {
   for (std::size_t index = 0; index < workers_.size(); ++index) {
     EXPECT_EQ(run(index, [](auto& data, auto& loaded) { return data.flush(loaded); }),

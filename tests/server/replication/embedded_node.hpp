@@ -63,6 +63,9 @@ public:
   bool sees(const std::string& key);
   void flush_all();
 
+  /// The lowest of its partitions'.
+  storage::unix_ms expiry_floor();
+
   /// Of `slots`. Expired keys that are still stored are among them.
   std::map<std::string, std::string> contents(slot_range slots = {hash_slot{0}, hash_slot{16383}});
 

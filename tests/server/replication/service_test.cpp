@@ -333,6 +333,8 @@ TEST_F(a_shard, a_successor_with_a_slow_clock_revives_no_key_that_has_expired) {
   ASSERT_EQ(a.set("gone", "value", now - 10'000), outcome::done);
   ASSERT_EQ(a.set("alive", "value", now + 600'000), outcome::done);
   ASSERT_TRUE(catches_up(slow, a));
+  // The leader's time comes now and then, and not with each write.
+  ASSERT_TRUE(eventually([&] { return slow.expiry_floor() > now - 10'000; }));
   lead(slow, 2, {{"a"}});
   EXPECT_FALSE(slow.sees("gone"));
   EXPECT_TRUE(slow.sees("alive"));
