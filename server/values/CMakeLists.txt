@@ -4,9 +4,12 @@ slotwise_server_layer(values
   any_value.cpp
   blob.cpp
   hash_value.cpp
+  list_value.cpp
   page_pool.cpp
   page_tree.cpp
+  page_tree_ranks.cpp
   paged_hash.cpp
+  paged_list.cpp
   stream_groups.cpp
   stream_table.cpp
   stream_value.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,5 +51,7 @@ private:
   std::size_t size_;
   std::string_view in_place_;
 };
+
+using blob_visitor = std::function<void(const blob&)>;
 
 }  // namespace slotwise::values

@@ -30,8 +30,9 @@ std::optional<packed_field> find_packed(std::string_view packed, std::string_vie
 
 }  // namespace
 
-hash_value::hash_value(storage::transaction& data, const std::optional<storage::record>& stored)
-    : data_(data) {
+hash_value::hash_value(storage::transaction& data, const std::optional<storage::record>& stored,
+                       storage::value_type stored_as)
+    : data_(data), info_{.type = stored_as} {
   if (!stored) return;
   info_ = stored->info;
   decoder in(stored->value);

@@ -18,11 +18,14 @@ namespace slotwise::values {
 /// Fields that are not at hand seem absent, and are asked for.
 class hash_value {
 public:
+  static constexpr storage::value_type type = storage::value_type::hash;
+
   /// A packed hash is searched from end to end. It also fits `storage::max_piece_bytes`.
   static constexpr std::size_t max_packed_fields = 512;
 
   /// `stored` is a hash's record, or nothing for a key that is absent and so counts as empty.
-  hash_value(storage::transaction& data, const std::optional<storage::record>& stored);
+  hash_value(storage::transaction& data, const std::optional<storage::record>& stored,
+             storage::value_type stored_as = type);
   hash_value(const hash_value&) = delete;
   hash_value& operator=(const hash_value&) = delete;
 
@@ -55,7 +58,7 @@ private:
   void move_to_pages();
 
   storage::transaction& data_;
-  storage::key_info info_{.type = storage::value_type::hash};
+  storage::key_info info_;
   std::string_view packed_;  // Lies in the record, or after a change in `edited_`.
   std::string edited_;
   std::size_t packed_fields_ = 0;

@@ -72,36 +72,10 @@ std::optional<std::uint64_t> page_tree::rank_of(std::string_view key) const {
   std::uint64_t rank = 0;
   for (const step& at : steps) {
     for (std::size_t index = 0; index < at.index; ++index) {
-      rank += at.node.level() == 0 ? 1 : at.node.child(index).entries;
+      rank += at.node.entries_of(index);
     }
   }
   return rank;
-}
-
-void page_tree::visit(std::uint64_t first, std::uint64_t count,
-                      const std::function<void(tree_cell)>& visitor) const {
-  if (first >= size()) return;
-  if (const auto top = read(whole_.top)) {
-    if (top->entries() != size()) return pages_.data().fail_as_unreadable();
-    visit(*top, first, first + std::min(count, size() - first), visitor);
-  }
-}
-
-void page_tree::visit(tree_node node, std::uint64_t first, std::uint64_t end,
-                      const std::function<void(tree_cell)>& visitor) const {
-  if (node.level() == 0) {
-    for (std::size_t index = first; index < end; ++index) visitor(node[index]);
-    return;
-  }
-  std::uint64_t before = 0;
-  for (std::size_t index = 0; index < node.size() && before < end; ++index) {
-    const std::uint64_t entries = node.child(index).entries;
-    if (const auto child = before + entries > first ? read_child(node, index) : std::nullopt) {
-      if (child->entries() != entries) return pages_.data().fail_as_unreadable();
-      visit(*child, std::max(first, before) - before, std::min(end - before, entries), visitor);
-    }
-    before += entries;
-  }
 }
 
 void page_tree::put(tree_cell entry) {

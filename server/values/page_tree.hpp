@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@
 #include "server/values/tree_node.hpp"
 
 namespace slotwise::values {
+
+enum class direction : std::uint8_t { forward, backward };
 
 /// Lasts for one attempt, and gathers its changes until `save`. A view lasts until the next change.
 ///
@@ -42,13 +45,31 @@ public:
   /// How many entries have keys below `key`.
   std::optional<std::uint64_t> rank_of(std::string_view key) const;
 
-  /// Visits those of the `count` entries from rank `first` that there are, in order.
+  /// Visits those of the `count` entries from rank `first` that there are.
   void visit(std::uint64_t first, std::uint64_t count,
-             const std::function<void(tree_cell)>& visitor) const;
+             const std::function<void(tree_cell)>& visitor,
+             direction way = direction::forward) const;
+
+  /// The same, until the visitor gives false. It asks for pages in batches that grow, so a search
+  /// that ends early reads little, and a long one takes few rounds.
+  void walk(std::uint64_t first, std::uint64_t count, direction way,
+            const std::function<bool(tree_cell)>& visitor) const;
 
   /// Adds an entry, or replaces the one with its key.
   void put(tree_cell entry);
   void erase(std::string_view key);
+
+  /// Adds entries to the leaf of the one that now has `rank`, or after the last. Their keys must
+  /// keep the order; they may repeat, as the empty one does, if they are never searched for.
+  void insert_at(std::uint64_t rank, std::span<const tree_cell> entries);
+  void replace_at(std::uint64_t rank, tree_cell entry);
+
+  /// Erases those of the `count` entries from rank `first` that there are. Of the leaves, it reads
+  /// only those at the two ends.
+  void erase_ranks(std::uint64_t first, std::uint64_t count);
+
+  /// `ranks` ascend, and are those before the call.
+  void erase_each(std::span<const std::uint64_t> ranks);
 
   /// Writes the nodes that have changed, and appends its part to a root.
   void save(std::string& root);
@@ -64,8 +85,12 @@ private:
   std::optional<tree_node> read(page_number page) const;
   std::optional<tree_node> read_child(tree_node parent, std::size_t index) const;
   path descend(std::string_view key) const;
-  void visit(tree_node node, std::uint64_t first, std::uint64_t end,
-             const std::function<void(tree_cell)>& visitor) const;
+  path descend_to_rank(std::uint64_t rank) const;
+  bool walk_under(tree_node node, std::uint64_t entries, std::uint64_t first, std::uint64_t end,
+                  direction way, const std::function<bool(tree_cell)>& visitor) const;
+  void gather_pages(tree_node node, std::size_t first, std::size_t end,
+                    std::vector<page_number>& pages) const;
+  std::uint64_t erase_highest_run(std::uint64_t first, std::uint64_t count);
 
   std::string& change(page_number page, tree_node node);
   page_number allocate();

@@ -1,6 +1,8 @@
 // A cell is the size of its key in one byte, the key, and the payload.
 #include "server/values/tree_node.hpp"
 
+#include <algorithm>
+
 #include "server/values/encoding.hpp"
 
 namespace slotwise::values {
@@ -98,6 +100,21 @@ std::size_t tree_node::place_of(std::string_view key) const noexcept {
   return leaf ? low : low - 1;
 }
 
+std::size_t tree_node::place_of_rank(std::uint64_t& rank) const noexcept {
+  if (level() == 0) {
+    const std::size_t index = std::min<std::uint64_t>(rank, size());
+    rank -= index;
+    return index;
+  }
+  std::size_t index = 0;
+  for (; index + 1 < size(); ++index) {
+    const std::uint64_t under = child(index).entries;
+    if (rank < under) break;
+    rank -= under;
+  }
+  return index;
+}
+
 std::size_t tree_node::middle() const noexcept {
   const auto bytes_before = [this](std::size_t index) {
     return offset_of(index) + index * sizeof(cell_offset);
@@ -131,12 +148,12 @@ void insert_cell(std::string& node, std::size_t index, tree_cell cell) {
   move_cell_ends(node, index, static_cast<std::ptrdiff_t>(bytes));
 }
 
-void erase_cell(std::string& node, std::size_t index) {
+void erase_cells(std::string& node, std::size_t index, std::size_t count) {
   const std::size_t start = tree_node(node).offset_of(index);
-  const std::size_t bytes = tree_node(node).offset_of(index + 1) - start;
+  const std::size_t bytes = tree_node(node).offset_of(index + count) - start;
   node.erase(end_note_at(tree_node(node).size()) + start, bytes);
-  node.erase(end_note_at(index), sizeof(cell_offset));
-  add_to_note(node, cell_count_at, -1);
+  node.erase(end_note_at(index), count * sizeof(cell_offset));
+  add_to_note(node, cell_count_at, -static_cast<std::ptrdiff_t>(count));
   move_cell_ends(node, index, -static_cast<std::ptrdiff_t>(bytes));
 }
 

@@ -47,6 +47,13 @@ public:
 
   /// In all leaves under it.
   std::uint64_t entries() const noexcept;
+  std::uint64_t entries_of(std::size_t index) const noexcept {
+    return level() == 0 ? 1 : child(index).entries;
+  }
+
+  /// The cell that holds the entry of `rank`, which becomes its rank within that cell. For the rank
+  /// after the last, the place at which an entry is appended.
+  std::size_t place_of_rank(std::uint64_t& rank) const noexcept;
 
   /// In a leaf, the first cell whose key is not below `key`. Above, the child that covers `key`.
   std::size_t place_of(std::string_view key) const noexcept;
@@ -65,7 +72,8 @@ std::string empty_node(unsigned level);
 
 /// `cell` does not lie in `node`, which stays under 64 KiB.
 void insert_cell(std::string& node, std::size_t index, tree_cell cell);
-void erase_cell(std::string& node, std::size_t index);
+void erase_cells(std::string& node, std::size_t index, std::size_t count);
+inline void erase_cell(std::string& node, std::size_t index) { erase_cells(node, index, 1); }
 void set_child(std::string& node, std::size_t index, subtree child);
 
 /// Appends the cells of `from` that lie in [`first`, `end`).
