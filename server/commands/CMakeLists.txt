@@ -6,6 +6,7 @@ slotwise_server_layer(commands
   client.cpp
   client_filter.cpp
   cluster.cpp
+  collections.cpp
   command_notes.cpp
   config.cpp
   connection.cpp
@@ -26,6 +27,7 @@ slotwise_server_layer(commands
   notes/strings.cpp
   numbers.cpp
   process.cpp
+  random_picks.cpp
   registry.cpp
   repl.cpp
   roles.cpp

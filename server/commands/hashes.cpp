@@ -1,14 +1,13 @@
 // The hash commands, but for those of field expiry.
 #include <algorithm>
 #include <array>
-#include <limits>
-#include <random>
-#include <unordered_set>
 #include <vector>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/collections.hpp"
 #include "server/commands/data_command.hpp"
 #include "server/commands/increment.hpp"
+#include "server/commands/random_picks.hpp"
 #include "server/commands/scan_options.hpp"
 #include "server/commands/stored_values.hpp"
 #include "server/values/hash_value.hpp"
@@ -21,18 +20,8 @@ using values::field_visitor;
 using values::hash_field;
 using values::hash_value;
 
-// For one call, since others wait while it runs.
-constexpr std::int64_t max_repeated_picks = 1'000'000;
-constexpr std::uint64_t max_scanned_fields = 100'000;
-
-// Runs `use` on the hash under the command's key, and stores what it changes.
 void with_hash(data_call& call, const auto& use) {
-  const auto stored = call.data.read(call.words[1]);
-  if (!check_type(call, stored, storage::value_type::hash)) return;
-  hash_value hash(call.data, stored);
-  if (call.data.incomplete()) return;
-  use(hash);
-  hash.save(call.words[1]);
+  with_value<hash_value>(call, call.words[1], use);
 }
 
 void reply_with_value(reply_writer& reply, const std::optional<values::blob>& value) {
@@ -170,28 +159,8 @@ void hincrbyfloat(data_call& call) {
   add_to_field(call, *step, parse_float, "ERR hash value is not a float");
 }
 
-// Different ones, by Floyd's method, unless `count` is negative.
-std::vector<std::uint64_t> random_ranks(std::uint64_t seed, std::uint64_t size,
-                                        std::int64_t count) {
-  std::mt19937_64 random(seed);
-  const auto up_to = [&](std::uint64_t last) {
-    return std::uniform_int_distribution<std::uint64_t>(0, last)(random);
-  };
-  std::vector<std::uint64_t> ranks;
-  for (; count < 0 && size > 0; ++count) ranks.push_back(up_to(size - 1));
-  std::unordered_set<std::uint64_t> taken;
-  for (std::uint64_t last = size - std::min<std::uint64_t>(count, size); last < size; ++last) {
-    const std::uint64_t rank = up_to(last);
-    taken.insert(ranks.emplace_back(taken.contains(rank) ? last : rank));
-  }
-  return ranks;
-}
-
 void pick_fields(data_call& call, const hash_value& hash, std::int64_t count, shape form) {
-  if (count < -max_repeated_picks && hash.size() > 0) {
-    return call.reply.error("ERR value is out of range, a negative count goes down to " +
-                            std::to_string(-max_repeated_picks));
-  }
+  if (!check_pick_count(call.reply, count, hash.size())) return;
   if (count >= std::ssize(hash)) {
     return reply_with_fields(call, form, [&](const field_visitor& each) { hash.visit_all(each); });
   }
@@ -207,16 +176,10 @@ void hrandfield(data_call& call) {
                        [&](const hash_field& field) { reply_with(call.reply, field.name); });
     });
   }
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
-  const auto count = integer_argument(call.reply, call.words[2], -most, most);
-  if (!count) return;
-  const bool with_values = call.words.size() == 4 && is_keyword(call.words[3], "withvalues");
-  if (call.words.size() > 3 && !with_values) return call.reply.error(errors::syntax);
-  if (with_values && std::abs(*count) > most / 2) {
-    return call.reply.error("ERR value is out of range");
-  }
+  const auto picks = parse_picks(call.reply, call.words.subspan(2), "withvalues");
+  if (!picks) return;
   with_hash(call, [&](hash_value& hash) {
-    pick_fields(call, hash, *count, with_values ? shape::pairs : shape::names);
+    pick_fields(call, hash, picks->count, picks->with_values ? shape::pairs : shape::names);
   });
 }
 
@@ -230,7 +193,7 @@ void hscan(data_call& call) {
     if (!options) return;
     std::vector<hash_field> found;
     std::string joined;
-    const std::uint64_t next = hash.scan(*cursor, std::min(options->count, max_scanned_fields),
+    const std::uint64_t next = hash.scan(*cursor, std::min(options->count, max_scanned_elements),
                                          [&](const hash_field& field) {
                                            if (options->pattern.matches(field.name.view(joined)))
                                              found.push_back(field);

@@ -14,6 +14,9 @@ namespace slotwise::commands {
 inline constexpr std::string_view costly_pattern_error =
     "ERR the pattern takes too long to match: shorten what follows its stars";
 
+/// Of a collection in one call, since others wait while it runs.
+inline constexpr std::uint64_t max_scanned_elements = 100'000;
+
 struct scan_options {
   glob pattern{"*"};
   std::uint64_t count = 10;
