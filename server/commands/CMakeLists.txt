@@ -12,8 +12,10 @@ slotwise_server_layer(commands
   connection.cpp
   expiry.cpp
   fault.cpp
+  functions.cpp
   glob.cpp
   hashes.cpp
+  inert_settings.cpp
   info.cpp
   info_replication.cpp
   introspection.cpp

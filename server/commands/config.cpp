@@ -1,12 +1,14 @@
 // CONFIG: our settings under their own names, and under those that tools ask Valkey for.
 #include <algorithm>
 #include <array>
+#include <map>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include "server/commands/arguments.hpp"
 #include "server/commands/glob.hpp"
+#include "server/commands/inert_settings.hpp"
 #include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 #include "server/node/setting_table.hpp"
@@ -55,7 +57,7 @@ bool worded(const setting& each) {
   return each.name == "fsync" || each.name == "when-full" || each.name == "log-level";
 }
 
-/// Valkey's settings that have one answer here.
+/// Valkey's settings that have one answer here, to which they may also be set.
 constexpr auto fixed = std::to_array<std::pair<string_view, string_view>>({
     {"appendonly", "yes"},
     {"cluster-databases", "1"},
@@ -103,6 +105,12 @@ std::vector<std::pair<string_view, std::string>> all_values(const node_call& cal
     const auto word = std::ranges::find(words_in_valkey, value, &synonym::ours);
     if (worded(each) && word != words_in_valkey.end()) value = word->theirs;
     values.emplace_back(name.theirs, value);
+  }
+  for (const inert_setting& each : inert_settings()) {
+    const auto& given = call.node.live.inert;
+    const string_view value = given.contains(each.name) ? given.at(each.name) : each.initial;
+    values.emplace_back(each.name, value);
+    if (!each.older_name.empty()) values.emplace_back(each.older_name, value);
   }
   return values;
 }
@@ -183,23 +191,32 @@ std::optional<std::string> change(const node_call& call) {
   const std::scoped_lock lock(call.node.live.changing);
   settings next = in_force(call);
   std::vector<const setting*> staged;
+  std::map<string_view, std::string> inert_values;
   for (std::size_t i = 2; i < call.words.size(); i += 2) {
     const string_view given = quotable(call.words[i]);
     const std::string name = proto::to_lower(given);
     const setting* target = setting_for(name);
-    if (target == nullptr &&
-        std::ranges::count(fixed, name, &decltype(fixed)::value_type::first) == 0) {
+    const inert_setting* without_effect = inert_setting_named(name);
+    const auto* constant = std::ranges::find(fixed, name, &decltype(fixed)::value_type::first);
+    if (target == nullptr && without_effect == nullptr && constant == fixed.end()) {
       return fmt::format("ERR Unknown option or number of arguments for CONFIG SET - '{}'", given);
     }
+    const string_view value = call.words[i + 1];
+    if (constant != fixed.end() && is_keyword(value, constant->second)) continue;
     try {
-      stage(next, staged, target, call.words[i + 1]);
-      check_limits(next, call.node);
+      if (without_effect == nullptr) {
+        stage(next, staged, target, value);
+        check_limits(next, call.node);
+      } else if (!inert_values.emplace(without_effect->name, without_effect->read(value)).second) {
+        throw setting_error("duplicate parameter");
+      }
     } catch (const setting_error& failure) {
       return fmt::format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", given,
                          failure.what());
     }
   }
   enact(call.node, next, staged);
+  for (const auto& [name, value] : inert_values) call.node.live.inert[name] = value;
   return std::nullopt;
 }
 

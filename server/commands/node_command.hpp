@@ -175,6 +175,7 @@ std::span<const node_command> cluster_commands() noexcept;
 std::span<const node_command> slot_stats_commands() noexcept;
 std::span<const node_command> config_commands() noexcept;
 std::span<const node_command> fault_commands() noexcept;
+std::span<const node_command> function_commands() noexcept;
 std::span<const node_command> info_commands() noexcept;
 std::span<const node_command> introspection_commands() noexcept;
 std::span<const node_command> process_commands() noexcept;

@@ -25,10 +25,10 @@ std::vector<std::span<const data_command>> data_families() {
 
 std::vector<std::span<const node_command>> node_families() {
   return {
-      connection_commands(), client_commands(),  cluster_commands(),  slot_stats_commands(),
-      config_commands(),     fault_commands(),   info_commands(),     introspection_commands(),
-      process_commands(),    slowlog_commands(), keyspace_commands(), repl_commands(),
-      role_commands(),
+      connection_commands(), client_commands(),   cluster_commands(),  slot_stats_commands(),
+      config_commands(),     fault_commands(),    info_commands(),     introspection_commands(),
+      process_commands(),    slowlog_commands(),  keyspace_commands(), repl_commands(),
+      role_commands(),       function_commands(),
   };
 }
 

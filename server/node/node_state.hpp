@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -39,6 +40,7 @@ struct live_settings {
   std::atomic<std::size_t> max_clients;
   std::atomic<std::size_t> client_ceiling{SIZE_MAX};  ///< What the limit on open files allows.
   std::mutex changing;  ///< Held by CONFIG, so that it sees and makes whole changes.
+  std::map<std::string_view, std::string> inert;  ///< See `commands::inert_setting`.
 };
 
 /// How the devices are reached, after any fallback.

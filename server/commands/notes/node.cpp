@@ -119,6 +119,14 @@ std::span<const command_note> node_notes() noexcept {
        {},
        "(<name> <value>)..."},
 
+      {"function", 0, "Libraries of functions, of which this server has none."},
+      {"function|flush",
+       scripting | to_all_shards | all_ok,
+       "Has no effect.",
+       {},
+       "[ASYNC | SYNC]"},
+      {"function|help", scripting, "Lists the subcommands."},
+
       {"fault", 0, "Injected faults."},
       {"fault|clear", admin, "Ends every fault."},
       {"fault|disk-latency", admin, "Delays each operation on a device.", {}, "<ms> FOR <ms>"},
