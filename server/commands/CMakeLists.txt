@@ -26,6 +26,7 @@ slotwise_server_layer(commands
   notes/hashes.cpp
   notes/keys.cpp
   notes/node.cpp
+  notes/streams.cpp
   notes/strings.cpp
   numbers.cpp
   process.cpp
@@ -36,6 +37,14 @@ slotwise_server_layer(commands
   scan_options.cpp
   slot_stats.cpp
   slowlog.cpp
+  streams/access.cpp
+  streams/claims.cpp
+  streams/entries.cpp
+  streams/groups.cpp
+  streams/handlers.cpp
+  streams/ids.cpp
+  streams/reading.cpp
+  streams/reports.cpp
   string_options.cpp
   strings.cpp
   usage.cpp

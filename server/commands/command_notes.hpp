@@ -54,6 +54,7 @@ struct command_note {
 };
 
 // Each is in a file of notes/.
+std::span<const command_note> stream_notes() noexcept;
 std::span<const command_note> string_notes() noexcept;
 std::span<const command_note> key_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;

@@ -45,6 +45,7 @@ struct data_command {
 };
 
 std::span<const data_command> string_commands() noexcept;
+std::span<const data_command> stream_commands() noexcept;
 std::span<const data_command> key_commands() noexcept;
 std::span<const data_command> expiry_commands() noexcept;
 std::span<const data_command> hash_commands() noexcept;

@@ -16,10 +16,7 @@ namespace {
 std::vector<std::span<const data_command>> data_families() {
   return {
       // One family on each line.
-      string_commands(),
-      key_commands(),
-      expiry_commands(),
-      hash_commands(),
+      string_commands(), stream_commands(), key_commands(), expiry_commands(), hash_commands(),
   };
 }
 

@@ -66,6 +66,9 @@ public:
     if (bytes_ <= max_bytes_) text.load();
   }
 
+  /// For what a reply holds beside stored texts.
+  void add_bytes(std::size_t bytes) noexcept { bytes_ += bytes; }
+
   /// False if the attempt is incomplete, or if it has written the error.
   bool check(data_call& call) const {
     if (bytes_ <= max_bytes_) return !call.data.incomplete();

@@ -106,10 +106,9 @@ void reply_with_help(node_call& call) {
   }
 }
 
-std::string subcommand_usage_error(const node_call& call) {
+std::string subcommand_usage_error(std::span<const std::string_view> words) {
   return "ERR unknown subcommand or wrong number of arguments for '" +
-         std::string(quotable(call.words[1])) + "'. Try " + usage::upper_case(call.words[0]) +
-         " HELP.";
+         std::string(quotable(words[1])) + "'. Try " + usage::upper_case(words[0]) + " HELP.";
 }
 
 void write_arguments(reply_writer& reply, std::string_view syntax) {

@@ -9,6 +9,7 @@ slotwise_test(server_commands_test
     family.cpp
     forms/hashes.cpp
     forms/keys.cpp
+    forms/streams.cpp
     forms/strings.cpp
     keyspace_test.cpp
     random_commands.cpp

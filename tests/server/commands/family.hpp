@@ -49,6 +49,7 @@ struct family {
 };
 
 const family& string_family();
+const family& stream_family();
 const family& key_family();
 const family& hash_family();
 
