@@ -86,6 +86,8 @@ TEST_F(failover, loses_no_write_that_wait_confirmed_though_one_replica_lacks_the
 
   killed.kill();
   writes.stop();
+  // Or the kernel would yet deliver what the dead process had sent.
+  ASSERT_TRUE(eventually([&] { return behind.info("master_link_status") == "down"; }));
   ASSERT_LT(std::stoi(behind.info("keys")), 100);
   local::network::heal(machines[zone_of(behind)]);
   wait_until_settled();
