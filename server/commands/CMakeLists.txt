@@ -3,11 +3,13 @@ find_package(fmt REQUIRED)
 slotwise_server_layer(commands
   arguments.cpp
   blocking.cpp
+  call_scope.cpp
   client.cpp
   client_filter.cpp
   cluster.cpp
   collections.cpp
   command_notes.cpp
+  command_queue.cpp
   config.cpp
   connection.cpp
   expiry.cpp
@@ -28,6 +30,8 @@ slotwise_server_layer(commands
   notes/node.cpp
   notes/streams.cpp
   notes/strings.cpp
+  notes/transactions.cpp
+  nested.cpp
   numbers.cpp
   process.cpp
   random_picks.cpp
@@ -47,7 +51,9 @@ slotwise_server_layer(commands
   streams/reports.cpp
   string_options.cpp
   strings.cpp
+  transactions.cpp
   usage.cpp
+  watches.cpp
 )
 target_link_libraries(slotwise_server_commands PUBLIC slotwise_server_values slotwise_server_node
   PRIVATE fmt::fmt)

@@ -106,6 +106,24 @@ void client_unpause(node_call& call) {
   call.reply.ok();
 }
 
+task client_unblock(node_call& call) {
+  using server::unblock_reason;
+  unblock_reason why = unblock_reason::timeout;
+  if (call.words.size() == 4 && !is_keyword(call.words[3], "timeout")) {
+    if (!is_keyword(call.words[3], "error")) {
+      co_return call.reply.error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+    }
+    why = unblock_reason::error;
+  }
+  const auto id = integer_argument(call.reply, call.words[2]);
+  if (!id) co_return;
+  bool found = false;
+  co_await call.on_every_worker([&](server::worker_view& worker) {
+    found = found || worker.unblock(static_cast<std::uint64_t>(*id), why);
+  });
+  call.reply.integer(found ? 1 : 0);
+}
+
 void client_reply(node_call& call) {
   reply_mode& mode = call.client.replies;
   if (is_keyword(call.words[2], "on")) {
@@ -148,9 +166,10 @@ constexpr auto client_family = std::to_array<node_command>({
     {"client|no-touch", 3, client_switch<&client_choices::no_touch>, runs::while_loading},
     // Workers resume in no order, so only this way can a pause be extended without a gap.
     {"client|pause", -3, client_pause, runs::while_loading | runs::despite_faults},
-    {"client|reply", 3, client_reply, runs::while_loading},
+    {"client|reply", 3, client_reply, runs::while_loading | runs::outside_transactions},
     {"client|setinfo", 4, client_setinfo, runs::while_loading},
     {"client|setname", 3, client_setname, runs::while_loading},
+    {"client|unblock", -3, client_unblock, runs::while_loading},
     {"client|unpause", 2, client_unpause, runs::while_loading | runs::despite_faults},
 });
 

@@ -9,7 +9,9 @@
 
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_names.hpp"
+#include "server/commands/command_queue.hpp"
 #include "server/commands/numbers.hpp"
+#include "server/commands/watches.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -18,6 +20,9 @@ using client_test = client_filter::test;
 
 std::string flags_of(const client_state& client) {
   std::string flags;
+  if (client.queue) flags += 'x';
+  if (client.blocked()) flags += 'b';
+  if (client.watches && client.watches->changed) flags += 'd';
   if (client.close_after_reply) flags += 'c';
   if (client.readonly) flags += 'r';
   if (client.no_evict) flags += 'e';
@@ -122,13 +127,17 @@ std::string describe_client(const client_state& client, std::chrono::steady_cloc
   // Tools expect all of Valkey's fields, also those of features that are absent here.
   return fmt::format(
       "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} capa={} db=0 sub=0 psub=0 "
-      "ssub=0 multi=-1 watch=0 qbuf={} qbuf-free=0 argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=0 oll=0 "
+      "ssub=0 multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 multi-mem={} rbs=0 rbp=0 obl=0 "
+      "oll=0 "
       "omem={} tot-mem={} events={} cmd={} user={} redir=-1 resp={} lib-name={} lib-ver={} "
       "tot-net-in={} tot-net-out={} tot-cmds={}\n",
       client.id, client.peer.to_string(), client.local.to_string(), client.descriptor, client.name,
       whole_seconds(now - client.connected_at), whole_seconds(now - client.active_at),
-      flags_of(client), capabilities_of(client), memory.input_bytes, memory.output_bytes,
-      memory.total_bytes, memory.output_bytes > 0 ? "rw" : "r",
+      flags_of(client), capabilities_of(client),
+      client.queue ? std::ssize(client.queue->commands()) : -1,
+      client.watches ? client.watches->keys.load() : 0, memory.input_bytes,
+      client.queue ? client.queue->bytes() : 0, memory.output_bytes, memory.total_bytes,
+      memory.output_bytes > 0 ? "rw" : "r",
       client.last_command.empty() ? "NULL" : client.last_command, the_only_user,
       static_cast<int>(client.version), client.library_name, client.library_version,
       client.received_bytes, client.sent_bytes, client.commands);

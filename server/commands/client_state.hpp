@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +13,12 @@
 
 #include "server/commands/reply_writer.hpp"
 #include "server/commands/write_trail.hpp"
+#include "server/node/worker_view.hpp"
 
 namespace slotwise::commands {
+
+class command_queue;
+struct watch_set;
 
 enum class reply_mode : std::uint8_t { on, off, skip_next, skip };
 
@@ -52,11 +58,17 @@ struct client_state : client_choices {
   write_trail writes;
   bool hung_up = false;  ///< It has closed its side, so no command should wait on its behalf.
 
+  std::shared_ptr<command_queue> queue;  ///< From MULTI until EXEC.
+  std::shared_ptr<watch_set> watches;    ///< Letting go of it ends them.
+  bool in_exec = false;                  ///< EXEC has begun, and its reply is not yet whole.
+  std::optional<server::unblock_reason> unblocked;  ///< For a node command that slept.
+
   /// Set it to end the connection once the replies so far have been sent.
   bool close_after_reply = false;
   bool becomes_link = false;  ///< Rather than closing, it then goes to the replication service.
 
   virtual client_memory memory() const noexcept = 0;
+  virtual bool blocked() const noexcept = 0;
 
   /// Ends the connection without a word. It leaves the worker's clients after the current visit.
   virtual void disconnect() = 0;

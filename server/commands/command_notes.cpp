@@ -8,8 +8,14 @@ namespace slotwise::commands {
 const command_note& note_on(std::string_view name) noexcept {
   static constexpr command_note none;
   const auto families = {
-      // One family on each line.
-      string_notes(), stream_notes(), key_notes(), hash_notes(), node_notes(),
+      // clang-format off
+      string_notes(),
+      stream_notes(),
+      key_notes(),
+      hash_notes(),
+      node_notes(),
+      transaction_notes(),
+      // clang-format on
   };
   for (const std::span<const command_note> notes : families) {
     const auto found = std::ranges::find(notes, name, &command_note::name);

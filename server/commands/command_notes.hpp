@@ -58,6 +58,7 @@ std::span<const command_note> stream_notes() noexcept;
 std::span<const command_note> string_notes() noexcept;
 std::span<const command_note> key_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
+std::span<const command_note> transaction_notes() noexcept;
 std::span<const command_note> node_notes() noexcept;
 
 /// Empty if the command has none.

@@ -1,6 +1,7 @@
 // The commands with which a client greets the server and sets its connection up.
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_names.hpp"
+#include "server/commands/data_command.hpp"
 #include "server/commands/node_command.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/node/node_state.hpp"
@@ -94,21 +95,30 @@ void hello(node_call& call) {
   describe_server(call);
 }
 
-void ping(node_call& call) {
+template <class Call>
+void pong(Call& call) {
   if (call.words.size() > 2) {
     return call.reply.error("ERR wrong number of arguments for 'ping' command");
   }
+  call.words.size() == 2 ? call.reply.string(call.words[1]) : call.reply.status("PONG");
+}
+
+void ping(node_call& call) {
   // A client that has been refused a read asks this way when to come back.
   if (call.client.readonly && call.node.cluster.place() == server::node_place::replica &&
       !call.node.replication.gate().serves_replica_reads()) {
     return call.reply.error(server::replica_error(call.node));
   }
-  call.words.size() == 2 ? call.reply.string(call.words[1]) : call.reply.status("PONG");
+  pong(call);
 }
 
-void echo(node_call& call) { call.reply.string(call.words[1]); }
+template <class Call>
+void echo(Call& call) {
+  call.reply.string(call.words[1]);
+}
 
-void select_database(node_call& call) {
+template <class Call>
+void select_database(Call& call) {
   const auto number = integer_argument(call.reply, call.words[1]);
   if (!number) return;
   *number == 0 ? call.reply.ok() : call.reply.error("ERR DB index is out of range");
@@ -119,6 +129,8 @@ void reset_connection(node_call& call) {
   choices = {.authenticated = !call.node.password.required(),
              .library_name = std::move(choices.library_name),
              .library_version = std::move(choices.library_version)};
+  call.client.queue.reset();
+  call.client.watches.reset();
   call.reply.status("RESET");
 }
 
@@ -142,14 +154,15 @@ constexpr auto connection_family = std::to_array<node_command>({
     {"asking", 1, asking, runs::while_loading},
     // Or else nobody could log in to end a stall or a pause.
     {"auth", -2, auth, as_greeting | runs::despite_faults},
-    {"echo", 2, echo, runs::while_loading},
+    node_command{"echo", 2, echo<node_call>, runs::while_loading}.or_nested(echo<data_call>),
     {"hello", -1, hello, as_greeting},
-    {"ping", -1, ping},
-    {"quit", -1, quit, as_greeting},
+    node_command{"ping", -1, ping}.or_nested(pong<data_call>),
+    {"quit", -1, quit, as_greeting | runs::unqueued},
     {"readonly", 1, set_readonly<true>, runs::while_loading},
     {"readwrite", 1, set_readonly<false>, runs::while_loading},
-    {"reset", 1, reset_connection, as_greeting},
-    {"select", 2, select_database, runs::while_loading},
+    {"reset", 1, reset_connection, as_greeting | runs::unqueued},
+    node_command{"select", 2, select_database<node_call>, runs::while_loading}.or_nested(
+        select_database<data_call>),
 });
 
 }  // namespace

@@ -13,6 +13,8 @@
 
 namespace slotwise::commands {
 
+class call_scope;
+
 /// Arity, key sizes and the slot have been checked. A handler may run several times for one
 /// command (see `storage::transaction`), so it changes nothing but `data` and `reply`.
 struct data_call {
@@ -21,6 +23,7 @@ struct data_call {
   reply_writer& reply;
   std::size_t max_reply_bytes = storage::max_transaction_bytes;  ///< Of one that has many values.
   blocking* wait = nullptr;  ///< Null where nothing blocks, as in a transaction or a script.
+  call_scope* scope = nullptr;
 
   /// For a command that found nothing, has changed nothing that it may not change again, and has
   /// written the reply for a timeout. It runs anew when one of `keys` is written. Where nothing
@@ -44,6 +47,7 @@ struct data_command {
   bool reads_values;  ///< As a rule; so its keys are worth prefetching in a pipeline.
 };
 
+std::span<const data_command> exec_and_watch_commands() noexcept;
 std::span<const data_command> string_commands() noexcept;
 std::span<const data_command> stream_commands() noexcept;
 std::span<const data_command> key_commands() noexcept;

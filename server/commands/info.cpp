@@ -49,6 +49,8 @@ void clients_section(page& out) {
   out.field("connected_clients", out.node.clients.load());
   out.field("maxclients", out.node.live.max_clients.load());
   out.field("blocked_clients", out.node.blocked_clients.load());
+  out.field("total_blocking_keys", out.node.blocking_keys.load());
+  out.field("total_blocking_keys_on_nokey", out.node.keys_blocking_groups.load());
   out.field("paused_reason", paused ? "client_pause" : "none");
   out.field("paused_actions", paused_actions.at(static_cast<std::size_t>(pause.mode)));
   out.field("paused_timeout_milliseconds", paused ? (pause.until - out.now) / 1ms : 0);

@@ -24,6 +24,8 @@ class node_state;
 
 namespace slotwise::commands {
 
+struct data_call;
+
 /// One attempt at some work on a worker's partition, as a `storage::transaction` needs it.
 struct storage_attempt {
   storage::partition& data;
@@ -151,6 +153,10 @@ inline constexpr node_flags while_loading = 1U << 0U;
 inline constexpr node_flags before_auth = 1U << 1U;
 /// No injected fault and no CLIENT PAUSE touches it, so that it can end them.
 inline constexpr node_flags despite_faults = 1U << 2U;
+/// MULTI refuses it.
+inline constexpr node_flags outside_transactions = 1U << 3U;
+/// MULTI does not queue it.
+inline constexpr node_flags unqueued = 1U << 4U;
 }  // namespace runs
 
 /// Such as `{"config|get", -3, config_get, runs::while_loading}`. A subcommand's row makes its
@@ -163,11 +169,19 @@ struct node_command {
                          task (*coroutine)(node_call&), node_flags when = 0) noexcept
       : name(lower_case_name), arity(words), flags(when), start(coroutine) {}
 
+  /// Gives it a form that runs inside a transaction or a script.
+  constexpr node_command or_nested(void (*function)(data_call&)) const noexcept {
+    node_command both = *this;
+    both.nested = function;
+    return both;
+  }
+
   std::string_view name;
   std::int8_t arity;  ///< Words, the name included. -N means at least N.
   node_flags flags;
   void (*run)(node_call&) = nullptr;
   task (*start)(node_call&) = nullptr;
+  void (*nested)(data_call&) = nullptr;
 };
 
 // The families. Each also has a line in registry.cpp.
@@ -182,6 +196,7 @@ std::span<const node_command> process_commands() noexcept;
 std::span<const node_command> repl_commands() noexcept;
 std::span<const node_command> role_commands() noexcept;
 std::span<const node_command> slowlog_commands() noexcept;
+std::span<const node_command> transaction_commands() noexcept;
 std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> connection_commands() noexcept;
 std::span<const node_command> client_commands() noexcept;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/data_command.hpp"
 #include "server/commands/node_command.hpp"
 #include "server/node/node_state.hpp"
 
@@ -10,7 +11,8 @@ namespace slotwise::commands {
 namespace {
 namespace process {
 
-void time(node_call& call) {
+template <class Call>
+void time(Call& call) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const std::int64_t microseconds = now / std::chrono::microseconds(1);
   call.reply.array(2);
@@ -39,8 +41,9 @@ void shutdown(node_call& call) {
 }
 
 constexpr auto table = std::to_array<node_command>({
-    {"shutdown", -1, shutdown, runs::while_loading | runs::despite_faults},
-    {"time", 1, time, runs::while_loading},
+    {"shutdown", -1, shutdown,
+     runs::while_loading | runs::despite_faults | runs::outside_transactions},
+    node_command{"time", 1, time<node_call>, runs::while_loading}.or_nested(time<data_call>),
 });
 
 }  // namespace process

@@ -15,17 +15,23 @@ namespace {
 
 std::vector<std::span<const data_command>> data_families() {
   return {
-      // One family on each line.
-      string_commands(), stream_commands(), key_commands(), expiry_commands(), hash_commands(),
+      // clang-format off
+      string_commands(),
+      stream_commands(),
+      key_commands(),
+      expiry_commands(),
+      hash_commands(),
+      exec_and_watch_commands(),
+      // clang-format on
   };
 }
 
 std::vector<std::span<const node_command>> node_families() {
   return {
-      connection_commands(), client_commands(),   cluster_commands(),  slot_stats_commands(),
-      config_commands(),     fault_commands(),    info_commands(),     introspection_commands(),
-      process_commands(),    slowlog_commands(),  keyspace_commands(), repl_commands(),
-      role_commands(),       function_commands(),
+      connection_commands(), client_commands(),   cluster_commands(),     slot_stats_commands(),
+      config_commands(),     fault_commands(),    info_commands(),        introspection_commands(),
+      process_commands(),    slowlog_commands(),  keyspace_commands(),    repl_commands(),
+      role_commands(),       function_commands(), transaction_commands(),
   };
 }
 

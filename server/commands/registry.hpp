@@ -25,6 +25,20 @@ struct command {
 
   bool runs(node_flags when) const noexcept { return node != nullptr && (node->flags & when) != 0; }
 
+  bool has_handler() const noexcept { return data != nullptr || node != nullptr; }
+
+  /// What runs it inside a transaction or a script, or null.
+  auto nested_handler() const noexcept -> void (*)(data_call&) {
+    if (data != nullptr) return info.has(proto::flag::stateful) ? nullptr : data->run;
+    return node != nullptr ? node->nested : nullptr;
+  }
+
+  /// Scripts have neither flag, unless they promise only to read.
+  bool may_write() const noexcept {
+    return info.has(proto::flag::write) ||
+           (data != nullptr && !info.has(proto::flag::readonly | proto::flag::stateful));
+  }
+
   bool takes(std::size_t words) const noexcept {
     return info.arity >= 0 ? words == static_cast<std::size_t>(info.arity)
                            : words >= static_cast<std::size_t>(-info.arity);

@@ -49,7 +49,7 @@ void position(node_call& call) {
 
 constexpr auto table = std::to_array<node_command>({
     {"repl|help", 2, reply_with_help, runs::while_loading},
-    {"repl|link", 3, link, runs::while_loading | runs::despite_faults},
+    {"repl|link", 3, link, runs::while_loading | runs::despite_faults | runs::outside_transactions},
     {"repl|position", 2, position, runs::while_loading},
 });
 

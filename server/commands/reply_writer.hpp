@@ -54,6 +54,9 @@ public:
   /// Bytes that are RESP already.
   void encoded(std::string_view bytes) { out_->append(bytes); }
 
+  /// All of the string, also what was there before.
+  std::string_view written() const noexcept { return *out_; }
+
 private:
   void header(char marker, std::size_t count) {
     resp::append_header(*out_, marker, static_cast<std::int64_t>(count));

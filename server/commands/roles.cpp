@@ -98,9 +98,12 @@ task wait(node_call& call) {
     led = leading;
     confirmed = leading ? copies.followers_at(*place) : 0;
     const clock::time_point now = clock::now();
-    if (confirmed >= wanted || now >= *deadline || call.client.hung_up || call.node.stopping()) {
-      break;
+    if (call.client.unblocked == server::unblock_reason::error) {
+      co_return call.reply.error(server::unblocked_error);
     }
+    const bool may_sleep = !call.client.hung_up && !call.client.in_exec && !call.client.unblocked &&
+                           !call.node.stopping();
+    if (confirmed >= wanted || now >= *deadline || !may_sleep) break;
     if (leading) {
       co_await sleep_for_followers(call, *place, wanted, *deadline);
     } else {  // Nothing tells of the start of a term.

@@ -1,10 +1,12 @@
 find_package(OpenSSL 3 REQUIRED)
 
 slotwise_server_layer(net
+  blocked_commands.cpp
   clearance.cpp
   client_eviction.cpp
   connection.cpp
   connection_commands.cpp
+  connection_transactions.cpp
   executor.cpp
   input_buffer.cpp
   job.cpp

@@ -34,10 +34,22 @@ bool connection::trusted() const noexcept {
 }
 
 commands::client_memory connection::memory() const noexcept {
-  const std::size_t own = input_.held_bytes() + output_.held_bytes();
+  const std::size_t own = held_bytes();
   return {.input_bytes = input_.unread_bytes(),
           .output_bytes = output_.unsent_bytes(),
           .total_bytes = sizeof(connection) + own % memory_charge::unit_bytes + account_.bytes};
+}
+
+bool connection::blocked() const noexcept {
+  if (alone_) return alone_->asleep_until().has_value();
+  return round_ && round_->wait() != nullptr && round_->wait()->blocked;
+}
+
+bool connection::interrupt_sleep(unblock_reason why) {
+  if (!alone_ || !alone_->asleep_until()) return false;
+  unblocked = why;
+  schedule();
+  return true;
 }
 
 void connection::on_ready(std::uint32_t events) {
@@ -168,12 +180,18 @@ bool connection::settle() {
   if (phase_ == phase::open && link_.established() && trusted()) deadline_.reset();
 
   if (phase_ != phase::open) drop_work();
+  if (hung_up && round_) round_->hang_up();
   if (!connected()) output_.discard();
+  if (!connected() && !input_is_pinned()) {
+    queue.reset();
+    watches.reset();
+    exec_rest_.reset();
+  }
   if (!input_is_pinned()) {
     phase_ == phase::open ? input_.tidy() : input_.discard();
     clear_and_trim(words_, limits::kib);
   }
-  charge_.set(account_, input_.held_bytes() + output_.held_bytes());
+  charge_.set(account_, held_bytes());
   if (connected()) watch();
   set_alarm();
   touched_ = false;
@@ -184,7 +202,8 @@ void connection::watch() {
   const bool reading = wants_input();
   const bool writing = socket_full_ || link_.receive_needs_room();
   // Behind a long pipeline, a command that sleeps would never read as far as the end.
-  const bool sleeping = alone_ && alone_->asleep_until();
+  const bool sleeping =
+      !hung_up && ((alone_ && alone_->asleep_until()) || (round_ && round_->wait() != nullptr));
   const std::uint32_t events = (reading ? EPOLLIN : 0U) | (writing ? EPOLLOUT : 0U) |
                                (sleeping && !reading ? EPOLLRDHUP : 0U);
   if (std::exchange(watched_events_, events) != events) {

@@ -38,6 +38,11 @@ public:
   void disconnect() override;
   bool connected() const noexcept override { return phase_ != phase::closed; }
 
+  bool blocked() const noexcept override;
+
+  /// False unless a node command of its is asleep.
+  bool interrupt_sleep(unblock_reason why);
+
   /// Has it go on with its commands soon.
   void schedule();
 
@@ -57,6 +62,14 @@ private:
     closed,
   };
 
+  /// While the commands that EXEC has deferred run.
+  struct rest_of_exec {
+    std::string reply;  ///< With gaps for theirs.
+    bool silent = false;
+    std::size_t next_command = 0;
+    std::size_t gaps_filled = 0;
+  };
+
   // connection.cpp: the socket.
   void on_ready(std::uint32_t events) override;
   void arrive(worker& here) override;
@@ -74,12 +87,29 @@ private:
   bool finish_earlier_work();
   bool start_commands();
   bool parse_next();
+  void describe_next();
   void start_on_slot();
   bool start_alone();
   void end_alone();
   bool take_silence() noexcept;
   void note_reply(const request& asked, std::size_t start);
+  void count_reply(const request& asked, std::string_view reply);
+  void pass_reply(const request& asked, std::size_t start);
   void drop_work();
+
+  // connection_transactions.cpp.
+  bool must_queue(const request& asked) const noexcept;
+  std::string enqueue(const request& asked);
+  void refuse_in_transaction(const request& asked);
+  void prepare_watch_or_exec(request& asked);
+  void end_exec(const request& asked, std::size_t start);
+  void take_deferred();
+  void end_deferred();
+  std::size_t transaction_bytes() const noexcept;
+
+  std::size_t held_bytes() const noexcept {
+    return input_.held_bytes() + output_.held_bytes() + transaction_bytes();
+  }
 
   bool trusted() const noexcept;
   const limits::per_client& bounds() const noexcept {
@@ -118,6 +148,7 @@ private:
   std::string refusal_;          // Of `next_`.
   std::unique_ptr<round> round_;
   std::optional<node_run> alone_;
+  std::unique_ptr<rest_of_exec> exec_rest_;
 };
 
 }  // namespace slotwise::server

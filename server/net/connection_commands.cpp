@@ -51,12 +51,14 @@ bool connection::finish_earlier_work() {
 // True if it stopped for the backlog or to let others have a turn, rather than for lack of input.
 bool connection::start_commands() {
   for (std::size_t started = 0; started < limits::round_commands; ++started) {
-    if (!next_ && (close_after_reply || home_.node().stopping())) return false;
+    if (!next_ && !in_exec && (close_after_reply || home_.node().stopping())) return false;
     if (wait_for_room()) return true;
+    if (!next_ && in_exec) take_deferred();
     if (!next_ && !parse_next()) return false;
     if (next_->words.empty()) {
       next_.reset();
-    } else if (next_->on_slot() && refusal_.empty()) {
+    } else if (next_->on_slot() && refusal_.empty() && !(queue && must_queue(*next_))) {
+      if (round_ && next_->alone) return false;
       start_on_slot();
       if (round_ && round_->full()) return true;
     } else if (round_ || !start_alone()) {
@@ -76,28 +78,38 @@ bool connection::parse_next() {
   if (found != status::complete) return false;
 
   input_.consume(parser_.size());
+  describe_next();
+  next_->received_bytes = parser_.size();
+  return true;
+}
+
+void connection::describe_next() {
   request& asked = next_.emplace();
-  if (words_.empty()) return true;
+  if (words_.empty()) return;
   asked.words = words_;
   asked.what = commands::command_for(words_);
-  asked.received_bytes = parser_.size();
+  asked.client_id = id;
   asked.version = version;
   asked.readonly = readonly;
   asked.needs_term = asked.writes() && writes.needs_term();
   refusal_ = check_request(asked, trusted());
   active_at = home_.runner().now();
   if (asked.what != nullptr) last_command = asked.what->info.name;
-  return true;
+  if (!asked.on_slot() || !refusal_.empty()) return;
+  if (may_block(asked)) asked.wait = std::make_unique<blocking_state>();
+  asked.alone = asked.wait || !asked.has_keys;
 }
 
 void connection::start_on_slot() {
   request& asked = *next_;
   asked.silent = take_silence();
+  if (asked.what->info.has(proto::flag::stateful)) prepare_watch_or_exec(asked);
   if (!asked.has_keys) asked.slot = static_cast<hash_slot>(home_.index());
   asked.worker = storage::worker_of(asked.slot, home_.worker_count());
 
   executor& runner = home_.runner();
-  if (!round_ && asked.worker == home_.index() && !runner.replies_must_be_durable()) {
+  const bool needs_job = asked.wait || !asked.has_keys;
+  if (!round_ && !needs_job && asked.worker == home_.index() && !runner.replies_must_be_durable()) {
     const std::size_t start = output_.text().size();
     if (runner.attempt(asked, output_.text()) == attempt_result::answered) {
       note_reply(asked, start);
@@ -119,13 +131,16 @@ bool connection::start_alone() {
     return false;
   }
   executor& runner = home_.runner();
-  held_ = runner.holds(asked);
+  held_ = !in_exec && runner.holds(asked);
   if (held_ && !home_.node().stopping()) return false;
   if (std::exchange(held_, false)) refusal_ = stopping_error;
   if (refusal_.empty() && !asked.what->runs(commands::runs::while_loading) && !runner.loaded()) {
     refusal_ = runner.loading_error();
   }
-  if (refusal_.empty()) {
+  if (refusal_.empty() && must_queue(asked)) {
+    refusal_ = enqueue(asked);
+  } else if (refusal_.empty()) {
+    unblocked.reset();
     asked.began = runner.now();
     if (!alone_.emplace(home_, *this, asked).done()) return false;
   }
@@ -142,11 +157,15 @@ void connection::end_alone() {
     home_.runner().refresh();  // It may have begun or ended a fault or a pause.
     asked.ran = true;
     asked.took = home_.runner().now() - asked.began;
-  } else {
+  } else if (!refusal_.empty()) {
+    if (queue && !in_exec) refuse_in_transaction(asked);
     commands::reply_writer(output_.text(), version).error(refusal_);
+  } else {
+    commands::reply_writer(output_.text(), version).status("QUEUED");
   }
-  asked.silent = take_silence();
-  note_reply(asked, start);
+  asked.silent = in_exec ? exec_rest_->silent : take_silence();
+  asked.ran || !refusal_.empty() ? note_reply(asked, start) : pass_reply(asked, start);
+  if (in_exec) end_deferred();
   next_.reset();
 }
 
@@ -160,8 +179,18 @@ bool connection::take_silence() noexcept {
 
 // Its reply is the output from `start` on.
 void connection::note_reply(const request& asked, std::size_t start) {
+  count_reply(asked, std::string_view(output_.text()).substr(start));
+  if (asked.queue != nullptr) end_exec(asked, start);
+  if (asked.wait && asked.wait->woken && asked.wait->hung_up) {
+    // What it sent behind the command was meant to follow the wait.
+    close_after_reply = true;
+    if (!asked.wait->keys.empty()) return output_.text().resize(start);
+  }
+  pass_reply(asked, start);
+}
+
+void connection::count_reply(const request& asked, std::string_view reply) {
   worker_counters& counters = home_.counters();
-  const std::string_view reply = std::string_view(output_.text()).substr(start);
   const bool failed = reply.starts_with('-');
   if (failed) counters.count_error(reply);
   if (reply.starts_with("-WRONGPASS")) ++counters.auth_failures;
@@ -179,16 +208,17 @@ void connection::note_reply(const request& asked, std::size_t start) {
   } else if (asked.what != nullptr) {
     ++counters.commands[asked.what->index].rejected;
   }
+}
 
+void connection::pass_reply(const request& asked, std::size_t start) {
+  const std::size_t reply_bytes = output_.text().size() - start;
   if (asked.silent) {
     output_.text().resize(start);
   } else if (home_.runner().faults().latency().count() > 0 &&
              (asked.what == nullptr || !asked.what->runs(commands::runs::despite_faults))) {
     output_.delay(start, home_.runner().now());
   }
-  if (reply.size() >= memory_charge::unit_bytes) {
-    charge_.set(account_, input_.held_bytes() + output_.held_bytes());
-  }
+  if (reply_bytes >= memory_charge::unit_bytes) charge_.set(account_, held_bytes());
 }
 
 // Work that is out on other workers still refers to the input, and is dropped when it is back.

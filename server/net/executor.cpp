@@ -1,7 +1,26 @@
 // One attempt at a command, and what may stand in its way.
 #include "server/net/executor.hpp"
 
+#include <mutex>
+
+#include "server/commands/command_keys.hpp"
+#include "server/commands/command_queue.hpp"
+
 namespace slotwise::server {
+
+void executor::attach(storage::partition& data) noexcept {
+  data_ = &data;
+  scope_.watched_keys = &watched_keys_.emplace(data, scope_.worker);
+}
+
+void executor::tick() {
+  constexpr std::size_t swept_watches = 1024;
+  refresh();
+  if (data_ == nullptr) return;
+  data_->tick(now_, wall_clock());
+  scope_.watched_keys->sweep(swept_watches);
+  blocked_.tick();
+}
 
 void executor::refresh() {
   const auto wall = std::chrono::system_clock::now();
@@ -69,7 +88,15 @@ attempt_result executor::attempt(request& asked, std::string& out) {
       return refuse(asked, out, fault_board::error_reply);
     }
   }
-  return run(asked, out);
+  if (!asked.space) asked.space = take_workspace();
+  if (blocked_.due() && blocked_.must_wait(asked)) {
+    blocked_.defer(asked);
+    asked.waiting = true;
+    return attempt_result::waiting;
+  }
+  const attempt_result result = run(asked, out);
+  if (blocked_.due()) blocked_.serve();
+  return result;
 }
 
 ruling executor::rule_keyless(const request& asked) {
@@ -79,29 +106,58 @@ ruling executor::rule_keyless(const request& asked) {
   return {ruling::kind::refuse, std::string(stopping_error)};
 }
 
+storage::outcome executor::call_handler(request& asked, std::string& out) {
+  scope_.client_id = asked.client_id;
+  scope_.slot = asked.has_keys ? std::optional(asked.slot) : std::nullopt;
+  scope_.watches = asked.watches;
+  scope_.queue = asked.queue;
+  blocking_state* const wait = asked.wait.get();
+  if (wait != nullptr) wait->keys = {};
+
+  commands::reply_writer reply(out, asked.version);
+  storage::transaction data(*data_, asked.slot, asked.space->loaded, wall_clock());
+  commands::data_call call{asked.words, data, reply};
+  call.max_reply_bytes = std::min(call.max_reply_bytes, node_.config.client_memory_bytes);
+  call.wait = wait;
+  call.scope = &scope_;
+  asked.what->data->run(call);
+  if (scope_.moves_to || !scope_.refusal.empty()) return storage::outcome::again;
+
+  blocked_.ignore_changes(wait != nullptr && !wait->keys.empty());
+  const storage::outcome result = data.commit();
+  blocked_.ignore_changes(false);
+  return result;
+}
+
 attempt_result executor::run(request& asked, std::string& out) {
-  if (!asked.space) asked.space = take_workspace();
+  // Two transactions that each watch what the other writes must not both find their watches whole.
+  std::unique_lock across_workers(node_.watches_across_workers, std::defer_lock);
+  if (asked.queue != nullptr && asked.watches != nullptr &&
+      asked.watches->reaches_beyond(scope_.worker) && !across_workers.try_lock()) {
+    return attempt_result::held;
+  }
+
   active_ = true;
   slot_counters& of_slot = counters_.of(asked.slot);
   __builtin_prefetch(&of_slot, 1);  // Seldom in the processor's cache.
   const std::size_t start = out.size();
-  commands::reply_writer reply(out, asked.version);
-  storage::outcome result{};
-  {
-    storage::transaction data(*data_, asked.slot, asked.space->loaded, wall_clock());
-    commands::data_call call{asked.words, data, reply};
-    call.max_reply_bytes = std::min(call.max_reply_bytes, node_.config.client_memory_bytes);
-    asked.what->data->run(call);
-    result = data.commit();
-  }
+  const storage::outcome result = call_handler(asked, out);
+  scope_.end(result == storage::outcome::done, counters_);
   const clock::time_point before = now_;
   of_slot.cpu += read_clock() - before;
 
   if (result != storage::outcome::done) {
     out.resize(start);
-    asked.waiting = result == storage::outcome::again;
+    const std::string refusal = std::exchange(scope_.refusal, {});
+    if (const auto slot = std::exchange(scope_.moves_to, std::nullopt)) {
+      give_back(asked.space);
+      asked.slot = *slot;
+      asked.has_keys = true;
+      return attempt_result::moved;
+    }
+    asked.waiting = result == storage::outcome::again && refusal.empty();
     if (asked.waiting) return attempt_result::waiting;
-    reply.error(commands::error_for(result));
+    refuse(asked, out, refusal.empty() ? commands::error_for(result) : refusal);
   }
   give_back(asked.space);
   asked.ran = true;
@@ -113,13 +169,15 @@ attempt_result executor::run(request& asked, std::string& out) {
   }
   of_slot.network_in_bytes += asked.received_bytes;
   of_slot.network_out_bytes += asked.reply_bytes;
-  return attempt_result::answered;
+  const bool blocks = result == storage::outcome::done && asked.wait && !asked.wait->keys.empty();
+  return blocks ? attempt_result::blocked : attempt_result::answered;
 }
 
 attempt_result executor::refuse(request& asked, std::string& out, std::string_view error) {
   give_back(asked.space);
   const std::size_t start = out.size();
-  commands::reply_writer(out, asked.version).error(error);
+  commands::reply_writer reply(out, asked.version);
+  asked.queue != nullptr ? reply.error(commands::exec_refusal(error)) : reply.error(error);
   asked.reply_bytes = out.size() - start;
   return attempt_result::answered;
 }
@@ -128,7 +186,7 @@ void executor::prefetch(request& asked) {
   if (!asked.what->data->reads_values || !node_.cluster.holds(asked.slot)) return;
   if (!asked.space) asked.space = take_workspace();
   std::size_t keys_left = 64;  // A command with more overlaps its own reads.
-  for_each_key(asked, [&](std::string_view key) {
+  commands::for_each_key(*asked.what, asked.words, [&](std::string_view key) {
     data_->prefetch(asked.space->loaded, asked.slot, key);
     return --keys_left > 0;
   });

@@ -4,9 +4,13 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
 
+#include "server/commands/call_scope.hpp"
+#include "server/commands/watches.hpp"
+#include "server/net/blocked_commands.hpp"
 #include "server/net/clearance.hpp"
 #include "server/net/request.hpp"
 #include "server/net/spares.hpp"
@@ -19,6 +23,8 @@ enum class attempt_result : std::uint8_t {
   answered,
   waiting,  ///< Try again when the request's workspace is resumed.
   held,     ///< By a pause, a stall or a lack of memory. Try again on the next tick.
+  blocked,  ///< It has left its reply for a timeout. Give it to `blocked_commands`.
+  moved,    ///< It has only now found its slot. Try again on that slot's worker.
 };
 
 /// Belongs to the worker's thread. Ownership of a slot, pauses and the fence are checked here, at
@@ -28,15 +34,22 @@ class executor {
 public:
   using clock = std::chrono::steady_clock;
 
-  executor(node_state& node, worker_counters& counters)
-      : node_(node), counters_(counters), role_(node) {}
+  executor(node_state& node, std::size_t worker, worker_counters& counters)
+      : node_(node),
+        counters_(counters),
+        role_(node),
+        scope_(node, worker),
+        blocked_(*this, node) {}
 
   /// `data` outlives the executor.
-  void attach(storage::partition& data) noexcept { data_ = &data; }
+  void attach(storage::partition& data) noexcept;
   storage::partition* data() const noexcept { return data_; }
 
   /// Reads the clocks, the faults and the pause. Call it before each batch of commands.
   void refresh();
+
+  /// Call it every `partition::tick_interval`.
+  void tick();
 
   /// As of the last `refresh`, or the end of the last command.
   clock::time_point now() const noexcept { return now_; }
@@ -50,6 +63,7 @@ public:
   bool holds(const request& asked) const noexcept;
 
   const clearance& role() const noexcept { return role_; }
+  blocked_commands& blocked() noexcept { return blocked_; }
 
   bool loaded() noexcept;
   std::string loading_error() const;
@@ -58,7 +72,7 @@ public:
     return node_.live.fsync.load(std::memory_order_relaxed) == fsync_policy::always;
   }
 
-  /// Appends to `out` only if the command is `answered`.
+  /// Appends to `out` only if the command is `answered` or `blocked`.
   attempt_result attempt(request& asked, std::string& out);
 
   /// Before each piece of work of a command that reads or deletes all the node's keys.
@@ -80,11 +94,15 @@ public:
 
 private:
   attempt_result run(request& asked, std::string& out);
+  storage::outcome call_handler(request& asked, std::string& out);
   attempt_result refuse(request& asked, std::string& out, std::string_view error);
 
   node_state& node_;
   worker_counters& counters_;
   clearance role_;
+  commands::call_scope scope_;
+  blocked_commands blocked_;
+  std::optional<commands::watch_table> watched_keys_;
   storage::partition* data_ = nullptr;
   spares<std::unique_ptr<workspace>> workspaces_;
   clock::time_point now_;

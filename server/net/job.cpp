@@ -23,6 +23,10 @@ void job::resume() {
   here_->runner().refresh();
   if (stage_ == stage::syncing) return await_durability();
   requests_[next_]->waiting = false;
+  if (std::exchange(stage_, stage::running) == stage::blocked) {
+    ++next_;
+    charge_.set(round_.account(), replies_.size());
+  }
   run();
 }
 
@@ -40,6 +44,13 @@ void job::run() {
     if (result == attempt_result::held) {
       drop_workspaces();
       return here_->retry_on_tick(*this);
+    }
+    if (result == attempt_result::moved) {
+      return here_->send(storage::worker_of(head.slot, here_->worker_count()), *this);
+    }
+    if (result == attempt_result::blocked) {
+      stage_ = stage::blocked;
+      return here_->runner().blocked().add(head, replies_, *this);
     }
     charge_.set(round_.account(), replies_.size());
   }

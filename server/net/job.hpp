@@ -37,7 +37,7 @@ public:
   void arrive(worker& here) override;
 
 private:
-  enum class stage : std::uint8_t { running, syncing, returning };
+  enum class stage : std::uint8_t { running, blocked, syncing, returning };
 
   void resume() override;
   void run();

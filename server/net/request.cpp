@@ -1,20 +1,13 @@
 // The first checks of a request, in Valkey's order.
 #include "server/net/request.hpp"
 
+#include <algorithm>
+
 #include <slotwise/proto/text.hpp>
 
-#include "server/commands/numbers.hpp"
+#include "server/commands/command_keys.hpp"
 
 namespace slotwise::server {
-namespace {
-
-/// If not, there is no telling which words are keys.
-bool counts_its_pairs(const request& asked) noexcept {
-  const std::int64_t pairs = commands::parse_integer(asked.words[1]).value_or(0);
-  return pairs > 0 && pairs <= (std::ssize(asked.words) - 2) / 2;
-}
-
-}  // namespace
 
 std::string check_request(request& asked, bool authenticated) {
   const commands::command* const what = asked.what;
@@ -22,31 +15,26 @@ std::string check_request(request& asked, bool authenticated) {
     return "NOAUTH Authentication required.";
   }
   if (what == nullptr) return commands::unknown_command_error(asked.words);
-  if (!what->takes(asked.words.size()) || (what->data == nullptr && what->node == nullptr)) {
+  if (!what->takes(asked.words.size()) || !what->has_handler()) {
     return commands::arity_error(*what);
   }
 
-  if (what->info.movable == proto::movable_keys::counted_pairs && !counts_its_pairs(asked)) {
-    return {};
-  }
+  std::optional<hash_slot> slot;
+  const commands::key_problem problem = commands::check_keys(*what, asked.words, slot);
+  asked.has_keys = slot.has_value();
+  asked.slot = slot.value_or(hash_slot());
+  if (problem == commands::key_problem::none) return {};
+  if (problem == commands::key_problem::other_slot) return std::string(commands::cross_slot_error);
+  return "ERR key is too long: the limit is " + std::to_string(storage::max_key_bytes) + " bytes";
+}
 
-  std::string refusal;
-  for_each_key(asked, [&](std::string_view key) {
-    if (key.size() > storage::max_key_bytes) {
-      refusal =
-          "ERR key is too long: the limit is " + std::to_string(storage::max_key_bytes) + " bytes";
-      return false;
-    }
-    const hash_slot slot = slot_of(key);
-    if (asked.has_keys && slot != asked.slot) {
-      refusal = "CROSSSLOT Keys in request don't hash to the same slot";
-      return false;
-    }
-    asked.slot = slot;
-    asked.has_keys = true;
-    return true;
-  });
-  return refusal;
+bool may_block(const request& asked) noexcept {
+  const proto::command_info& info = asked.what->info;
+  if (!info.has(proto::flag::blocking)) return false;
+  return info.movable != proto::movable_keys::streams ||
+         std::ranges::any_of(asked.words, [](std::string_view word) {
+           return proto::equal_ignoring_case(word, "block");
+         });
 }
 
 bool looks_like_http(const request& asked) noexcept {

@@ -1,8 +1,10 @@
 // One command on its way through the server.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,10 +27,17 @@ struct workspace final : storage::waiter {
   storage::waiter* owner = nullptr;
 };
 
+/// Of a command that may block. The client's thread uses only what is atomic.
+struct blocking_state : commands::blocking {
+  std::atomic<bool> blocked{false};
+  std::atomic<bool> hung_up{false};  ///< So it must not wait, and take nothing if it has waited.
+};
+
 struct request {
   std::span<const std::string_view> words;
   const commands::command* what = nullptr;  ///< Null if it is unknown.
   std::size_t received_bytes = 0;
+  std::uint64_t client_id = 0;
   commands::protocol version = commands::protocol::resp2;
   bool silent = false;      ///< Its client wants no reply.
   bool readonly = false;    ///< Its client has said READONLY.
@@ -40,6 +49,11 @@ struct request {
   bool has_keys = false;  ///< If not, it is malformed, and any worker's handler will say so.
   std::unique_ptr<workspace> space;  ///< Belongs to the thread of the slot's worker.
   bool waiting = false;              ///< For `space` to be resumed.
+  bool alone = false;  ///< In its round, since it may block, change workers, or be EXEC.
+  std::unique_ptr<blocking_state> wait;
+  commands::watch_set* watches = nullptr;    ///< For WATCH and EXEC.
+  commands::command_queue* queue = nullptr;  ///< For EXEC.
+  bool queue_writes = false;
 
   // What became of it.
   bool ran = false;
@@ -50,28 +64,19 @@ struct request {
   bool lost = false;              ///< That change will never be durable, as it had to be.
   replication::term term{};       ///< In which it wrote.
 
-  bool writes() const noexcept { return what != nullptr && what->info.has(proto::flag::write); }
+  bool writes() const noexcept { return what != nullptr && (queue_writes || what->may_write()); }
+  bool is(std::string_view name) const noexcept {
+    return what != nullptr && what->info.name == name;
+  }
   bool on_slot() const noexcept { return what != nullptr && what->data != nullptr; }
 };
-
-/// Calls `visit(key)` for each key of a known command, until it gives false.
-template <class Visit>
-void for_each_key(const request& asked, Visit visit) {
-  const proto::command_info& info = asked.what->info;
-  if (info.movable != proto::movable_keys::none) {
-    for (const std::string_view key : proto::keys_of(info, asked.words)) {
-      if (!visit(key)) return;
-    }
-  } else if (info.first_key > 0) {  // As `keys_of`, which allocates.
-    const auto last = info.last_key < 0 ? std::ssize(asked.words) + info.last_key : info.last_key;
-    auto at = std::ptrdiff_t{info.first_key};
-    while (at <= last && visit(asked.words[static_cast<std::size_t>(at)])) at += info.key_step;
-  }
-}
 
 /// Makes the checks that depend only on a request and its client, and finds its slot. Gives the
 /// error to answer with, or an empty text.
 std::string check_request(request& asked, bool authenticated);
+
+/// Whether these words may make a known command block.
+bool may_block(const request& asked) noexcept;
 
 /// A web page can make a browser post commands to a server on loopback. These lines give it away.
 bool looks_like_http(const request& asked) noexcept;

@@ -19,7 +19,7 @@ void round::add(request asked) {
 }
 
 bool round::full() const noexcept {
-  return requests_.size() == limits::round_commands ||
+  return requests_.size() == limits::round_commands || requests_.back().alone ||
          words_.size() >= limits::after_auth.request.words;
 }
 
@@ -66,6 +66,11 @@ bool round::suspended() const noexcept {
   return std::ranges::any_of(std::span(requests_).subspan(collected_), [&](const request& asked) {
     return home_.runner().suspends(asked) || home_.runner().role().pauses(asked);
   });
+}
+
+void round::hang_up() {
+  if (wait() == nullptr || wait()->hung_up.exchange(true)) return;
+  home_.unblock_on(requests_.front().worker, client_->id);
 }
 
 void round::clear() {

@@ -37,6 +37,12 @@ public:
   /// Whether a pause or a stall applies to a command that has not been answered.
   bool suspended() const noexcept;
 
+  /// Of its one command, if that may block.
+  blocking_state* wait() const noexcept { return requests_.front().wait.get(); }
+
+  /// Ends that wait, now or when it begins.
+  void hang_up();
+
   /// Commands that have not run yet never will.
   void abandon() noexcept { abandoned_.store(true, std::memory_order_relaxed); }
   bool abandoned() const noexcept { return abandoned_.load(std::memory_order_relaxed); }

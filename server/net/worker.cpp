@@ -44,7 +44,7 @@ worker::worker(node_state& node, std::size_t index,
       everyone_(everyone),
       counters_(commands::all_commands().size()),
       ticker_(start_ticker()),
-      runner_(node, counters_) {
+      runner_(node, index, counters_) {
   events_.add(ticker_.get(), EPOLLIN, this);
   events_.add(mailbox_.descriptor(), EPOLLIN | EPOLLET, nullptr);
 }
@@ -74,11 +74,13 @@ bool worker::turn(bool may_sleep) {
   send_mail();
 
   const bool storage_is_busy = data_ && data_->poll();
+  const bool waiters_are_busy = runner_.blocked().poll();
   runner_.take_activity();
   deliver(outboxes_[index_]);
   send_mail();
   settle_clients();
-  return runner_.take_activity() || storage_is_busy || !outboxes_[index_].empty();
+  return runner_.take_activity() || storage_is_busy || waiters_are_busy ||
+         !outboxes_[index_].empty();
 }
 
 int worker::sleep_time_ms() {
@@ -91,8 +93,7 @@ int worker::sleep_time_ms() {
 void worker::on_ready(std::uint32_t) {
   std::uint64_t ticks = 0;
   if (::read(ticker_.get(), &ticks, sizeof ticks) < 0) return;
-  runner_.refresh();
-  if (data_) data_->tick(runner_.now(), runner_.wall_clock());
+  runner_.tick();
   deliver(held_);
 }
 
@@ -158,7 +159,12 @@ void worker::show_to(const std::function<void(worker_view&)>& visit) {
   for (auto& [id, client] : clients_) {
     if (client.connected()) present.push_back(&client);
   }
-  worker_view view{index_, runner_.data(), counters_, present};
+  worker_view view{index_, runner_.data(), counters_, present, {}};
+  view.unblock = [this](std::uint64_t id, unblock_reason why) {
+    const auto found = clients_.find(id);
+    return runner_.blocked().unblock(id, why) ||
+           (found != clients_.end() && found->second.interrupt_sleep(why));
+  };
   visit(view);
 }
 
@@ -168,6 +174,12 @@ void worker::for_each_client(void (connection::*action)()) {
 
 void worker::wake_client(std::uint64_t id) {
   if (const auto found = clients_.find(id); found != clients_.end()) found->second.schedule();
+}
+
+void worker::unblock_on(std::size_t target, std::uint64_t client_id) {
+  everyone_[target]->post(chore([client_id](worker& there) {
+    there.runner_.blocked().unblock(client_id, unblock_reason::timeout);
+  }));
 }
 
 void worker::set_alarm(connection& client, std::optional<time_point> old,

@@ -47,6 +47,8 @@ public:
   void show_to(const std::function<void(worker_view&)>& visit);
   void for_each_client(void (connection::*action)());
   void wake_client(std::uint64_t id);  ///< If it is still there.
+  /// Ends the wait that a client of this worker may have on `target`.
+  void unblock_on(std::size_t target, std::uint64_t client_id);
   bool has_clients() const noexcept { return !clients_.empty(); }
 
   std::size_t index() const noexcept { return index_; }

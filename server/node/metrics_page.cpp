@@ -89,6 +89,8 @@ void add_commands(exposition& page, const traffic_counters& traffic,
 
 void add_clients(exposition& page, const node_state& node, const traffic_counters& traffic) {
   page.single("clients", "Open connections.", node.clients.load());
+  page.single("blocked_clients", "Clients that wait for a key to be written, or in WAIT.",
+              node.blocked_clients.load());
   page.single("max_clients", "The most connections allowed.", node.live.max_clients.load());
   page.single("client_memory_bytes", "Memory that clients' buffers take.",
               node.client_memory_bytes.load());

@@ -75,8 +75,11 @@ public:
   slotwise::replication::service replication;
 
   std::atomic<std::size_t> clients{0};                ///< Connected now.
-  std::atomic<std::size_t> blocked_clients{0};        ///< In WAIT.
+  std::atomic<std::size_t> blocked_clients{0};        ///< On keys, or in WAIT.
+  std::atomic<std::size_t> blocking_keys{0};          ///< On which they are blocked.
+  std::atomic<std::size_t> keys_blocking_groups{0};   ///< Those whose deletion ends a wait.
   std::atomic<std::uint64_t> client_memory_bytes{0};  ///< What their buffers hold.
+  std::mutex watches_across_workers;  ///< Held by an EXEC that depends on another worker's keys.
 
   /// Call it once, before any command runs. `opened` must outlast the workers and the metrics.
   void attach(storage::store& opened, io_description io);

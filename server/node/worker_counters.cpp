@@ -39,12 +39,7 @@ std::uint64_t traffic_counters::total_errors() const noexcept {
 
 traffic_counters& traffic_counters::operator+=(const traffic_counters& other) {
   commands.resize(std::max(commands.size(), other.commands.size()));
-  for (std::size_t i = 0; i < other.commands.size(); ++i) {
-    commands[i].calls += other.commands[i].calls;
-    commands[i].failed += other.commands[i].failed;
-    commands[i].rejected += other.commands[i].rejected;
-    commands[i].time += other.commands[i].time;
-  }
+  for (std::size_t i = 0; i < other.commands.size(); ++i) commands[i] += other.commands[i];
   latency += other.latency;
   for (const auto& [code, count] : other.errors) errors[code] += count;
   accepted_connections += other.accepted_connections;

@@ -20,6 +20,14 @@ struct command_counters {
   std::uint64_t failed = 0;    ///< That ran and answered with an error.
   std::uint64_t rejected = 0;  ///< That never ran: wrong arity, MOVED, NOAUTH, LOADING...
   std::chrono::nanoseconds time{};
+
+  command_counters& operator+=(const command_counters& other) noexcept {
+    calls += other.calls;
+    failed += other.failed;
+    rejected += other.rejected;
+    time += other.time;
+    return *this;
+  }
 };
 
 class latency_histogram {

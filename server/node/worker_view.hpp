@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 
 namespace slotwise::storage {
 class partition;
@@ -17,12 +19,17 @@ namespace slotwise::server {
 
 struct worker_counters;
 
+enum class unblock_reason : std::uint8_t { timeout, error };
+inline constexpr std::string_view unblocked_error = "UNBLOCKED client unblocked via CLIENT UNBLOCK";
+
 /// What one worker owns. Valid only on its thread, during the call that it was given to.
 struct worker_view {
   std::size_t index;
   storage::partition* data;  ///< Null until the store has been opened, which is before it loads.
   worker_counters& counters;
   std::span<commands::client_state* const> clients;
+  /// Ends the wait of the client with this id, and says whether it was waiting on this worker.
+  std::function<bool(std::uint64_t, unblock_reason)> unblock;
 };
 
 class worker_set {

@@ -17,6 +17,7 @@ slotwise_server_layer(storage
   growth.cpp
   inventory.cpp
   key_index.cpp
+  key_listener.cpp
   loader.cpp
   log_writer.cpp
   note.cpp

@@ -146,6 +146,7 @@ bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset)
       parts_.index.find(record.what.slot, record.what.id).stored->used = 0;
     }
   }
+  parts_.announce_deletions(std::span(records_).subspan(kept), change_cause::eviction);
   for (const new_record& record : std::span(records_).subspan(kept)) parts_.apply(record);
   parts_.stats.evicted_keys += records_.size() - kept;
   parts_.index.settle();

@@ -86,6 +86,7 @@ outcome write_staged(partition_parts& parts, holdings& set) {
   if (verdict != outcome::done) return verdict;
   cache_what_was_read(parts, set);
   if (parts.feed != nullptr) feed_staged(parts, records.front().what.slot);
+  if (!parts.listeners.empty()) parts.announce_staged();
   parts.write(records);
   return outcome::done;
 }
@@ -94,7 +95,7 @@ outcome write_staged(partition_parts& parts, holdings& set) {
 
 outcome transaction::commit() {
   holdings& set = loaded_.held();
-  outcome verdict = verdict_;
+  outcome verdict = guessing_ ? outcome::again : verdict_;
   if (verdict == outcome::again) {
     parts_.reader.load(set);
   } else if (verdict == outcome::done && parts_.batch.empty()) {

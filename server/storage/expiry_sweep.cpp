@@ -41,6 +41,7 @@ bool expiry_sweep::poll() {
     parts_.index.earliest_expiry() = never;
     return false;
   }
+  parts_.announce_deletions(found_, change_cause::expiry);
   parts_.write(found_);
   parts_.stats.expired_keys += found_.size();
   due_ = found_.size() * 64 >= steps || found_.size() >= keys_per_slice;

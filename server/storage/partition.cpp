@@ -56,6 +56,7 @@ outcome partition_parts::void_slots(holdings& set, voiding slots) {
     effect{.what = effect::kind::void_slots, .slots = *mine}.append_to(change);
     send_change(std::nullopt);
   }
+  announce(emptied_slots{mine->first, mine->last, mine->stride});
   write(records);
   index.publish();
   if (index.keys() == 0) cache.discard_all();

@@ -10,6 +10,7 @@
 #include "server/storage/admission.hpp"
 #include "server/storage/expiry_sweep.hpp"
 #include "server/storage/key_index.hpp"
+#include "server/storage/key_listener.hpp"
 #include "server/storage/log_writer.hpp"
 #include "server/storage/record_cache.hpp"
 #include "server/storage/record_reader.hpp"
@@ -37,6 +38,12 @@ struct partition_parts {
   /// Gives `change` to the feed, and empties it.
   void send_change(std::optional<hash_slot> slot);
 
+  // These tell the listeners, before the index changes.
+  void announce(const key_change& news);
+  void announce(const emptied_slots& news);
+  void announce_deletions(std::span<const new_record> tombstones, change_cause cause);
+  void announce_staged();
+
   std::uint64_t draw_random() noexcept {
     return scramble(scramble(scramble(store.seed + store.run) + worker) + ++randoms_drawn);
   }
@@ -52,6 +59,7 @@ struct partition_parts {
 
   change_feed* feed = nullptr;
   std::string change;
+  std::vector<key_listener*> listeners;
   std::bitset<slot_count> kept_from_eviction;
 
   key_index index;

@@ -46,7 +46,7 @@ transaction::~transaction() { parts_.batch.clear(); }
 std::uint64_t transaction::seed() noexcept {
   std::optional<std::uint64_t>& seed = loaded_.held().seed;
   if (!seed) seed = parts_.draw_random();
-  return *seed;
+  return commands_ == 0 ? *seed : scramble(*seed + commands_);
 }
 
 std::optional<key_info> transaction::find(std::string_view key) {
@@ -67,6 +67,9 @@ std::optional<record> transaction::read(std::string_view key) {
   const indexed_key found = find_live(parts_, slot_, id, now_);
   if (!found) return std::nullopt;
 
+  if (found.info.object != object_id::none && !parts_.listeners.empty()) {
+    parts_.batch.note_owner(found.info.object, key);
+  }
   const location where = found.stored->where;
   auto [verdict, bytes] =
       fetch(loaded_.held(), id, where, found.stored->body_bytes, reading::for_a_client);
@@ -119,7 +122,8 @@ bool transaction::erase(std::string_view key) {
       staged ? as_staged(*staged, now_).has_value() : stored && !stored.expired(now_);
   if (stored) {
     const entry deletion = parts_.tombstone_for(slot_, *stored.stored);
-    parts_.batch.stage(deletion, parts_.feed == nullptr ? std::string_view() : key);
+    const bool name_is_wanted = parts_.feed != nullptr || !parts_.listeners.empty();
+    parts_.batch.stage(deletion, name_is_wanted ? key : std::string_view());
   } else if (staged != nullptr) {
     parts_.batch.stage(tombstone(slot_, id, generation::none));
   }
@@ -133,6 +137,19 @@ object_id transaction::create_object() {
     const object_id drawn{parts_.draw_random() / slot_count * slot_count + to_index(slot_)};
     if (drawn != object_id::none && parts_.index.find_object(slot_, drawn) == nullptr) return drawn;
   }
+}
+
+void transaction::next_command() {
+  ++commands_;
+  parts_.batch.compact();
+}
+
+bool transaction::go_on_guessing() noexcept {
+  if (verdict_ != outcome::again) return verdict_ == outcome::done;
+  parts_.batch.clear();
+  verdict_ = outcome::done;
+  guessing_ = true;
+  return true;
 }
 
 void transaction::visit_stored(const key_entry& key, const key_visitor& visit) {

@@ -94,6 +94,15 @@ public:
   std::optional<scan_position> scan(scan_position from, hash_slot last, std::size_t count,
                                     const key_visitor& visit);
 
+  /// Between the commands of a long transaction: gives the next one a `seed` of its own, and ends
+  /// all views, so that the memory of writes that were overwritten can be used again.
+  void next_command();
+
+  /// Between commands, after a miss: drops the writes and the views, and is no longer `incomplete`,
+  /// so that later commands find their own misses in the same attempt. `commit` will give `again`.
+  /// False if a read has failed instead, and there is no point in going on.
+  bool go_on_guessing() noexcept;
+
   /// Ends the attempt: applies the writes as one frame, or starts loading what was missed.
   [[nodiscard]] outcome commit();
 
@@ -105,6 +114,8 @@ private:
   hash_slot slot_;
   unix_ms now_;
   outcome verdict_ = outcome::done;
+  std::uint64_t commands_ = 0;
+  bool guessing_ = false;
 };
 
 }  // namespace slotwise::storage

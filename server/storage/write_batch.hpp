@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,12 +16,12 @@
 namespace slotwise::storage {
 
 struct staged_record : new_record {
-  std::string_view erased_key;  ///< Of a tombstone, for the feed.
+  std::string_view erased_key;  ///< Of a tombstone, for the feed and the listeners.
 
   record_id id() const noexcept { return what.id; }
 };
 
-/// Holds the last write to each key or page. Bodies stay where they are until `clear`.
+/// Holds the last write to each key or page. Bodies stay where they are until `compact` or `clear`.
 class write_batch {
 public:
   bool empty() noexcept { return records_.items().empty(); }
@@ -37,16 +40,34 @@ public:
   }
 
   /// Keeps a copy of `key`, of which there are no more bytes than the command has.
-  void stage(const entry& deletion, std::string_view key = {}) {
-    char* const copy = key.data() == nullptr ? nullptr : allocate(key.size());
-    copy_bytes(key, copy);
-    replace({{deletion}, {copy, key.size()}});
+  void stage(const entry& deletion, std::string_view key = {}) { replace({{deletion}, keep(key)}); }
+
+  /// Remembers whose pages these are, in case only they are written.
+  void note_owner(object_id object, std::string_view key) { owners_.try_emplace(object, key); }
+
+  std::optional<std::string_view> owner_of(object_id object) const {
+    const auto found = owners_.find(object);
+    if (found == owners_.end()) return std::nullopt;
+    return found->second;
+  }
+
+  /// Gives up the bodies that were replaced, once there may be as many bytes of those as of others.
+  void compact() {
+    if (bytes_ <= chunk_bytes + 2 * compacted_bytes_) return;
+    const auto old_chunks = std::exchange(chunks_, {});
+    bytes_ = used_ = 0;
+    for (staged_record& staged : records_.items()) {
+      staged.body = keep(staged.body);
+      staged.erased_key = keep(staged.erased_key);
+    }
+    compacted_bytes_ = bytes_;
   }
 
   void clear() noexcept {
     records_.clear();
+    if (!owners_.empty()) owners_.clear();
     if (chunks_.size() > 1) chunks_.resize(1);
-    bytes_ = used_ = 0;
+    bytes_ = used_ = compacted_bytes_ = 0;
   }
 
 private:
@@ -59,6 +80,12 @@ private:
     } else {
       records_.add(record);
     }
+  }
+
+  std::string_view keep(std::string_view bytes) {
+    char* const copy = bytes.data() == nullptr ? nullptr : allocate(bytes.size());
+    copy_bytes(bytes, copy);
+    return {copy, bytes.size()};
   }
 
   char* allocate(std::size_t size) {
@@ -74,6 +101,8 @@ private:
   std::vector<std::unique_ptr<char[]>> chunks_;
   std::size_t used_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t compacted_bytes_ = 0;
+  std::map<object_id, std::string> owners_;
 };
 
 }  // namespace slotwise::storage

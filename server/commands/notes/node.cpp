@@ -70,6 +70,8 @@ std::span<const command_note> node_notes() noexcept {
        "Names this connection.",
        {},
        "<name>"},
+      {"client|unblock", connection | admin, "Ends a client's wait.", "",
+       "<client-id> [TIMEOUT | ERROR]"},
       {"client|unpause", connection | admin, "Ends a pause."},
 
       {"cluster", 0, "The cluster."},
