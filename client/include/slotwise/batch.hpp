@@ -31,11 +31,11 @@ public:
   }
 
   /// The time that the whole batch may take. A command's own timeout counts if it is shorter.
-  batch& timeout(std::chrono::nanoseconds limit) & {
+  batch& timeout(time_limit limit) & {
     overrides_.timeout = limit;
     return *this;
   }
-  batch timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+  batch timeout(time_limit limit) && { return std::move(timeout(limit)); }
 
   /// The read policy of the commands that have none of their own.
   batch& read(read_policy policy) & {

@@ -20,11 +20,11 @@ public:
       : requests_{std::move(detail::access::request_of(commands))...} {}
 
   /// The time that the whole batch may take. A command's own timeout counts if it is shorter.
-  mixed_batch& timeout(std::chrono::nanoseconds limit) & {
+  mixed_batch& timeout(time_limit limit) & {
     overrides_.timeout = limit;
     return *this;
   }
-  mixed_batch timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+  mixed_batch timeout(time_limit limit) && { return std::move(timeout(limit)); }
 
   /// The read policy of the commands that have none of their own.
   mixed_batch& read(read_policy policy) & {

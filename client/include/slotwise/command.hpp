@@ -8,6 +8,7 @@
 
 #include <slotwise/decode.hpp>
 #include <slotwise/detail/request.hpp>
+#include <slotwise/time_limit.hpp>
 
 namespace slotwise {
 
@@ -23,11 +24,11 @@ public:
   using value_type = T;
 
   /// The time that the whole call may take, in place of the client's `timeout`.
-  command& timeout(std::chrono::nanoseconds limit) & {
+  command& timeout(time_limit limit) & {
     request_.overrides.timeout = limit;
     return *this;
   }
-  command timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+  command timeout(time_limit limit) && { return std::move(timeout(limit)); }
 
   /// The copy that may serve it, in place of the client's `read`. A write ignores this.
   command& read(read_policy policy) & {

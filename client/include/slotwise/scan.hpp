@@ -99,11 +99,11 @@ public:
   const scan_cursor& cursor() const noexcept { return terms_.cursor; }
 
   /// The time that each page may take. Longer than a failover, it rides one out.
-  scan_query& timeout(std::chrono::nanoseconds limit) & {
+  scan_query& timeout(time_limit limit) & {
     terms_.overrides.timeout = limit;
     return *this;
   }
-  scan_query timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+  scan_query timeout(time_limit limit) && { return std::move(timeout(limit)); }
 
   /// As command::trace_parent.
   scan_query& trace_parent(const void* parent) & {

@@ -31,11 +31,11 @@ public:
   watch_loop attempts(std::uint32_t limit) && { return std::move(attempts(limit)); }
 
   /// The time that all attempts together may take, in place of the client's `timeout`.
-  watch_loop& timeout(std::chrono::nanoseconds limit) & {
+  watch_loop& timeout(time_limit limit) & {
     reads_.timeout(limit);
     return *this;
   }
-  watch_loop timeout(std::chrono::nanoseconds limit) && { return std::move(timeout(limit)); }
+  watch_loop timeout(time_limit limit) && { return std::move(timeout(limit)); }
 
   /// As command::trace_parent.
   watch_loop& trace_parent(const void* parent) & {

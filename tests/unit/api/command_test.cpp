@@ -200,5 +200,16 @@ TEST(routing_hints, give_a_module_its_own_connection_and_a_cursor_the_primary) {
   EXPECT_EQ(detail::access::request_of(page).overrides.read, read_policy::primary);
 }
 
+TEST(command, a_timeout_of_any_unit_saturates_instead_of_overflowing) {
+  const auto kept = [](auto limit) {
+    return request_of(cmd::get("key").timeout(limit)).overrides.timeout;
+  };
+  EXPECT_EQ(kept(250ms), 250ms);
+  EXPECT_EQ(kept(1.5s), 1500ms);
+  EXPECT_EQ(kept(std::chrono::seconds::max()), std::chrono::nanoseconds::max());
+  EXPECT_EQ(kept(std::chrono::hours::min()), 0ns);
+  EXPECT_EQ(kept(std::chrono::nanoseconds::min()), 0ns);
+}
+
 }  // namespace
 }  // namespace slotwise

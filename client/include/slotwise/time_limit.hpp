@@ -1,0 +1,28 @@
+// How long a call may take.
+#pragma once
+
+#include <chrono>
+
+namespace slotwise {
+
+/// Made from any duration. One that nanoseconds cannot hold, such as `seconds::max()`, counts as
+/// the longest that they can, and a negative one as zero.
+class time_limit {
+public:
+  template <class Rep, class Period>
+  constexpr time_limit(std::chrono::duration<Rep, Period> limit) noexcept {
+    using std::chrono::nanoseconds;
+    if (std::chrono::duration<double>(limit) >= std::chrono::duration<double>(nanoseconds::max())) {
+      value_ = nanoseconds::max();
+    } else if (limit.count() > 0) {
+      value_ = std::chrono::duration_cast<nanoseconds>(limit);
+    }
+  }
+
+  constexpr operator std::chrono::nanoseconds() const noexcept { return value_; }
+
+private:
+  std::chrono::nanoseconds value_{};
+};
+
+}  // namespace slotwise
