@@ -1,40 +1,75 @@
 // Copying a parsed reply out of its connection's buffer.
 #include "core/cache_entry.hpp"
 
+#include <algorithm>
+#include <new>
+
 namespace slotwise::core {
+namespace {
 
-resp::token cache_entry::token_for(resp::view value) {
-  if (value.is_aggregate()) return {value.kind(), static_cast<std::uint32_t>(value.size())};
-  const std::string_view text = value.text();
-  if (text.empty()) return {value.kind(), 0, value.integer()};
-  const auto start = static_cast<std::int64_t>(bytes_.size());
-  bytes_.append(text);
-  return {value.kind(), static_cast<std::uint32_t>(text.size()), start};
-}
+// The parser limits the depth of both recursions.
 
-// The parser limits the depth of this recursion.
-void cache_entry::append(resp::view value) {
-  const std::size_t place = tokens_.size();
-  tokens_.push_back(token_for(value));
-  if (!value.is_aggregate()) return;
-  for (const resp::view element : value) append(element);
-  tokens_[place].value = static_cast<std::int64_t>(tokens_.size() - place - 1);
-}
-
-void cache_entry::set_reply(resp::view value) {
-  if (value.is_aggregate()) {
-    append(value);
-  } else {
-    only_token_ = token_for(value);
+struct reply_extent {
+  void add(resp::view value) noexcept {
+    ++tokens;
+    if (!value.is_aggregate()) {
+      text_bytes += value.text().size();
+      return;
+    }
+    for (const resp::view element : value) add(element);
   }
-  bytes_.shrink_to_fit();
-  tokens_.shrink_to_fit();
+
+  std::size_t tokens = 0;
+  std::size_t text_bytes = 0;
+};
+
+struct reply_copier {
+  void add(resp::view value) noexcept {
+    resp::token& token = *new (next_token++) resp::token{value.kind()};
+    if (value.is_aggregate()) {
+      for (const resp::view element : value) add(element);
+      token.size = static_cast<std::uint32_t>(value.size());
+      token.value = next_token - &token - 1;
+    } else if (const std::string_view text = value.text(); text.empty()) {
+      token.value = value.integer();
+    } else {
+      token.size = static_cast<std::uint32_t>(text.size());
+      token.value = next_text - texts;
+      next_text = std::ranges::copy(text, next_text).out;
+    }
+  }
+
+  resp::token* next_token;
+  const char* texts;
+  char* next_text;
+};
+
+}  // namespace
+
+cache_ref cache_entry::make(std::string_view command, resp::view reply, cache_terms given) {
+  reply_extent extent;
+  extent.add(reply);
+  const std::size_t bytes = sizeof(cache_entry) + (extent.tokens * sizeof(resp::token)) +
+                            command.size() + extent.text_bytes;
+  auto* const entry = new (::operator new(bytes)) cache_entry(std::move(given));
+  entry->token_count_ = extent.tokens;
+  entry->command_size_ = command.size();
+  entry->block_bytes_ = bytes;
+
+  auto* const first_token = reinterpret_cast<resp::token*>(entry + 1);
+  auto* const first_text = reinterpret_cast<char*>(first_token + extent.tokens);
+  reply_copier{first_token, first_text, std::ranges::copy(command, first_text).out}.add(reply);
+  return cache_ref(*entry);
+}
+
+void cache_entry::destroy() noexcept {
+  this->~cache_entry();
+  ::operator delete(this);
 }
 
 std::size_t cache_entry::footprint() const noexcept {
   constexpr std::size_t index_and_allocator_bytes = 144;
-  return sizeof(cache_entry) + index_and_allocator_bytes + bytes_.capacity() +
-         (tokens_.capacity() * sizeof(resp::token));
+  return block_bytes_ + index_and_allocator_bytes;
 }
 
 }  // namespace slotwise::core

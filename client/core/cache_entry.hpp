@@ -2,11 +2,12 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include <slotwise/detail/intrusive_list.hpp>
 #include <slotwise/resp/view.hpp>
@@ -32,47 +33,86 @@ struct cache_stamp {
   std::uint32_t slot_version = 0;
 };
 
-/// The reply is kept parsed, so that a hit only has to decode it.
-class cache_entry : public detail::list_hook<cache_entry> {
-public:
-  explicit cache_entry(std::string_view command) : bytes_(command), command_size_(command.size()) {}
-
-  /// Once, before anybody reads it. Moves the bytes of command().
-  void set_reply(resp::view value);
-
-  std::string_view command() const noexcept { return {bytes_.data(), command_size_}; }
-  resp::view reply() const noexcept {
-    return {tokens_.empty() ? &only_token_ : tokens_.data(), bytes_.data()};
-  }
-  /// What it takes to keep it, with the allocator's and the index's share.
-  std::size_t footprint() const noexcept;
-
+/// Where a reply came from, and for how long it is good.
+struct cache_terms {
   std::shared_ptr<const cache_source> source;
   cache_stamp stamp;
   time_point asked;  ///< When the command was sent, from which its age counts.
   time_point expires;
   bool from_primary = true;
+};
+
+class cache_ref;
+
+/// One block of memory, in which the reply's tokens, the command and the reply's texts follow the
+/// object. So a hit has one place to wait for, and only has to decode what it finds there.
+class cache_entry : public detail::list_hook<cache_entry> {
+public:
+  static cache_ref make(std::string_view command, resp::view reply, cache_terms given);
+
+  std::string_view command() const noexcept { return {texts(), command_size_}; }
+  resp::view reply() const noexcept { return {tokens(), texts()}; }
+
+  /// What it takes to keep it, with the allocator's and the index's share.
+  std::size_t footprint() const noexcept;
+
+  const cache_terms terms;
 
 private:
+  friend class cache_ref;
   friend class cache_stripe;
 
   struct sibling : detail::list_hook<sibling> {
     cache_entry* entry = nullptr;
   };
 
-  resp::token token_for(resp::view value);
-  void append(resp::view value);
+  explicit cache_entry(cache_terms given) noexcept : terms(std::move(given)) {}
+  void destroy() noexcept;
+
+  const resp::token* tokens() const noexcept {
+    return reinterpret_cast<const resp::token*>(this + 1);
+  }
+  const char* texts() const noexcept {
+    return reinterpret_cast<const char*>(tokens() + token_count_);
+  }
 
   // The stripe's own, under its lock.
+  sibling same_key_;
   bool used_ = false;
-  std::size_t hash_ = 0;
-  std::shared_ptr<cache_entry> next_;
 
-  std::string bytes_;
-  std::size_t command_size_;
-  resp::token only_token_;
-  std::vector<resp::token> tokens_;
-  sibling same_key_;  // Also the stripe's.
+  std::atomic<std::uint32_t> references_{0};
+  std::size_t token_count_ = 0;
+  std::size_t command_size_ = 0;
+  std::size_t block_bytes_ = 0;
+};
+
+/// Shares an entry among threads, with the count in the entry's own block.
+class cache_ref {
+public:
+  cache_ref() noexcept = default;
+  explicit cache_ref(cache_entry& entry) noexcept : entry_(&entry) {
+    entry.references_.fetch_add(1, std::memory_order_relaxed);
+  }
+  cache_ref(const cache_ref& other) noexcept {
+    if (other) *this = cache_ref(*other);
+  }
+  cache_ref(cache_ref&& other) noexcept : entry_(std::exchange(other.entry_, nullptr)) {}
+  cache_ref& operator=(cache_ref other) noexcept {
+    std::swap(entry_, other.entry_);
+    return *this;
+  }
+  ~cache_ref() {
+    if (entry_ != nullptr && entry_->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      entry_->destroy();
+    }
+  }
+
+  explicit operator bool() const noexcept { return entry_ != nullptr; }
+  cache_entry& operator*() const noexcept { return *entry_; }
+  cache_entry* operator->() const noexcept { return entry_; }
+
+private:
+  cache_entry* entry_ = nullptr;
 };
 
 }  // namespace slotwise::core

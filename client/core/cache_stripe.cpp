@@ -5,9 +5,9 @@
 
 namespace slotwise::core {
 
-std::size_t cache_stripe::insert(std::shared_ptr<cache_entry> entry, std::size_t max_bytes) {
-  entry->hash_ = std::hash<std::string_view>()(entry->command());
-  if (const link& earlier = link_to(entry->command(), entry->hash_)) erase(*earlier);
+std::size_t cache_stripe::insert(cache_ref entry, std::size_t max_bytes) {
+  const std::size_t hash = hash_of(entry->command());
+  if (const cache_ref& earlier = places_[place_of(entry->command(), hash)].entry) erase(*earlier);
 
   std::size_t evicted = 0;
   while (bytes_ + entry->footprint() > max_bytes) {
@@ -20,25 +20,32 @@ std::size_t cache_stripe::insert(std::shared_ptr<cache_entry> entry, std::size_t
     }
   }
 
-  if (++size_ > chains_.size()) grow();
+  if (4 * ++size_ > 3 * places_.size()) grow();
   bytes_ += entry->footprint();
   by_age_.push_back(*entry);
-  entry->same_key_.entry = entry.get();
-  by_key_[entry->stamp.key].push_back(entry->same_key_);
-  link& place = link_to(entry->command(), entry->hash_);
-  place = std::move(entry);
+  entry->same_key_.entry = &*entry;
+  by_key_[entry->terms.stamp.key].push_back(entry->same_key_);
+  const std::size_t at = place_of(entry->command(), hash);
+  places_[at] = {hash, std::move(entry)};
   return evicted;
 }
 
 void cache_stripe::grow() {
-  for (link& chain : std::exchange(chains_, std::vector<link>(2 * chains_.size()))) {
-    while (chain) {
-      link moved = std::move(chain);
-      chain = std::move(moved->next_);
-      link& head = chains_[moved->hash_ & (chains_.size() - 1)];
-      moved->next_ = std::move(head);
-      head = std::move(moved);
-    }
+  for (place& moved : std::exchange(places_, std::vector<place>(2 * places_.size()))) {
+    if (!moved.entry) continue;
+    std::size_t at = home_of(moved.hash);
+    while (places_[at].entry) at = after(at);
+    places_[at] = std::move(moved);
+  }
+}
+
+// Moves back those that a search would no longer reach.
+void cache_stripe::vacate(std::size_t hole) noexcept {
+  places_[hole] = {};
+  for (std::size_t at = after(hole); places_[at].entry; at = after(at)) {
+    if (home_of(at - places_[at].hash) < home_of(at - hole)) continue;
+    std::swap(places_[hole], places_[at]);
+    hole = at;
   }
 }
 
@@ -47,10 +54,8 @@ void cache_stripe::erase(cache_entry& entry) {
   bytes_ -= entry.footprint();
   entry.unlink();
   entry.same_key_.unlink();
-  if (const auto key = by_key_.find(entry.stamp.key); key->second.empty()) by_key_.erase(key);
-  link& place = link_to(entry.command(), entry.hash_);
-  const link erased = std::move(place);
-  place = std::move(erased->next_);
+  if (const auto key = by_key_.find(entry.terms.stamp.key); key->second.empty()) by_key_.erase(key);
+  vacate(place_of(entry.command(), hash_of(entry.command())));
 }
 
 std::size_t cache_stripe::erase_key(std::uint64_t key) {

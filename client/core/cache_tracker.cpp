@@ -16,13 +16,15 @@ cache_tracker::plan cache_tracker::prepare(const detail::call& read, std::string
   const bool from_primary = read.progress.policy == read_policy::primary;
 
   // A fill may have ended between the caller's miss and now.
-  std::shared_ptr<const cache_entry> answer = cache_.find(read, context_.now(), false);
-  if (const auto open = latest_fill_.find(command); !answer && open != latest_fill_.end()) {
-    const cache_entry& fill = *open->second;
-    const bool good =
-        (fill.from_primary || !from_primary) && fill.source == source_ &&
-        context_.now() - fill.asked < std::chrono::milliseconds(read.overrides.cache_ms) &&
-        cache_.is_current(fill.stamp);
+  time_point now = context_.now();
+  std::shared_ptr<const fill> answer;
+  if (cache_ref kept = cache_.find(read, now, context_.outside, false)) {
+    answer = std::make_shared<fill>(fill{.entry = std::move(kept)});
+  } else if (const auto open = latest_fill_.find(command); open != latest_fill_.end()) {
+    const cache_terms& terms = open->second->terms;
+    const bool good = (terms.from_primary || !from_primary) && terms.source == source_ &&
+                      now - terms.asked < std::chrono::milliseconds(read.overrides.cache_ms) &&
+                      cache_.is_current(terms.stamp);
     if (good) answer = open->second;
   }
   if (answer) {
@@ -34,44 +36,41 @@ cache_tracker::plan cache_tracker::prepare(const detail::call& read, std::string
   const std::string_view key = read.command->only_key().value_or("");
   const auto stamp = cache_.stamp(key, read.slot);
   if (!stamp) return plan::plain;
-  const auto& fill = fills_.emplace_back(std::make_shared<cache_entry>(command));
-  fill->source = source_;
-  fill->stamp = *stamp;
-  fill->asked = context_.now();
-  fill->expires = fill->asked + context_.settings.cache_max_age;
-  fill->from_primary = from_primary;
+  const auto& begun = fills_.emplace_back(std::make_shared<fill>());
+  begun->command = command;
+  begun->terms = {source_, *stamp, now, now + context_.settings.cache_max_age, from_primary};
   latest_fill_.erase(command);
-  latest_fill_.emplace(fill->command(), fill);
+  latest_fill_.emplace(begun->command, begun);
   resp::append_command(out, {"CLIENT", "CACHING", "YES"});
   resp::append_command(out, {"PTTL", key});
   return plan::fill;
 }
 
 void cache_tracker::on_preface(resp::view reply) {
-  cache_entry& fill = *fills_.front();
+  cache_terms& terms = fills_.front()->terms;
   if (reply.is_error()) {  // The key is not tracked.
-    fill.expires = fill.asked;
+    terms.expires = terms.asked;
   } else if (reply.kind() == resp::type::integer && reply.integer() >= 0) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(fill.expires - fill.asked);
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(terms.expires - terms.asked);
     if (reply.integer() < left.count()) {
-      fill.expires = fill.asked + std::chrono::milliseconds(reply.integer());
+      terms.expires = terms.asked + std::chrono::milliseconds(reply.integer());
     }
   }
 }
 
 void cache_tracker::on_value(resp::view reply) {
-  std::shared_ptr<cache_entry> fill = std::move(fills_.front());
+  const std::shared_ptr<fill> ended = std::move(fills_.front());
   fills_.pop_front();
-  const auto open = latest_fill_.find(fill->command());
-  if (open != latest_fill_.end() && open->second == fill) latest_fill_.erase(open);
-  fill->set_reply(reply);
-  if (reply.is_error() || fill->expires <= context_.now()) return;
-  context_.tracked_until = std::max(context_.tracked_until, fill->expires);
-  cache_.store(std::move(fill));
+  const auto open = latest_fill_.find(ended->command);
+  if (open != latest_fill_.end() && open->second == ended) latest_fill_.erase(open);
+  ended->entry = cache_entry::make(ended->command, reply, ended->terms);
+  if (reply.is_error() || ended->terms.expires <= context_.now()) return;
+  context_.tracked_until = std::max(context_.tracked_until, ended->terms.expires);
+  cache_.store(ended->entry);
 }
 
-std::shared_ptr<const cache_entry> cache_tracker::next_joined() {
-  auto answer = std::move(joined_.front());
+cache_ref cache_tracker::next_joined() {
+  cache_ref answer = joined_.front()->entry;
   joined_.pop_front();
   return answer;
 }

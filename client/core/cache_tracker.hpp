@@ -36,17 +36,23 @@ public:
   // The replies, in the order of the plans.
   void on_preface(resp::view reply);
   void on_value(resp::view reply);
-  std::shared_ptr<const cache_entry> next_joined();
+  cache_ref next_joined();
 
   void on_push(resp::view push);
 
 private:
+  struct fill {
+    std::string command;
+    cache_terms terms;
+    cache_ref entry;  // Once it has been answered.
+  };
+
   context& context_;
   near_cache& cache_;
   std::shared_ptr<cache_source> source_;
-  std::deque<std::shared_ptr<cache_entry>> fills_;
-  std::deque<std::shared_ptr<const cache_entry>> joined_;
-  std::unordered_map<std::string_view, std::shared_ptr<cache_entry>> latest_fill_;  // By command.
+  std::deque<std::shared_ptr<fill>> fills_;
+  std::deque<std::shared_ptr<const fill>> joined_;
+  std::unordered_map<std::string_view, std::shared_ptr<fill>> latest_fill_;  // By command.
 };
 
 }  // namespace slotwise::core

@@ -49,10 +49,9 @@ private:
     // Only the primary's copy is sure to show the client's own writes.
     const auto asked_policy = read.overrides.read;
     read.overrides.read = asked_policy.value_or(read_policy::primary);
-    if (now_ == never) now_ = outside_.now();
-    if (const auto entry = cache.find(read, now_, true)) {
+    if (const cache_ref entry = cache.find(read, now_, outside_, true)) {
       if (watch_ != nullptr) watch_->count_hit();
-      read.on_reply(entry->reply(), entry->source->node);
+      read.on_reply(entry->reply(), entry->terms.source->node);
       return true;
     }
     if (near_cache::can_keep(*read.command)) {

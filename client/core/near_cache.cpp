@@ -28,20 +28,25 @@ bool near_cache::can_keep(const detail::request& command) noexcept {
          !std::ranges::binary_search(fickle, command.row()->name);
 }
 
-std::shared_ptr<const cache_entry> near_cache::find(const detail::call& read, time_point now,
-                                                    bool count_hit) {
+cache_ref near_cache::find(const detail::call& read, time_point& now, environment& clock,
+                           bool count_hit) {
   const auto key = read.command->only_key();
-  if (!key || read.command->rare() != nullptr) return nullptr;
+  if (!key || read.command->rare() != nullptr) return {};
+  const std::size_t hash = cache_stripe::hash_of(read.command->wire());
+  __builtin_prefetch(&slot_versions_[to_index(read.slot)]);
   part& home = part_of(hash_of(*key));
   const std::lock_guard lock(home.mutex);
-  const auto& found = home.entries.find(read.command->wire());
-  if (!found) return nullptr;
-  if (now >= found->expires || !found->source->tracked || !slot_is_current(found->stamp)) {
+  const cache_ref& found = home.entries.find(read.command->wire(), hash, [&] {
+    if (now == never) now = clock.now();
+  });
+  if (!found) return {};
+  const cache_terms& terms = found->terms;
+  if (now >= terms.expires || !terms.source->tracked || !slot_is_current(terms.stamp)) {
     home.entries.erase(*found);
-    return nullptr;
+    return {};
   }
-  if (now - found->asked >= std::chrono::milliseconds(read.overrides.cache_ms)) return nullptr;
-  if (!found->from_primary && read.overrides.read == read_policy::primary) return nullptr;
+  if (now - terms.asked >= std::chrono::milliseconds(read.overrides.cache_ms)) return {};
+  if (!terms.from_primary && read.overrides.read == read_policy::primary) return {};
   cache_stripe::mark_used(*found);
   if (count_hit) ++home.hits;
   return found;
@@ -61,12 +66,12 @@ bool near_cache::is_current(const cache_stamp& taken) {
   return group_of(taken.key).version == taken.key_version && slot_is_current(taken);
 }
 
-void near_cache::store(std::shared_ptr<cache_entry> entry) {
-  const cache_stamp& taken = entry->stamp;
+void near_cache::store(cache_ref entry) {
+  const cache_stamp& taken = entry->terms.stamp;
   part& home = part_of(taken.key);
   const std::lock_guard lock(home.mutex);
   if (group_of(taken.key).version != taken.key_version || !slot_is_current(taken) ||
-      !entry->source->tracked || entry->footprint() > part_bytes_) {
+      !entry->terms.source->tracked || entry->footprint() > part_bytes_) {
     ++home.fills_discarded;
     return;
   }

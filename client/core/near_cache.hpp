@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
@@ -28,8 +27,9 @@ public:
 
   // Reading. `read` is a cached call with one key.
 
-  /// An entry that is good enough for it, or null.
-  std::shared_ptr<const cache_entry> find(const detail::call& read, time_point now, bool count_hit);
+  /// An entry that is good enough for it, or null. If `now` is `never`, it is first read from
+  /// `clock`, while the entry is on its way from memory.
+  cache_ref find(const detail::call& read, time_point& now, environment& clock, bool count_hit);
   void count_miss() noexcept { misses_.fetch_add(1, std::memory_order_relaxed); }
   void count_join() noexcept { joins_.fetch_add(1, std::memory_order_relaxed); }
 
@@ -39,7 +39,7 @@ public:
   std::optional<cache_stamp> stamp(std::string_view key, hash_slot slot);
   bool is_current(const cache_stamp& taken);
   /// Keeps the entry, unless its stamp has gone stale or it is too large.
-  void store(std::shared_ptr<cache_entry> entry);
+  void store(cache_ref entry);
 
   // Changes.
 

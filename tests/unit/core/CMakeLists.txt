@@ -1,5 +1,6 @@
 slotwise_test(core_test
   SOURCES
+    cache_stripe_test.cpp
     conversation_test.cpp
     health_test.cpp
     queues_test.cpp
