@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 
 slotwise_server_layer(commands
   arguments.cpp
+  bitmaps.cpp
   blocking.cpp
   call_scope.cpp
   client.cpp
@@ -12,12 +13,15 @@ slotwise_server_layer(commands
   command_queue.cpp
   config.cpp
   connection.cpp
+  dump.cpp
+  dumped_values.cpp
   expiry.cpp
   fault.cpp
   functions.cpp
   glob.cpp
   hashes.cpp
   inert_settings.cpp
+  hyperloglogs.cpp
   info.cpp
   info_replication.cpp
   introspection.cpp
@@ -25,6 +29,7 @@ slotwise_server_layer(commands
   keys.cpp
   keyspace.cpp
   lcs.cpp
+  notes/bitmaps.cpp
   notes/hashes.cpp
   notes/keys.cpp
   notes/node.cpp
@@ -56,4 +61,4 @@ slotwise_server_layer(commands
   watches.cpp
 )
 target_link_libraries(slotwise_server_commands PUBLIC slotwise_server_values slotwise_server_node
-  PRIVATE fmt::fmt)
+  PRIVATE slotwise_server_dump fmt::fmt)

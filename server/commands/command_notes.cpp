@@ -11,6 +11,7 @@ const command_note& note_on(std::string_view name) noexcept {
       // clang-format off
       string_notes(),
       stream_notes(),
+      bitmap_notes(),
       key_notes(),
       hash_notes(),
       node_notes(),

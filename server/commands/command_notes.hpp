@@ -56,6 +56,7 @@ struct command_note {
 // Each is in a file of notes/.
 std::span<const command_note> stream_notes() noexcept;
 std::span<const command_note> string_notes() noexcept;
+std::span<const command_note> bitmap_notes() noexcept;
 std::span<const command_note> key_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> transaction_notes() noexcept;

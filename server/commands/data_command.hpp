@@ -50,6 +50,9 @@ struct data_command {
 std::span<const data_command> exec_and_watch_commands() noexcept;
 std::span<const data_command> string_commands() noexcept;
 std::span<const data_command> stream_commands() noexcept;
+std::span<const data_command> bitmap_commands() noexcept;
+std::span<const data_command> hyperloglog_commands() noexcept;
+std::span<const data_command> dump_commands() noexcept;
 std::span<const data_command> key_commands() noexcept;
 std::span<const data_command> expiry_commands() noexcept;
 std::span<const data_command> hash_commands() noexcept;

@@ -146,9 +146,9 @@ void write_key_specs(reply_writer& reply, const entry& it) {
       continue;
     }
     const int last = info.last_key < 0 ? info.last_key : info.last_key - info.first_key;
-    write_search(
-        reply, "find_keys", "range",
-        {{"lastkey", specs.size() > 1 ? 0 : last}, {"keystep", info.key_step}, {"limit", 0}});
+    const bool has_the_rest = specs.size() == 1 || (last < 0 && first > info.first_key + 1);
+    write_search(reply, "find_keys", "range",
+                 {{"lastkey", has_the_rest ? last : 0}, {"keystep", info.key_step}, {"limit", 0}});
   }
 }
 

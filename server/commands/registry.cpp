@@ -18,6 +18,9 @@ std::vector<std::span<const data_command>> data_families() {
       // clang-format off
       string_commands(),
       stream_commands(),
+      bitmap_commands(),
+      hyperloglog_commands(),
+      dump_commands(),
       key_commands(),
       expiry_commands(),
       hash_commands(),

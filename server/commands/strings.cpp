@@ -8,6 +8,7 @@
 #include "server/commands/data_command.hpp"
 #include "server/commands/increment.hpp"
 #include "server/commands/lcs.hpp"
+#include "server/commands/stored_strings.hpp"
 #include "server/commands/stored_values.hpp"
 #include "server/commands/string_options.hpp"
 #include "server/values/string_value.hpp"
@@ -17,13 +18,6 @@ namespace {
 namespace strings {
 
 using values::string_value;
-
-// That of the command's key. Nothing if it has written the error.
-std::optional<string_value> read_string(data_call& call) {
-  const auto stored = call.data.read(call.words[1]);
-  if (!check_type(call, stored, storage::value_type::string)) return std::nullopt;
-  return string_value(call.data, stored);
-}
 
 void reply_with_string(reply_writer& reply, const string_value& value) {
   value.exists() ? reply_with(reply, value) : reply.null();

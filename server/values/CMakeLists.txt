@@ -2,11 +2,14 @@ pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
 
 slotwise_server_layer(values
   any_value.cpp
+  bitmap.cpp
   blob.cpp
   hash_value.cpp
+  hyperloglog.cpp
   list_value.cpp
   page_pool.cpp
   page_tree.cpp
+  page_tree_fill.cpp
   page_tree_ranks.cpp
   paged_hash.cpp
   paged_list.cpp

@@ -76,6 +76,19 @@ bool hash_value::set(std::string_view name, std::string_view value) {
   return paged_->set(name, value);
 }
 
+void hash_value::fill(std::size_t count, const field_source& field_at) {
+  changed_ = true;
+  if (count <= max_packed_fields) {
+    for (std::size_t index = 0; index < count; ++index) {
+      const auto [name, value] = field_at(index);
+      set(name, value);
+    }
+    return;
+  }
+  move_to_pages();
+  paged_->fill(count, field_at);
+}
+
 bool hash_value::erase(std::string_view name) {
   if (paged_) {
     if (!paged_->erase(name)) return false;

@@ -37,6 +37,9 @@ public:
   /// Says whether the field is new. Both texts have at most `max_text_bytes`.
   bool set(std::string_view name, std::string_view value);
 
+  /// Gives an empty hash `count` fields whose names all differ, at far less cost than `set`.
+  void fill(std::size_t count, const field_source& field_at);
+
   /// Says whether the field was there.
   bool erase(std::string_view name);
 

@@ -71,6 +71,10 @@ public:
   /// `ranks` ascend, and are those before the call.
   void erase_each(std::span<const std::uint64_t> ranks);
 
+  /// Gives an empty tree `count` entries, at least one, at far less cost than `put`. Their keys
+  /// ascend. Each has to last only until the next is asked for.
+  void fill(std::uint64_t count, const std::function<tree_cell(std::uint64_t)>& entry_at);
+
   /// Writes the nodes that have changed, and appends its part to a root.
   void save(std::string& root);
 

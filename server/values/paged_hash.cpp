@@ -5,7 +5,10 @@
 
 #include <sodium/crypto_shorthash_siphash24.h>
 
+#include <algorithm>
 #include <array>
+#include <cstring>
+#include <vector>
 
 namespace slotwise::values {
 namespace {
@@ -90,6 +93,29 @@ bool paged_hash::set(std::string_view name, std::string_view value) {
   blob::encode(pages_, value, payload);
   tree_.put({key, payload});
   return !replaces;
+}
+
+void paged_hash::fill(std::size_t count, const field_source& field_at) {
+  struct place {
+    std::array<char, field_key_bytes> key;
+    std::uint32_t index;
+  };
+  std::vector<place> order(count);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    key_of(field_at(index).first).copy(order[index].key.data(), field_key_bytes);
+    order[index].index = index;
+  }
+  std::ranges::sort(order, [](const place& left, const place& right) {
+    return std::memcmp(left.key.data(), right.key.data(), field_key_bytes) < 0;
+  });
+  std::string payload;
+  tree_.fill(count, [&](std::uint64_t rank) {
+    const auto [name, value] = field_at(order[rank].index);
+    payload.clear();
+    blob::encode(pages_, name, payload);
+    blob::encode(pages_, value, payload);
+    return tree_cell{{order[rank].key.data(), field_key_bytes}, payload};
+  });
 }
 
 bool paged_hash::erase(std::string_view name) {

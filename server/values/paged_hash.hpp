@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "server/storage/transaction.hpp"
 #include "server/values/blob.hpp"
@@ -22,6 +23,9 @@ struct hash_field {
 
 using field_visitor = std::function<void(const hash_field&)>;
 
+/// Gives the name and the value of the field with an index.
+using field_source = std::function<std::pair<std::string_view, std::string_view>(std::size_t)>;
+
 /// See `hash_value` for what the calls do.
 class paged_hash {
 public:
@@ -34,6 +38,7 @@ public:
 
   std::optional<blob> find(std::string_view name) const;
   bool set(std::string_view name, std::string_view value);
+  void fill(std::size_t count, const field_source& field_at);
   bool erase(std::string_view name);
   void visit(std::uint64_t first, std::uint64_t count, const field_visitor& visitor) const;
   std::uint64_t scan(std::uint64_t cursor, std::uint64_t count, const field_visitor& visitor) const;

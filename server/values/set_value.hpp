@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "server/storage/transaction.hpp"
 #include "server/values/blob.hpp"
@@ -26,6 +27,11 @@ public:
   /// Says whether the member is new. If it is not, nothing changes.
   bool add(std::string_view member) { return !contains(member) && fields_.set(member, {}); }
   bool erase(std::string_view member) { return fields_.erase(member); }
+
+  void fill(std::span<const std::string_view> members) {
+    fields_.fill(members.size(),
+                 [members](std::size_t at) { return std::pair(members[at], std::string_view()); });
+  }
 
   void visit_all(const blob_visitor& visitor) const { fields_.visit_all(on_names(visitor)); }
 

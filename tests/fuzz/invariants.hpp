@@ -20,6 +20,10 @@ void check_topology(std::string_view input);
 /// percent-encoded it arrives unchanged.
 void check_connection_string(std::string_view input);
 
+/// A value for RESTORE, which is given a right checksum, is refused with a reason or keeps the
+/// promises of its type, and reads back when it is encoded again. In payload_invariants.cpp.
+void check_payload(std::string_view input);
+
 /// A store with the damage that the input describes is refused, or else works and serves nothing
 /// that was not written. In tests/server/storage/damaged_store.cpp.
 void check_recovery(std::string_view input);

@@ -7,7 +7,10 @@ slotwise_test(server_commands_test
   SOURCES
     differential_test.cpp
     family.cpp
+    forms/bitmaps.cpp
+    forms/dumps.cpp
     forms/hashes.cpp
+    forms/hyperloglogs.cpp
     forms/keys.cpp
     forms/streams.cpp
     forms/strings.cpp
@@ -16,4 +19,7 @@ slotwise_test(server_commands_test
     reply_checks.cpp
     server_pair.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
+    slotwise_payload_invariants
   LABELS server)
+target_compile_definitions(server_commands_test PRIVATE
+  SLOTWISE_PAYLOADS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/payload")

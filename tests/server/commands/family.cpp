@@ -7,6 +7,9 @@ std::span<const family* const> all_families() {
   static const std::vector<const family*> all = {
       // One on each line.
       &string_family(),
+      &bitmap_family(),
+      &hyperloglog_family(),
+      &dump_family(),
       &stream_family(),
       &hash_family(),
       &key_family(),

@@ -50,6 +50,9 @@ struct family {
 
 const family& string_family();
 const family& stream_family();
+const family& bitmap_family();
+const family& hyperloglog_family();
+const family& dump_family();
 const family& key_family();
 const family& hash_family();
 
