@@ -29,10 +29,14 @@ slotwise_server_layer(commands
   keys.cpp
   keyspace.cpp
   lcs.cpp
+  list_pops.cpp
+  lists.cpp
   notes/bitmaps.cpp
   notes/hashes.cpp
   notes/keys.cpp
+  notes/lists.cpp
   notes/node.cpp
+  notes/sets.cpp
   notes/streams.cpp
   notes/strings.cpp
   notes/transactions.cpp
@@ -44,6 +48,8 @@ slotwise_server_layer(commands
   repl.cpp
   roles.cpp
   scan_options.cpp
+  set_algebra.cpp
+  sets.cpp
   slot_stats.cpp
   slowlog.cpp
   streams/access.cpp

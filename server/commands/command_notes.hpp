@@ -58,6 +58,8 @@ std::span<const command_note> stream_notes() noexcept;
 std::span<const command_note> string_notes() noexcept;
 std::span<const command_note> bitmap_notes() noexcept;
 std::span<const command_note> key_notes() noexcept;
+std::span<const command_note> list_notes() noexcept;
+std::span<const command_note> set_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> transaction_notes() noexcept;
 std::span<const command_note> node_notes() noexcept;

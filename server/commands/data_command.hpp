@@ -54,6 +54,10 @@ std::span<const data_command> bitmap_commands() noexcept;
 std::span<const data_command> hyperloglog_commands() noexcept;
 std::span<const data_command> dump_commands() noexcept;
 std::span<const data_command> key_commands() noexcept;
+std::span<const data_command> list_commands() noexcept;
+std::span<const data_command> list_pop_commands() noexcept;
+std::span<const data_command> set_commands() noexcept;
+std::span<const data_command> set_algebra_commands() noexcept;
 std::span<const data_command> expiry_commands() noexcept;
 std::span<const data_command> hash_commands() noexcept;
 

@@ -133,22 +133,26 @@ void write_key_specs(reply_writer& reply, const entry& it) {
   const proto::command_info& info = it.info;
   const word_list specs = split(it.note.key_flags, ';');
   reply.set(specs.size());
-  int first = it.counts_its_keys() ? 1 : info.first_key;
-  for (const std::string_view flags : specs) {
+  int first = info.first_key;
+  for (const std::string_view& flags : specs) {
+    // Of two, the first is one key, and the second is all the others.
+    const bool is_last = &flags == &specs.back();
+    const bool counted = is_last && it.counts_its_keys();
+    if (counted) first = info.movable == proto::movable_keys::counted_at_2 ? 2 : 1;
     reply.map(3);
     reply.string("flags");
     write_flags(reply, split(flags, ' '));
-    write_search(reply, "begin_search", "index", {{"index", first++}});
-    if (it.counts_its_keys()) {
+    write_search(reply, "begin_search", "index", {{"index", first}});
+    if (counted) {
       const int step = info.movable == proto::movable_keys::counted_pairs ? 2 : 1;
       write_search(reply, "find_keys", "keynum",
                    {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", step}});
-      continue;
+    } else {
+      const int last = info.last_key < 0 ? info.last_key : info.last_key - first;
+      write_search(reply, "find_keys", "range",
+                   {{"lastkey", is_last ? last : 0}, {"keystep", info.key_step}, {"limit", 0}});
     }
-    const int last = info.last_key < 0 ? info.last_key : info.last_key - info.first_key;
-    const bool has_the_rest = specs.size() == 1 || (last < 0 && first > info.first_key + 1);
-    write_search(reply, "find_keys", "range",
-                 {{"lastkey", has_the_rest ? last : 0}, {"keystep", info.key_step}, {"limit", 0}});
+    ++first;
   }
 }
 

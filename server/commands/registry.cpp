@@ -24,6 +24,10 @@ std::vector<std::span<const data_command>> data_families() {
       key_commands(),
       expiry_commands(),
       hash_commands(),
+      list_commands(),
+      list_pop_commands(),
+      set_commands(),
+      set_algebra_commands(),
       exec_and_watch_commands(),
       // clang-format on
   };

@@ -1,4 +1,4 @@
-// What SCAN and HSCAN share. A function here that gives nothing has written the error.
+// What SCAN and its kin share. A function here that gives nothing has written the error.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ struct scan_options {
   bool with_values = true;
 };
 
-enum class scan_of : std::uint8_t { keys, hash };
+enum class scan_of : std::uint8_t { keys, hash, set };
 
 std::optional<std::uint64_t> cursor_argument(reply_writer& reply, std::string_view word);
 

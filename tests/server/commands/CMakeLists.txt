@@ -12,6 +12,8 @@ slotwise_test(server_commands_test
     forms/hashes.cpp
     forms/hyperloglogs.cpp
     forms/keys.cpp
+    forms/lists.cpp
+    forms/sets.cpp
     forms/streams.cpp
     forms/strings.cpp
     keyspace_test.cpp

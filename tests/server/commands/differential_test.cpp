@@ -22,7 +22,9 @@ protected:
   void SetUp() override {
     const auto engine = local::find_engine("valkey");
     if (!engine || !engine->at_least(9, 1)) return go_without("needs Valkey 9.1");
-    valkey.emplace(local::server_options{.engine = *engine, .clustered = true});
+    // Valkey notices that a blocked command has timed out only `hz` times a second.
+    valkey.emplace(
+        local::server_options{.engine = *engine, .clustered = true, .config = {"hz 200"}});
     valkey->call({"cluster", "addslotsrange", "0", "16383"});
     ASSERT_TRUE(local::eventually(
         [&] { return valkey->call({"cluster", "info"}).field("cluster_state") == "ok"; }));

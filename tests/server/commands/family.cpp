@@ -12,6 +12,8 @@ std::span<const family* const> all_families() {
       &dump_family(),
       &stream_family(),
       &hash_family(),
+      &list_family(),
+      &set_family(),
       &key_family(),
   };
   return all;

@@ -55,6 +55,8 @@ const family& hyperloglog_family();
 const family& dump_family();
 const family& key_family();
 const family& hash_family();
+const family& list_family();
+const family& set_family();
 
 std::span<const family* const> all_families();
 
