@@ -109,6 +109,7 @@ void membership::show(std::shared_ptr<const cluster_view> next) {
     ties_[slot].store(view_->holds(static_cast<hash_slot>(slot)) ? to_its_slots : tie::none,
                       std::memory_order_release);
   }
+  ++views_;
 }
 
 }  // namespace slotwise::server

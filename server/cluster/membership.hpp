@@ -36,6 +36,7 @@ public:
   bool holds(hash_slot slot) const noexcept { return tie_to(slot) != tie::none; }
   bool holds_all() const noexcept { return holds_all_; }
   node_place place() const noexcept { return place_; }
+  std::uint64_t views() const noexcept { return views_; }  ///< Rises after each change.
 
   /// Takes a lock.
   std::shared_ptr<const cluster_view> view() const;
@@ -70,6 +71,7 @@ private:
   std::array<std::atomic<tie>, slot_count> ties_{};
   std::atomic<bool> holds_all_{false};
   std::atomic<node_place> place_{node_place::unknown};
+  std::atomic<std::uint64_t> views_{0};
   mutable std::mutex mutex_;
   std::shared_ptr<const cluster_view> view_;
   reload_history reloads_;

@@ -35,6 +35,7 @@ slotwise_server_layer(commands
   notes/hashes.cpp
   notes/keys.cpp
   notes/lists.cpp
+  notes/messages.cpp
   notes/node.cpp
   notes/sets.cpp
   notes/streams.cpp
@@ -44,6 +45,7 @@ slotwise_server_layer(commands
   numbers.cpp
   process.cpp
   random_picks.cpp
+  pubsub.cpp
   registry.cpp
   repl.cpp
   roles.cpp
@@ -63,6 +65,7 @@ slotwise_server_layer(commands
   string_options.cpp
   strings.cpp
   transactions.cpp
+  tracking.cpp
   usage.cpp
   watches.cpp
 )

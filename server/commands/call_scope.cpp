@@ -17,6 +17,7 @@ void call_scope::settle(bool committed, server::traffic_counters& counters) {
   const auto effects = std::exchange(effects_, {});
   const auto nested = std::exchange(nested_, {});
   const auto errors = std::exchange(errors_, {});
+  published_bytes = 0;
   if (!committed) return;
   for (const auto& [index, counted] : nested) counters.commands[index] += counted;
   for (const auto& [code, times] : errors) {

@@ -20,6 +20,10 @@ namespace slotwise::server {
 class node_state;
 }
 
+namespace slotwise::messages {
+class tracked_keys;
+}
+
 namespace slotwise::commands {
 
 class command_queue;
@@ -47,6 +51,9 @@ public:
   watch_table* watched_keys = nullptr;
   watch_set* watches = nullptr;
   command_queue* queue = nullptr;
+
+  messages::tracked_keys* tracked = nullptr;  ///< Null while no client tracks.
+  std::size_t published_bytes = 0;            ///< That wait for the commit.
 
   /// `effect` runs right after this attempt has committed, and never if it does not.
   void after_commit(std::function<void()> effect) { effects_.push_back(std::move(effect)); }

@@ -12,16 +12,31 @@
 #include "server/commands/command_queue.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/commands/watches.hpp"
+#include "server/messages/recipient.hpp"
 
 namespace slotwise::commands {
 namespace {
 
 using client_test = client_filter::test;
 
+std::size_t topics_of(const client_state& client, messages::topic_kind kind) noexcept {
+  return client.recipient != nullptr ? client.recipient->topics(kind).size() : 0;
+}
+
+std::string flags_of_tracking(const client_state& client) {
+  if (client.recipient == nullptr || !client.recipient->as_tracker()) return {};
+  std::string flags = "t";
+  if (client.recipient->as_tracker()->redirection_broken()) flags += 'R';
+  if (client.recipient->tracking().mode == messages::tracking_mode::broadcast) flags += 'B';
+  return flags;
+}
+
 std::string flags_of(const client_state& client) {
   std::string flags;
+  if (client.subscribed()) flags += 'P';
   if (client.queue) flags += 'x';
   if (client.blocked()) flags += 'b';
+  flags += flags_of_tracking(client);
   if (client.watches && client.watches->changed) flags += 'd';
   if (client.close_after_reply) flags += 'c';
   if (client.readonly) flags += 'r';
@@ -91,7 +106,10 @@ std::optional<client_test> test_of(reply_writer& reply, std::string_view option,
   if (option == "type") {
     for (const std::string_view type :
          {"normal", "primary", "master", "replica", "slave", "pubsub"}) {
-      if (is_keyword(value, type)) return always(type == "normal");
+      if (!is_keyword(value, type)) continue;
+      return [type](const client_state& client) {
+        return type == (client.subscribed() ? "pubsub" : "normal");
+      };
     }
     return refuse(reply, fmt::format("ERR Unknown client type '{}'", quotable(value)));
   }
@@ -123,22 +141,24 @@ std::optional<client_test> test_of_ids(reply_writer& reply,
 }  // namespace
 
 std::string describe_client(const client_state& client, std::chrono::steady_clock::time_point now) {
+  using enum messages::topic_kind;
   const client_memory memory = client.memory();
   // Tools expect all of Valkey's fields, also those of features that are absent here.
   return fmt::format(
-      "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} capa={} db=0 sub=0 psub=0 "
-      "ssub=0 multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 multi-mem={} rbs=0 rbp=0 obl=0 "
-      "oll=0 "
-      "omem={} tot-mem={} events={} cmd={} user={} redir=-1 resp={} lib-name={} lib-ver={} "
+      "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} capa={} db=0 sub={} psub={} "
+      "ssub={} multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 multi-mem={} rbs=0 rbp=0 obl=0 "
+      "oll=0 omem={} tot-mem={} events={} cmd={} user={} redir={} resp={} lib-name={} lib-ver={} "
       "tot-net-in={} tot-net-out={} tot-cmds={}\n",
       client.id, client.peer.to_string(), client.local.to_string(), client.descriptor, client.name,
       whole_seconds(now - client.connected_at), whole_seconds(now - client.active_at),
-      flags_of(client), capabilities_of(client),
+      flags_of(client), capabilities_of(client), topics_of(client, channel),
+      topics_of(client, pattern), topics_of(client, sharded),
       client.queue ? std::ssize(client.queue->commands()) : -1,
       client.watches ? client.watches->keys.load() : 0, memory.input_bytes,
       client.queue ? client.queue->bytes() : 0, memory.output_bytes, memory.total_bytes,
       memory.output_bytes > 0 ? "rw" : "r",
       client.last_command.empty() ? "NULL" : client.last_command, the_only_user,
+      client.recipient ? client.recipient->tracking().redirect_number() : -1,
       static_cast<int>(client.version), client.library_name, client.library_version,
       client.received_bytes, client.sent_bytes, client.commands);
 }

@@ -15,6 +15,10 @@
 #include "server/commands/write_trail.hpp"
 #include "server/node/worker_view.hpp"
 
+namespace slotwise::messages {
+class recipient;
+}
+
 namespace slotwise::commands {
 
 class command_queue;
@@ -63,12 +67,17 @@ struct client_state : client_choices {
   bool in_exec = false;                  ///< EXEC has begun, and its reply is not yet whole.
   std::optional<server::unblock_reason> unblocked;  ///< For a node command that slept.
 
+  std::shared_ptr<messages::recipient> recipient;  ///< Null until `open_recipient`.
+
   /// Set it to end the connection once the replies so far have been sent.
   bool close_after_reply = false;
   bool becomes_link = false;  ///< Rather than closing, it then goes to the replication service.
+  std::string messages_from;  ///< With this node id, it goes to the relay instead.
 
   virtual client_memory memory() const noexcept = 0;
   virtual bool blocked() const noexcept = 0;
+  virtual bool subscribed() const noexcept = 0;
+  virtual messages::recipient& open_recipient() = 0;
 
   /// Ends the connection without a word. It leaves the worker's clients after the current visit.
   virtual void disconnect() = 0;

@@ -18,6 +18,7 @@ const command_note& note_on(std::string_view name) noexcept {
       set_notes(),
       node_notes(),
       transaction_notes(),
+      message_notes(),
       // clang-format on
   };
   for (const std::span<const command_note> notes : families) {

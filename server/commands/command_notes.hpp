@@ -63,6 +63,7 @@ std::span<const command_note> set_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> transaction_notes() noexcept;
 std::span<const command_note> node_notes() noexcept;
+std::span<const command_note> message_notes() noexcept;
 
 /// Empty if the command has none.
 const command_note& note_on(std::string_view name) noexcept;

@@ -24,9 +24,15 @@ using server::setting_error;
 using server::settings;
 using std::string_view;
 
-constexpr std::array<string_view, 8> changeable = {
-    "cache",    "fsync",           "log-level", "max-clients",
-    "password", "slowlog-max-len", "when-full", "slowlog-log-slower-than"};
+constexpr std::array<string_view, 9> changeable = {"cache",
+                                                   "fsync",
+                                                   "log-level",
+                                                   "max-clients",
+                                                   "password",
+                                                   "slowlog-max-len",
+                                                   "when-full",
+                                                   "slowlog-log-slower-than",
+                                                   "tracking-table-max-keys"};
 
 struct synonym {
   string_view theirs;
@@ -84,6 +90,7 @@ settings in_force(const node_call& call) {
   now.password = node.password.required() ? "(unknown)" : "";
   now.slowlog_threshold = node.slow_commands.threshold();
   now.slowlog_entries = node.slow_commands.capacity();
+  now.max_tracked_keys = node.messages.trackers.max_keys;
   now.log_level = server::log::current_level();
   now.workers = call.workers;
   now.node_id = view->myself().id.text;
@@ -179,6 +186,7 @@ void enact(server::node_state& node, const settings& next, std::span<const setti
   node.live.max_clients = next.max_clients;
   node.slow_commands.set_threshold(next.slowlog_threshold);
   node.slow_commands.set_capacity(next.slowlog_entries);
+  node.messages.trackers.max_keys = next.max_tracked_keys;
   server::log::set_level(next.log_level);
   for (const setting* each : staged) {
     if (each->name == "password") node.password.set(next.password);

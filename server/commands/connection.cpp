@@ -4,6 +4,7 @@
 #include "server/commands/data_command.hpp"
 #include "server/commands/node_command.hpp"
 #include "server/commands/numbers.hpp"
+#include "server/messages/recipient.hpp"
 #include "server/node/node_state.hpp"
 #include "server/node/unavailability.hpp"
 
@@ -104,6 +105,11 @@ void pong(Call& call) {
 }
 
 void ping(node_call& call) {
+  if (call.client.subscribed() && !call.reply.resp3() && call.words.size() <= 2) {
+    call.reply.array(2);
+    call.reply.string("pong");
+    return call.reply.string(call.words.size() == 2 ? call.words[1] : "");
+  }
   // A client that has been refused a read asks this way when to come back.
   if (call.client.readonly && call.node.cluster.place() == server::node_place::replica &&
       !call.node.replication.gate().serves_replica_reads()) {
@@ -131,6 +137,10 @@ void reset_connection(node_call& call) {
              .library_version = std::move(choices.library_version)};
   call.client.queue.reset();
   call.client.watches.reset();
+  if (call.client.recipient) {
+    call.client.recipient->reset();
+    call.client.recipient->order = messages::reply_order::after_pushes;
+  }
   call.reply.status("RESET");
 }
 
@@ -149,6 +159,7 @@ void set_readonly(node_call& call) {
 void asking(node_call& call) { call.reply.ok(); }
 
 constexpr node_flags as_greeting = runs::while_loading | runs::before_auth;
+constexpr node_flags in_any_state = as_greeting | runs::unqueued | runs::while_subscribed;
 
 constexpr auto connection_family = std::to_array<node_command>({
     {"asking", 1, asking, runs::while_loading},
@@ -156,11 +167,11 @@ constexpr auto connection_family = std::to_array<node_command>({
     {"auth", -2, auth, as_greeting | runs::despite_faults},
     node_command{"echo", 2, echo<node_call>, runs::while_loading}.or_nested(echo<data_call>),
     {"hello", -1, hello, as_greeting},
-    node_command{"ping", -1, ping}.or_nested(pong<data_call>),
-    {"quit", -1, quit, as_greeting | runs::unqueued},
+    node_command{"ping", -1, ping, runs::while_subscribed}.or_nested(pong<data_call>),
+    {"quit", -1, quit, in_any_state},
     {"readonly", 1, set_readonly<true>, runs::while_loading},
     {"readwrite", 1, set_readonly<false>, runs::while_loading},
-    {"reset", 1, reset_connection, as_greeting | runs::unqueued},
+    {"reset", 1, reset_connection, in_any_state},
     node_command{"select", 2, select_database<node_call>, runs::while_loading}.or_nested(
         select_database<data_call>),
 });

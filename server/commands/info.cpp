@@ -51,6 +51,8 @@ void clients_section(page& out) {
   out.field("blocked_clients", out.node.blocked_clients.load());
   out.field("total_blocking_keys", out.node.blocking_keys.load());
   out.field("total_blocking_keys_on_nokey", out.node.keys_blocking_groups.load());
+  out.field("tracking_clients", out.node.messages.trackers.trackers());
+  out.field("pubsub_clients", out.node.messages.counted.subscribers.load());
   out.field("paused_reason", paused ? "client_pause" : "none");
   out.field("paused_actions", paused_actions.at(static_cast<std::size_t>(pause.mode)));
   out.field("paused_timeout_milliseconds", paused ? (pause.until - out.now) / 1ms : 0);
@@ -84,6 +86,22 @@ void persistence_section(page& out) {
   out.decimal("loading_eta_seconds", share > 0 ? spent / share - spent : 1, 0);
 }
 
+void write_messages(page& out) {
+  const messages::hub& hub = out.node.messages;
+  out.field("pubsub_channels", hub.channels.size(messages::topic_kind::channel));
+  out.field("pubsub_patterns", hub.channels.size(messages::topic_kind::pattern));
+  out.field("pubsubshard_channels", hub.channels.size(messages::topic_kind::sharded));
+  out.field("pubsub_links_out", hub.counted.outbound_links.load());
+  out.field("pubsub_links_in", hub.counted.inbound_links.load());
+  out.field("pubsub_link_bytes_sent", hub.counted.sent_bytes.load());
+  out.field("pubsub_link_bytes_received", hub.counted.received_bytes.load());
+  out.field("pubsub_link_bytes_dropped", hub.counted.dropped_bytes.load());
+  out.field("tracking_total_keys", out.report.tracked.keys);
+  out.field("tracking_total_items", out.report.tracked.readers);
+  out.field("tracking_total_prefixes", hub.trackers.prefixes());
+  out.field("client_output_buffer_limit_disconnections", hub.counted.slow_recipients.load());
+}
+
 void stats_section(page& out) {
   const server::traffic_counters& traffic = out.report.traffic;
   out.field("total_connections_received", traffic.accepted_connections);
@@ -96,6 +114,7 @@ void stats_section(page& out) {
   out.field("expired_keys", out.report.data.expired_keys);
   out.field("evicted_keys", out.report.data.evicted_keys);
   out.field("evicted_clients", traffic.evicted_connections);
+  write_messages(out);
   out.field("total_error_replies", traffic.total_errors());
   out.field("acl_access_denied_auth", traffic.auth_failures);
 }

@@ -156,11 +156,13 @@ task flushall(node_call& call) {
       (modes.size() == 1 && !is_keyword(modes[0], "sync") && !is_keyword(modes[0], "async"))) {
     co_return call.reply.error(errors::syntax);
   }
+  const messages::tracker_board::flush_scope told_as_one(call.node.messages.trackers);
   for (std::size_t worker = 0; worker < call.workers; ++worker) {
     const storage::outcome outcome = co_await call.attempt_on(
         worker, [](storage_attempt& attempt) { return attempt.data.flush(attempt.loaded); });
     if (outcome != storage::outcome::done) co_return call.reply.error(error_for(outcome));
   }
+  call.node.messages.trackers.flush();
   call.reply.ok();
 }
 

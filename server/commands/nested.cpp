@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "server/commands/command_keys.hpp"
+#include "server/commands/tracking.hpp"
 
 namespace slotwise::commands {
 
@@ -32,6 +33,7 @@ void run_nested(const data_call& outer, const command& what,
   const clock::time_point began = clock::now();
   data_call inner{words, outer.data, reply, outer.max_reply_bytes, nullptr, outer.scope};
   what.nested_handler()(inner);
+  if (outer.scope->tracked != nullptr) note_reads(*outer.scope, what, words);
   const std::string_view answer = reply.written().substr(start);
   outer.scope->count(what.index, clock::now() - began,
                      answer.starts_with('-') ? answer : std::string_view());

@@ -157,6 +157,8 @@ inline constexpr node_flags despite_faults = 1U << 2U;
 inline constexpr node_flags outside_transactions = 1U << 3U;
 /// MULTI does not queue it.
 inline constexpr node_flags unqueued = 1U << 4U;
+/// A subscriber may send it in RESP2.
+inline constexpr node_flags while_subscribed = 1U << 7U;
 }  // namespace runs
 
 /// Such as `{"config|get", -3, config_get, runs::while_loading}`. A subcommand's row makes its
@@ -200,5 +202,7 @@ std::span<const node_command> transaction_commands() noexcept;
 std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> connection_commands() noexcept;
 std::span<const node_command> client_commands() noexcept;
+std::span<const node_command> pubsub_commands() noexcept;
+std::span<const node_command> tracking_commands() noexcept;
 
 }  // namespace slotwise::commands

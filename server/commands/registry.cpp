@@ -38,7 +38,8 @@ std::vector<std::span<const node_command>> node_families() {
       connection_commands(), client_commands(),   cluster_commands(),     slot_stats_commands(),
       config_commands(),     fault_commands(),    info_commands(),        introspection_commands(),
       process_commands(),    slowlog_commands(),  keyspace_commands(),    repl_commands(),
-      role_commands(),       function_commands(), transaction_commands(),
+      role_commands(),       function_commands(), transaction_commands(), pubsub_commands(),
+      tracking_commands(),
   };
 }
 

@@ -29,6 +29,21 @@ void link(node_call& call) {
   call.reply.ok();
 }
 
+void link_for_messages(node_call& call) {
+  if (!in_cluster(call)) return;
+  if (call.words[2] != std::to_string(messages::link_version)) {
+    return call.reply.error(fmt::format("ERR this node speaks version {} of the message protocol",
+                                        messages::link_version));
+  }
+  if (!server::is_id(call.words[3])) {
+    return call.reply.error(fmt::format("ERR the node id {}", server::id_rule));
+  }
+  call.client.close_after_reply = true;
+  call.client.becomes_link = true;
+  call.client.messages_from = call.words[3];
+  call.reply.ok();
+}
+
 void position(node_call& call) {
   constexpr std::array<std::string_view, 4> duties = {"hold", "follow", "lend", "lead"};
   constexpr std::array<std::string_view, 4> copies = {"empty", "filling", "ragged", "exact"};
@@ -47,9 +62,13 @@ void position(node_call& call) {
   call.reply.string(fmt::format("{:016x}", static_cast<std::uint64_t>(now.history)));
 }
 
+constexpr node_flags for_links =
+    runs::while_loading | runs::despite_faults | runs::outside_transactions;
+
 constexpr auto table = std::to_array<node_command>({
     {"repl|help", 2, reply_with_help, runs::while_loading},
-    {"repl|link", 3, link, runs::while_loading | runs::despite_faults | runs::outside_transactions},
+    {"repl|link", 3, link, for_links},
+    {"repl|messages", 4, link_for_messages, for_links},
     {"repl|position", 2, position, runs::while_loading},
 });
 

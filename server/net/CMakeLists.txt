@@ -6,6 +6,7 @@ slotwise_server_layer(net
   client_eviction.cpp
   connection.cpp
   connection_commands.cpp
+  connection_pushes.cpp
   connection_transactions.cpp
   executor.cpp
   input_buffer.cpp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "server/messages/recipient.hpp"
 #include "server/net/peer_dialer.hpp"
 #include "server/net/worker.hpp"
 
@@ -135,7 +136,11 @@ void connection::close_with(std::string_view error) {
 void connection::finish() {
   if (becomes_link) {
     home_.events().remove(descriptor);
-    home_.node().replication.adopt(make_channel(std::move(link_)));
+    if (messages_from.empty()) {
+      home_.node().replication.adopt(make_channel(std::move(link_)));
+    } else {
+      home_.node().messages.other_nodes.adopt({messages_from}, make_channel(std::move(link_)));
+    }
     return disconnect();
   }
   link_.finish();
@@ -153,6 +158,7 @@ void connection::disconnect() {
   node_seat_.reset();  // First, so that a client which sees the end finds the seat free.
   worker_seat_.reset();
   link_ = {};
+  if (recipient) recipient->close();
   if (round_) round_->abandon();
   touch();
 }
@@ -174,6 +180,7 @@ bool connection::settle() {
   if (phase_ == phase::open && input_ended_ && (held_ || (round_ && round_->suspended()))) {
     phase_ = phase::closing;
   }
+  if (recipient) phase_ == phase::open ? send_pushes() : recipient->close();
   if (phase_ == phase::open || phase_ == phase::closing) send();
   if (phase_ == phase::closing && output_.unsent_bytes() == 0) finish();
   if (phase_ == phase::lingering && input_ended_) disconnect();

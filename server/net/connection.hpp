@@ -39,6 +39,11 @@ public:
   bool connected() const noexcept override { return phase_ != phase::closed; }
 
   bool blocked() const noexcept override;
+  bool subscribed() const noexcept override;
+  messages::recipient& open_recipient() override;
+
+  /// Ends its subscriptions to sharded channels that are no longer this shard's.
+  void leave_lost_slots();
 
   /// False unless a node command of its is asleep.
   bool interrupt_sleep(unblock_reason why);
@@ -107,8 +112,16 @@ private:
   void end_deferred();
   std::size_t transaction_bytes() const noexcept;
 
+  // connection_pushes.cpp. Only for a client that has a `recipient`.
+  void describe_for_recipient(request& asked);
+  bool deliver_pushes(bool all);
+  void send_pushes();
+  bool place_reply(const request& asked);
+  std::size_t recipient_bytes() const noexcept;
+
   std::size_t held_bytes() const noexcept {
-    return input_.held_bytes() + output_.held_bytes() + transaction_bytes();
+    return input_.held_bytes() + output_.held_bytes() + transaction_bytes() +
+           (recipient ? recipient_bytes() : 0);
   }
 
   bool trusted() const noexcept;

@@ -55,6 +55,7 @@ bool connection::start_commands() {
     if (wait_for_room()) return true;
     if (!next_ && in_exec) take_deferred();
     if (!next_ && !parse_next()) return false;
+    if (recipient) deliver_pushes(true);
     if (next_->words.empty()) {
       next_.reset();
     } else if (next_->on_slot() && refusal_.empty() && !(queue && must_queue(*next_))) {
@@ -95,9 +96,11 @@ void connection::describe_next() {
   refusal_ = check_request(asked, trusted());
   active_at = home_.runner().now();
   if (asked.what != nullptr) last_command = asked.what->info.name;
-  if (!asked.on_slot() || !refusal_.empty()) return;
-  if (may_block(asked)) asked.wait = std::make_unique<blocking_state>();
-  asked.alone = asked.wait || !asked.has_keys;
+  if (asked.on_slot() && refusal_.empty()) {
+    if (may_block(asked)) asked.wait = std::make_unique<blocking_state>();
+    asked.alone = asked.wait || !asked.has_keys;
+  }
+  if (recipient) describe_for_recipient(asked);
 }
 
 void connection::start_on_slot() {
@@ -150,6 +153,7 @@ bool connection::start_alone() {
 
 void connection::end_alone() {
   request& asked = *next_;
+  const bool is_push = recipient && place_reply(asked);
   const std::size_t start = output_.text().size();
   if (alone_) {
     output_.take(alone_->reply());
@@ -163,7 +167,7 @@ void connection::end_alone() {
   } else {
     commands::reply_writer(output_.text(), version).status("QUEUED");
   }
-  asked.silent = in_exec ? exec_rest_->silent : take_silence();
+  asked.silent = in_exec ? exec_rest_->silent : take_silence() && !is_push;
   asked.ran || !refusal_.empty() ? note_reply(asked, start) : pass_reply(asked, start);
   if (in_exec) end_deferred();
   next_.reset();

@@ -5,6 +5,7 @@
 
 #include "server/commands/command_keys.hpp"
 #include "server/commands/command_queue.hpp"
+#include "server/commands/tracking.hpp"
 
 namespace slotwise::server {
 
@@ -20,6 +21,7 @@ void executor::tick() {
   data_->tick(now_, wall_clock());
   scope_.watched_keys->sweep(swept_watches);
   blocked_.tick();
+  tracked_.tick();
 }
 
 void executor::refresh() {
@@ -111,6 +113,8 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   scope_.slot = asked.has_keys ? std::optional(asked.slot) : std::nullopt;
   scope_.watches = asked.watches;
   scope_.queue = asked.queue;
+  scope_.tracked = tracked_.engaged() ? &tracked_ : nullptr;
+  if (scope_.tracked != nullptr) tracked_.begin_command(asked.tracker, asked.tracks_reads);
   blocking_state* const wait = asked.wait.get();
   if (wait != nullptr) wait->keys = {};
 
@@ -123,7 +127,11 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   asked.what->data->run(call);
   if (scope_.moves_to || !scope_.refusal.empty()) return storage::outcome::again;
 
-  blocked_.ignore_changes(wait != nullptr && !wait->keys.empty());
+  const bool blocks = wait != nullptr && !wait->keys.empty();
+  if (scope_.tracked != nullptr && !blocks && !data.incomplete()) {
+    commands::note_reads(scope_, *asked.what, asked.words);
+  }
+  blocked_.ignore_changes(blocks);
   const storage::outcome result = data.commit();
   blocked_.ignore_changes(false);
   return result;
@@ -142,6 +150,7 @@ attempt_result executor::run(request& asked, std::string& out) {
   __builtin_prefetch(&of_slot, 1);  // Seldom in the processor's cache.
   const std::size_t start = out.size();
   const storage::outcome result = call_handler(asked, out);
+  if (scope_.tracked != nullptr) tracked_.end_command();
   scope_.end(result == storage::outcome::done, counters_);
   const clock::time_point before = now_;
   of_slot.cpu += read_clock() - before;

@@ -10,6 +10,7 @@
 
 #include "server/commands/call_scope.hpp"
 #include "server/commands/watches.hpp"
+#include "server/messages/tracked_keys.hpp"
 #include "server/net/blocked_commands.hpp"
 #include "server/net/clearance.hpp"
 #include "server/net/request.hpp"
@@ -39,7 +40,8 @@ public:
         counters_(counters),
         role_(node),
         scope_(node, worker),
-        blocked_(*this, node) {}
+        blocked_(*this, node),
+        tracked_(node.messages.trackers, node.cluster, worker) {}
 
   /// `data` outlives the executor.
   void attach(storage::partition& data) noexcept;
@@ -64,6 +66,7 @@ public:
 
   const clearance& role() const noexcept { return role_; }
   blocked_commands& blocked() noexcept { return blocked_; }
+  messages::tracked_keys& tracked() noexcept { return tracked_; }
 
   bool loaded() noexcept;
   std::string loading_error() const;
@@ -102,6 +105,7 @@ private:
   clearance role_;
   commands::call_scope scope_;
   blocked_commands blocked_;
+  messages::tracked_keys tracked_;
   std::optional<commands::watch_table> watched_keys_;
   storage::partition* data_ = nullptr;
   spares<std::unique_ptr<workspace>> workspaces_;

@@ -10,6 +10,7 @@
 #include "server/driver/etcd_driver.hpp"
 #include "server/net/client_eviction.hpp"
 #include "server/net/listener.hpp"
+#include "server/net/relay_host.hpp"
 #include "server/net/replication_host.hpp"
 #include "server/net/usable_cores.hpp"
 #include "server/node/loading_log.hpp"
@@ -97,6 +98,7 @@ int serve(const settings& config) {
   {
     worker_pool workers(node, worker_count);
     replication_host host(node, workers, tls);
+    const relay_host relay(node, tls);
     std::optional<metrics_endpoint> metrics;
     if (config.metrics_port != 0) metrics.emplace(node, workers, command_names());
     {

@@ -66,11 +66,7 @@ void node_run::sleep(std::chrono::steady_clock::time_point until, std::coroutine
   ++home_.node().blocked_clients;
 }
 
-std::function<void()> node_run::waker() const {
-  return [&home = home_, id = client_.id] {
-    home.post(worker::chore([id](worker& here) { here.wake_client(id); }));
-  };
-}
+std::function<void()> node_run::waker() const { return home_.waker_for(client_.id); }
 
 void node_run::wake() {
   if (!std::exchange(asleep_until_, std::nullopt)) return;

@@ -12,8 +12,7 @@
 #include <stdexcept>
 
 #include <slotwise/proto/text.hpp>
-
-#include "server/replication/frames.hpp"
+#include <slotwise/resp/writer.hpp>
 
 namespace slotwise::server {
 namespace {
@@ -46,11 +45,9 @@ private:
   transport link_;
 };
 
-std::string in_resp(std::initializer_list<std::string_view> words) {
+std::string in_resp(const std::vector<std::string>& words) {
   std::string text = "*" + std::to_string(words.size()) + "\r\n";
-  for (const std::string_view word : words) {
-    text += "$" + std::to_string(word.size()) + "\r\n" + std::string(word) + "\r\n";
-  }
+  for (const std::string& word : words) resp::append_string(text, word);
   return text;
 }
 
@@ -67,11 +64,10 @@ public:
     if (secured != nullptr) require_certificate_of(peer, secured);
   }
 
-  transport take_over(const std::string& password) {
+  transport take_over(const std::string& password, const std::vector<std::string>& request) {
     // A node that has no password yet refuses AUTH, and takes the link all the same.
     const std::string verdict = password.empty() ? "" : call(in_resp({"AUTH", password}));
-    const std::string reply =
-        call(in_resp({"REPL", "LINK", std::to_string(replication::protocol_version)}));
+    const std::string reply = call(in_resp(request));
     if (reply == "+OK") return std::move(link_);
     if (reply.starts_with("-NOAUTH") || verdict.starts_with("-WRONGPASS")) {
       throw std::runtime_error("it wants another password: give all nodes the same one");
@@ -178,7 +174,8 @@ peer_dialer::peer_dialer(tls_acceptor& tls, const shared_password& password)
 
 peer_dialer::~peer_dialer() { ::eventfd_write(closing_.get(), 1); }
 
-void peer_dialer::dial(const node_info& peer, const replication::host::dialled& then) {
+void peer_dialer::dial(const node_info& peer, const std::vector<std::string>& request,
+                       const replication::host::dialled& then) {
   constexpr std::size_t max_attempts = 64;
   const std::scoped_lock lock(mutex_);
   attempts_.remove_if([](const attempt& each) { return each.over.load(); });
@@ -186,10 +183,10 @@ void peer_dialer::dial(const node_info& peer, const replication::host::dialled& 
 
   attempt& fresh = attempts_.emplace_back();
   try {
-    fresh.thread = std::jthread([this, peer, then, &fresh] {
+    fresh.thread = std::jthread([this, peer, request, then, &fresh] {
       try {
         greeting begun(peer, tls_, closing_.get());
-        then(make_channel(begun.take_over(password_.for_peers())), "");
+        then(make_channel(begun.take_over(password_.for_peers(), request)), "");
       } catch (const std::exception& problem) {
         then(nullptr, problem.what());
       }

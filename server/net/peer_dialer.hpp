@@ -5,7 +5,9 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "server/net/tls_acceptor.hpp"
 #include "server/net/transport.hpp"
@@ -25,7 +27,9 @@ public:
   /// Cuts attempts short, and waits for them.
   ~peer_dialer();
 
-  void dial(const node_info& peer, const replication::host::dialled& then);
+  /// `request` is the command that turns the connection into a link.
+  void dial(const node_info& peer, const std::vector<std::string>& request,
+            const replication::host::dialled& then);
 
 private:
   struct attempt {

@@ -3,6 +3,7 @@
 
 #include "server/net/peer_dialer.hpp"
 #include "server/net/worker_pool.hpp"
+#include "server/replication/frames.hpp"
 
 namespace slotwise::server {
 
@@ -17,7 +18,9 @@ public:
     workers_.post(worker, std::move(work));
   }
   void heed_gate(std::size_t worker) override { workers_.heed_gate(worker); }
-  void dial(const node_info& peer, const dialled& then) override { dialer_.dial(peer, then); }
+  void dial(const node_info& peer, const dialled& then) override {
+    dialer_.dial(peer, {"REPL", "LINK", std::to_string(replication::protocol_version)}, then);
+  }
   node_info self() const override {
     const auto view = node_.cluster.view();
     const node_info& myself = view->myself();

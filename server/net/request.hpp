@@ -13,6 +13,10 @@
 #include "server/commands/registry.hpp"
 #include "server/storage/partition.hpp"
 
+namespace slotwise::messages {
+class tracker;
+}
+
 namespace slotwise::server {
 
 /// A working set that can change hands: it resumes whoever is its `owner` at the time.
@@ -42,6 +46,8 @@ struct request {
   bool silent = false;      ///< Its client wants no reply.
   bool readonly = false;    ///< Its client has said READONLY.
   bool needs_term = false;  ///< If it writes, `term` is wanted.
+  bool tracks_reads = false;
+  std::shared_ptr<messages::tracker> tracker;  ///< Its client, if that has tracking on.
 
   // Of a command on keys.
   hash_slot slot{};

@@ -75,6 +75,7 @@ bool worker::turn(bool may_sleep) {
 
   const bool storage_is_busy = data_ && data_->poll();
   const bool waiters_are_busy = runner_.blocked().poll();
+  if (runner_.tracked().engaged()) runner_.tracked().send_broadcasts();
   runner_.take_activity();
   deliver(outboxes_[index_]);
   send_mail();
@@ -94,6 +95,9 @@ void worker::on_ready(std::uint32_t) {
   std::uint64_t ticks = 0;
   if (::read(ticker_.get(), &ticks, sizeof ticks) < 0) return;
   runner_.tick();
+  if (const std::uint64_t views = node_.cluster.views(); std::exchange(views_, views) != views) {
+    for_each_client(&connection::leave_lost_slots);
+  }
   deliver(held_);
 }
 
@@ -139,6 +143,7 @@ void worker::attach(storage::store& store, std::unique_ptr<disk::queue> io) {
   }
   events_.add(io_->descriptor(), EPOLLIN, nullptr);
   runner_.attach(data_.emplace(store, index_, *io_, [this] { mailbox_.wake(); }));
+  runner_.tracked().attach(*data_, worker_count());
   node_.replication.attach(index_, *data_);
 }
 
@@ -159,7 +164,7 @@ void worker::show_to(const std::function<void(worker_view&)>& visit) {
   for (auto& [id, client] : clients_) {
     if (client.connected()) present.push_back(&client);
   }
-  worker_view view{index_, runner_.data(), counters_, present, {}};
+  worker_view view{index_, runner_.data(), counters_, present, runner_.tracked(), {}};
   view.unblock = [this](std::uint64_t id, unblock_reason why) {
     const auto found = clients_.find(id);
     return runner_.blocked().unblock(id, why) ||
@@ -174,6 +179,10 @@ void worker::for_each_client(void (connection::*action)()) {
 
 void worker::wake_client(std::uint64_t id) {
   if (const auto found = clients_.find(id); found != clients_.end()) found->second.schedule();
+}
+
+std::function<void()> worker::waker_for(std::uint64_t id) {
+  return [this, id] { post(chore([id](worker& here) { here.wake_client(id); })); };
 }
 
 void worker::unblock_on(std::size_t target, std::uint64_t client_id) {

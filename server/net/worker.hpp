@@ -46,7 +46,8 @@ public:
 
   void show_to(const std::function<void(worker_view&)>& visit);
   void for_each_client(void (connection::*action)());
-  void wake_client(std::uint64_t id);  ///< If it is still there.
+  void wake_client(std::uint64_t id);                 ///< If it is still there.
+  std::function<void()> waker_for(std::uint64_t id);  ///< Does that, from any thread.
   /// Ends the wait that a client of this worker may have on `target`.
   void unblock_on(std::size_t target, std::uint64_t client_id);
   bool has_clients() const noexcept { return !clients_.empty(); }
@@ -102,6 +103,7 @@ private:
   std::vector<message*> held_;
   std::vector<connection*> unsettled_;
   std::set<std::pair<time_point, connection*>> alarms_;
+  std::uint64_t views_ = 0;  // Of the cluster, that its subscribers have been held against.
   bool quitting_ = false;
 };
 

@@ -25,7 +25,8 @@ slotwise_server_layer(node
   worker_counters.cpp)
 target_compile_definitions(slotwise_server_node PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise_server_node
-  PUBLIC slotwise_server_cluster slotwise_server_etcd slotwise_server_replication slotwise_server_storage
+  PUBLIC slotwise_server_cluster slotwise_server_etcd slotwise_server_messages
+         slotwise_server_replication slotwise_server_storage
   PRIVATE Asio::Asio CLI11::CLI11 fmt::fmt prometheus-cpp::core spdlog::spdlog)
 # Slow to compile, and seldom changed.
 set_source_files_properties(http_server.cpp setting_flags.cpp

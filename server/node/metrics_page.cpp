@@ -104,6 +104,32 @@ void add_clients(exposition& page, const node_state& node, const traffic_counter
   page.single("network_sent_bytes_total", "Bytes to clients.", traffic.network_out_bytes);
 }
 
+void add_messages(exposition& page, const messages::hub& hub, const node_report& report) {
+  using messages::topic_kind;
+  const messages::counters& counted = hub.counted;
+  page.single("subscribers", "Clients with a subscription.", counted.subscribers.load());
+  page.family("topics", "Channels and patterns that have subscribers here.");
+  page.series({{"kind", "channel"}}, hub.channels.size(topic_kind::channel));
+  page.series({{"kind", "pattern"}}, hub.channels.size(topic_kind::pattern));
+  page.series({{"kind", "sharded"}}, hub.channels.size(topic_kind::sharded));
+  page.single("delivered_messages_total", "Messages queued for subscribers.",
+              counted.deliveries.load());
+  page.single("slow_subscribers_total", "Clients closed for their unread pushes.",
+              counted.slow_recipients.load());
+  page.family("message_links", "Open links for published messages.");
+  page.series({{"direction", "out"}}, counted.outbound_links.load());
+  page.series({{"direction", "in"}}, counted.inbound_links.load());
+  page.family("message_link_bytes_total", "Published messages between nodes.");
+  page.series({{"outcome", "sent"}}, counted.sent_bytes.load());
+  page.series({{"outcome", "received"}}, counted.received_bytes.load());
+  page.series({{"outcome", "dropped"}}, counted.dropped_bytes.load());
+  page.single("tracking_clients", "Clients with CLIENT TRACKING on.", hub.trackers.trackers());
+  page.single("tracked_keys", "Keys that clients may have cached.", report.tracked.keys);
+  page.single("tracked_bytes", "Memory that those take.", report.tracked.bytes);
+  page.single("invalidations_total", "Invalidations queued for clients.",
+              counted.invalidations.load());
+}
+
 void add_storage(exposition& page, const node_state& node, const node_report& report) {
   for (const auto& figure : partition_figures()) {
     page.single(figure.metric, figure.help, report.data.*figure.value);
@@ -253,6 +279,7 @@ std::string metrics_page(node_state& node, const node_report& report,
   add_process(page, node);
   add_commands(page, report.traffic, command_names);
   add_clients(page, node, report.traffic);
+  add_messages(page, node.messages, report);
   add_storage(page, node, report);
   add_topology(page, node, report);
   const replication::details copying = node.replication.details();

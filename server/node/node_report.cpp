@@ -14,6 +14,7 @@ namespace slotwise::server {
 
 void node_report::add(const node_state& node, const worker_view& worker) {
   traffic += worker.counters;
+  tracked += worker.tracked.held();
   const storage::store* store = node.store();
   if (worker.data == nullptr || store == nullptr) return;
   data += worker.data->stats();

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "server/messages/tracked_keys.hpp"
 #include "server/node/node_state.hpp"
 #include "server/node/worker_counters.hpp"
 #include "server/node/worker_view.hpp"
@@ -18,6 +19,7 @@ struct node_report {
   traffic_counters traffic;
   storage::partition_stats data;
   std::uint64_t unowned_keys = 0;  ///< In slots that are not its shard's.
+  messages::tracked_keys::figures tracked;
 
   /// On that worker's thread.
   void add(const node_state& node, const worker_view& worker);

@@ -119,7 +119,8 @@ node_state::node_state(settings given)
                    .backlog_bytes = config.repl_backlog_bytes,
                    .max_lag = config.repl_max_lag,
                    .inform = log::info,
-                   .warn = log::warning}) {}
+                   .warn = log::warning}),
+      messages(cluster, config.max_tracked_keys) {}
 
 void node_state::attach(storage::store& opened, io_description io) {
   io_ = std::move(io);

@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "server/cluster/membership.hpp"
+#include "server/messages/hub.hpp"
 #include "server/node/client_pause.hpp"
 #include "server/node/faults.hpp"
 #include "server/node/meta_status.hpp"
@@ -73,6 +74,7 @@ public:
   slow_log slow_commands;
   meta_status meta;
   slotwise::replication::service replication;
+  slotwise::messages::hub messages;
 
   std::atomic<std::size_t> clients{0};                ///< Connected now.
   std::atomic<std::size_t> blocked_clients{0};        ///< On keys, or in WAIT.

@@ -218,6 +218,8 @@ constexpr std::array all_settings = {
         "slowlog-log-slower-than", "MICROSECONDS", "What SLOWLOG keeps (10000; -1: nothing)"),
     number<&settings::slowlog_entries, 0, slow_log::max_entries>(
         "slowlog-max-len", "N", "How many commands SLOWLOG keeps (128)"),
+    number<&settings::max_tracked_keys, 0, 1'000'000'000>(
+        "tracking-table-max-keys", "N", "How many keys are tracked for caching clients (1000000)"),
     choice<&settings::log_level, level_words>("log-level", "LEVEL", "debug, info, warning or error (info)"),
     on_or_off<&settings::enable_faults>("enable-faults", "Let clients inject faults with FAULT"),
     text<&settings::config_file>("config", "FILE", "A file of settings, one `name = value` a line"),

@@ -68,6 +68,7 @@ struct settings {
   bool enable_faults = false;
   std::chrono::microseconds slowlog_threshold{10'000};  ///< Negative: nothing is logged.
   std::size_t slowlog_entries = 128;
+  std::size_t max_tracked_keys = 1'000'000;  ///< 0: only their bytes are bounded.
   log::level log_level = log::level::info;
   std::string config_file;
 

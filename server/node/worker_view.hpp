@@ -11,6 +11,10 @@ namespace slotwise::storage {
 class partition;
 }
 
+namespace slotwise::messages {
+class tracked_keys;
+}
+
 namespace slotwise::commands {
 struct client_state;
 }
@@ -28,6 +32,7 @@ struct worker_view {
   storage::partition* data;  ///< Null until the store has been opened, which is before it loads.
   worker_counters& counters;
   std::span<commands::client_state* const> clients;
+  messages::tracked_keys& tracked;
   /// Ends the wait of the client with this id, and says whether it was waiting on this worker.
   std::function<bool(std::uint64_t, unblock_reason)> unblock;
 };

@@ -156,6 +156,7 @@ std::span<const command_note> node_notes() noexcept {
       {"repl", 0, "Replication between nodes."},
       {"repl|help", 0, "Lists the subcommands."},
       {"repl|link", admin, "Turns the connection into a link. For nodes only.", {}, "<version>"},
+      {"repl|messages", admin, "The same, for published messages.", {}, "<version> <node-id>"},
       {"repl|position", admin, "Says how far this node's copy has got."},
       {"role", fast | dangerous, "Says whether this node is a primary."},
       {"shutdown",
