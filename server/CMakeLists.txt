@@ -22,6 +22,7 @@ add_subdirectory(messages)
 add_subdirectory(node)
 add_subdirectory(driver)
 add_subdirectory(commands)
+add_subdirectory(scripts)
 add_subdirectory(net)
 
 add_executable(slotwise-server main.cpp)

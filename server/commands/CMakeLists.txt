@@ -37,6 +37,7 @@ slotwise_server_layer(commands
   notes/lists.cpp
   notes/messages.cpp
   notes/node.cpp
+  notes/scripts.cpp
   notes/sets.cpp
   notes/streams.cpp
   notes/strings.cpp

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 
 #include <slotwise/slot.hpp>
 
+#include "server/commands/kept_time.hpp"
 #include "server/node/worker_counters.hpp"
 
 namespace slotwise::server {
@@ -22,6 +24,10 @@ class node_state;
 
 namespace slotwise::messages {
 class tracked_keys;
+}
+
+namespace slotwise::scripts {
+class interpreter;
 }
 
 namespace slotwise::commands {
@@ -46,6 +52,21 @@ public:
 
   /// If it is set, the attempt is dropped with all that it wrote, and this error is the reply.
   std::string refusal;
+
+  /// What TIME says inside a transaction or a script.
+  std::chrono::system_clock::time_point frozen_time() const {
+    return time->as_of(slot ? data->last_change(*slot) : storage::frame_number());
+  }
+  kept_time* time = nullptr;
+  const storage::partition* data = nullptr;
+
+  // For scripts.
+  std::shared_ptr<scripts::interpreter> lua;
+  std::function<void()> busy_turn;  ///< Answers other clients meanwhile.
+  std::chrono::steady_clock::time_point command_began;
+  std::chrono::steady_clock::time_point attempt_began;
+  bool on_replica = false;
+  bool ran_long = false;  ///< So the node's role must be looked at again before the commit.
 
   // For WATCH and EXEC.
   watch_table* watched_keys = nullptr;

@@ -16,6 +16,7 @@ const command_note& note_on(std::string_view name) noexcept {
       hash_notes(),
       list_notes(),
       set_notes(),
+      script_notes(),
       node_notes(),
       transaction_notes(),
       message_notes(),

@@ -43,6 +43,8 @@ inline constexpr command_traits joined_specially = 1U << 24U;
 inline constexpr command_traits varies = 1U << 25U;
 inline constexpr command_traits unordered = 1U << 26U;
 inline constexpr command_traits least = 1U << 27U;
+inline constexpr command_traits all_true = 1U << 30U;
+inline constexpr command_traits one_ok = 1U << 31U;
 }  // namespace trait
 
 struct command_note {
@@ -62,6 +64,7 @@ std::span<const command_note> list_notes() noexcept;
 std::span<const command_note> set_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> transaction_notes() noexcept;
+std::span<const command_note> script_notes() noexcept;
 std::span<const command_note> node_notes() noexcept;
 std::span<const command_note> message_notes() noexcept;
 

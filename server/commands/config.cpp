@@ -24,15 +24,10 @@ using server::setting_error;
 using server::settings;
 using std::string_view;
 
-constexpr std::array<string_view, 9> changeable = {"cache",
-                                                   "fsync",
-                                                   "log-level",
-                                                   "max-clients",
-                                                   "password",
-                                                   "slowlog-max-len",
-                                                   "when-full",
-                                                   "slowlog-log-slower-than",
-                                                   "tracking-table-max-keys"};
+constexpr auto changeable = std::to_array<string_view>(
+    {"busy-reply-threshold", "script-memory", "script-time-limit", "cache", "fsync", "log-level",
+     "max-clients", "password", "slowlog-max-len", "when-full", "slowlog-log-slower-than",
+     "tracking-table-max-keys"});
 
 struct synonym {
   string_view theirs;
@@ -45,6 +40,7 @@ constexpr auto names_in_valkey = std::to_array<synonym>({
     {"cluster-announce-hostname", "announce-hostname"},
     {"io-threads", "workers"},
     {"loglevel", "log-level"},
+    {"lua-time-limit", "busy-reply-threshold"},
     {"maxclients", "max-clients"},
     {"maxmemory-clients", "client-memory"},
     {"maxmemory-policy", "when-full"},
@@ -91,6 +87,9 @@ settings in_force(const node_call& call) {
   now.slowlog_threshold = node.slow_commands.threshold();
   now.slowlog_entries = node.slow_commands.capacity();
   now.max_tracked_keys = node.messages.trackers.max_keys;
+  now.busy_threshold = node.scripts.busy_threshold;
+  now.script_time_limit = node.scripts.time_limit;
+  now.script_memory_bytes = node.scripts.memory_bytes;
   now.log_level = server::log::current_level();
   now.workers = call.workers;
   now.node_id = view->myself().id.text;
@@ -187,6 +186,7 @@ void enact(server::node_state& node, const settings& next, std::span<const setti
   node.slow_commands.set_threshold(next.slowlog_threshold);
   node.slow_commands.set_capacity(next.slowlog_entries);
   node.messages.trackers.max_keys = next.max_tracked_keys;
+  node.scripts.take_limits(next);
   server::log::set_level(next.log_level);
   for (const setting* each : staged) {
     if (each->name == "password") node.password.set(next.password);

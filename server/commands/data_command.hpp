@@ -48,6 +48,7 @@ struct data_command {
 };
 
 std::span<const data_command> exec_and_watch_commands() noexcept;
+std::span<const data_command> eval_commands() noexcept;  // In server/scripts/.
 std::span<const data_command> string_commands() noexcept;
 std::span<const data_command> stream_commands() noexcept;
 std::span<const data_command> bitmap_commands() noexcept;

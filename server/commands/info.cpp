@@ -65,6 +65,9 @@ void memory_section(page& out) {
   out.bytes("used_memory_rss", used.resident_bytes);
   out.bytes("used_memory_peak", used.peak_resident_bytes);
   out.field("used_memory_dataset", out.report.data.index_bytes + out.report.data.cache_bytes);
+  const server::script_cache::usage scripts = out.node.scripts.cache.used();
+  out.field("number_of_cached_scripts", scripts.scripts);
+  out.bytes("used_memory_scripts", scripts.bytes);
   out.bytes("maxmemory", 0);
   out.field("maxmemory_policy", evicts ? "allkeys-lru" : "noeviction");
   out.field("mem_clients_normal", out.node.client_memory_bytes.load());
@@ -115,6 +118,7 @@ void stats_section(page& out) {
   out.field("evicted_keys", out.report.data.evicted_keys);
   out.field("evicted_clients", traffic.evicted_connections);
   write_messages(out);
+  out.field("evicted_scripts", out.node.scripts.cache.used().evictions);
   out.field("total_error_replies", traffic.total_errors());
   out.field("acl_access_denied_auth", traffic.auth_failures);
 }

@@ -56,7 +56,7 @@ word_list flags_of(const entry& it) {
 
 word_list categories_of(const entry& it) {
   return those_that_hold({{it.is(trait::generic), "@keyspace"},
-                          {it.info.has(proto::flag::readonly), "@read"},
+                          {it.info.has(proto::flag::readonly) && !it.is(trait::scripting), "@read"},
                           {it.info.has(proto::flag::write), "@write"},
                           {it.is(trait::set), "@set"},
                           {it.is(trait::sorted_set), "@sortedset"},
@@ -85,6 +85,8 @@ word_list tips_of(const entry& it) {
                           {it.is(trait::summed), "response_policy:agg_sum"},
                           {it.is(trait::least), "response_policy:agg_min"},
                           {it.is(trait::all_ok), "response_policy:all_succeeded"},
+                          {it.is(trait::all_true), "response_policy:agg_logical_and"},
+                          {it.is(trait::one_ok), "response_policy:one_succeeded"},
                           {it.is(trait::joined_specially), "response_policy:special"},
                           {it.is(trait::varies), "nondeterministic_output"},
                           {it.is(trait::unordered), "nondeterministic_output_order"}});

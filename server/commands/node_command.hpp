@@ -197,6 +197,7 @@ std::span<const node_command> introspection_commands() noexcept;
 std::span<const node_command> process_commands() noexcept;
 std::span<const node_command> repl_commands() noexcept;
 std::span<const node_command> role_commands() noexcept;
+std::span<const node_command> script_commands() noexcept;  // In server/scripts/.
 std::span<const node_command> slowlog_commands() noexcept;
 std::span<const node_command> transaction_commands() noexcept;
 std::span<const node_command> keyspace_commands() noexcept;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/call_scope.hpp"
 #include "server/commands/data_command.hpp"
 #include "server/commands/node_command.hpp"
 #include "server/node/node_state.hpp"
@@ -11,9 +12,12 @@ namespace slotwise::commands {
 namespace {
 namespace process {
 
+auto time_for(const node_call& /*call*/) { return std::chrono::system_clock::now(); }
+auto time_for(const data_call& call) { return call.scope->frozen_time(); }
+
 template <class Call>
 void time(Call& call) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto now = time_for(call).time_since_epoch();
   const std::int64_t microseconds = now / std::chrono::microseconds(1);
   call.reply.array(2);
   call.reply.string(std::to_string(microseconds / 1'000'000));

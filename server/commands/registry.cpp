@@ -21,6 +21,7 @@ std::vector<std::span<const data_command>> data_families() {
       bitmap_commands(),
       hyperloglog_commands(),
       dump_commands(),
+      eval_commands(),
       key_commands(),
       expiry_commands(),
       hash_commands(),
@@ -39,7 +40,7 @@ std::vector<std::span<const node_command>> node_families() {
       config_commands(),     fault_commands(),    info_commands(),        introspection_commands(),
       process_commands(),    slowlog_commands(),  keyspace_commands(),    repl_commands(),
       role_commands(),       function_commands(), transaction_commands(), pubsub_commands(),
-      tracking_commands(),
+      tracking_commands(),   script_commands(),
   };
 }
 

@@ -18,6 +18,7 @@ slotwise_server_layer(net
   request.cpp
   round.cpp
   worker.cpp
+  worker_busy.cpp
   lifecycle.cpp
   listener.cpp
   tls_acceptor.cpp

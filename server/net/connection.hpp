@@ -48,6 +48,10 @@ public:
   /// False unless a node command of its is asleep.
   bool interrupt_sleep(unblock_reason why);
 
+  bool may_interrupt(const worker& /*busy*/) const noexcept override {
+    return !input_is_pinned() && !in_exec;
+  }
+
   /// Has it go on with its commands soon.
   void schedule();
 

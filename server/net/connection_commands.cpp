@@ -94,6 +94,9 @@ void connection::describe_next() {
   asked.readonly = readonly;
   asked.needs_term = asked.writes() && writes.needs_term();
   refusal_ = check_request(asked, trusted());
+  if (home_.node().scripts.busy() && refusal_.empty() && !in_exec && !runs_while_busy(asked)) {
+    refusal_ = script_board::busy_error;
+  }
   active_at = home_.runner().now();
   if (asked.what != nullptr) last_command = asked.what->info.name;
   if (asked.on_slot() && refusal_.empty()) {

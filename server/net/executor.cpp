@@ -10,7 +10,7 @@
 namespace slotwise::server {
 
 void executor::attach(storage::partition& data) noexcept {
-  data_ = &data;
+  scope_.data = data_ = &data;
   scope_.watched_keys = &watched_keys_.emplace(data, scope_.worker);
 }
 
@@ -69,8 +69,11 @@ std::string executor::loading_error() const {
 
 attempt_result executor::attempt(request& asked, std::string& out) {
   asked.waiting = false;
+  if (busy_) return refuse(asked, out, script_board::busy_error);
   bool held = faults_.stalled();
   if (!held && asked.has_keys && !role_.clear(asked.slot, now_)) {
+    asked.on_replica = asked.readonly && asked.what->info.name.starts_with("eval") &&
+                       !node_.cluster.owns(asked.slot);
     const ruling ruled = role_.rule(asked, now_);
     if (ruled.what == ruling::kind::refuse) return refuse(asked, out, ruled.error);
     held = ruled.what == ruling::kind::hold;
@@ -115,6 +118,10 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   scope_.queue = asked.queue;
   scope_.tracked = tracked_.engaged() ? &tracked_ : nullptr;
   if (scope_.tracked != nullptr) tracked_.begin_command(asked.tracker, asked.tracks_reads);
+  scope_.time = &asked.space->time;
+  scope_.command_began = asked.began;
+  scope_.attempt_began = now_;
+  scope_.on_replica = asked.on_replica;
   blocking_state* const wait = asked.wait.get();
   if (wait != nullptr) wait->keys = {};
 
@@ -125,7 +132,12 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   call.wait = wait;
   call.scope = &scope_;
   asked.what->data->run(call);
+  const bool ran_long = std::exchange(scope_.ran_long, false);
   if (scope_.moves_to || !scope_.refusal.empty()) return storage::outcome::again;
+  // Pauses wait for the worker, but a lease runs out regardless.
+  deposed_ = ran_long && asked.has_keys && asked.writes() &&
+             !(node_.fence.open_at(clock::now()) && node_.cluster.owns(asked.slot));
+  if (deposed_) return storage::outcome::again;
 
   const bool blocks = wait != nullptr && !wait->keys.empty();
   if (scope_.tracked != nullptr && !blocks && !data.incomplete()) {
@@ -152,11 +164,11 @@ attempt_result executor::run(request& asked, std::string& out) {
   const storage::outcome result = call_handler(asked, out);
   if (scope_.tracked != nullptr) tracked_.end_command();
   scope_.end(result == storage::outcome::done, counters_);
-  const clock::time_point before = now_;
-  of_slot.cpu += read_clock() - before;
+  of_slot.cpu += read_clock() - scope_.attempt_began;
 
   if (result != storage::outcome::done) {
     out.resize(start);
+    if (std::exchange(deposed_, false)) return attempt_result::held;
     const std::string refusal = std::exchange(scope_.refusal, {});
     if (const auto slot = std::exchange(scope_.moves_to, std::nullopt)) {
       give_back(asked.space);
@@ -210,6 +222,7 @@ std::unique_ptr<workspace> executor::take_workspace() {
 void executor::give_back(std::unique_ptr<workspace>& space) {
   if (!space) return;
   space->loaded.clear();
+  space->time.clear();
   space->owner = nullptr;
   workspaces_.give(std::move(space));
 }

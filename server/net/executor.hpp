@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <random>
@@ -35,13 +36,16 @@ class executor {
 public:
   using clock = std::chrono::steady_clock;
 
-  executor(node_state& node, std::size_t worker, worker_counters& counters)
+  executor(node_state& node, std::size_t worker, worker_counters& counters,
+           std::function<void()> busy_turn)
       : node_(node),
         counters_(counters),
         role_(node),
         scope_(node, worker),
         blocked_(*this, node),
-        tracked_(node.messages.trackers, node.cluster, worker) {}
+        tracked_(node.messages.trackers, node.cluster, worker) {
+    scope_.busy_turn = std::move(busy_turn);
+  }
 
   /// `data` outlives the executor.
   void attach(storage::partition& data) noexcept;
@@ -77,6 +81,9 @@ public:
 
   /// Appends to `out` only if the command is `answered` or `blocked`.
   attempt_result attempt(request& asked, std::string& out);
+
+  /// While set, a script is running further up the stack, and every attempt gets BUSY.
+  void refuse_commands(bool busy) noexcept { busy_ = busy; }
 
   /// Before each piece of work of a command that reads or deletes all the node's keys.
   ruling rule_keyless(const request& asked);
@@ -117,6 +124,8 @@ private:
   bool expiry_held_ = false;
   bool loaded_ = false;
   bool active_ = false;
+  bool busy_ = false;
+  bool deposed_ = false;  // In the course of the attempt that has just ended.
 };
 
 /// For a command that was held when the server was told to stop. Clients retry after this code.

@@ -19,6 +19,11 @@ void job::arrive(worker& here) {
   run();
 }
 
+// To be refused, and to take that answer to another worker.
+bool job::may_interrupt(const worker& busy) const noexcept {
+  return stage_ == stage::running && &round_.home() != &busy;
+}
+
 void job::resume() {
   here_->runner().refresh();
   if (stage_ == stage::syncing) return await_durability();

@@ -35,6 +35,7 @@ public:
   void clear();
 
   void arrive(worker& here) override;
+  bool may_interrupt(const worker& busy) const noexcept override;
 
 private:
   enum class stage : std::uint8_t { running, blocked, syncing, returning };

@@ -3,6 +3,8 @@
 
 #include <sys/eventfd.h>
 
+#include <utility>
+
 namespace slotwise::server {
 
 mailbox::mailbox() : bell_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd") {}
@@ -29,6 +31,15 @@ void mailbox::collect(std::vector<message*>& batch) {
   batch.swap(inbox_);
   news_ = false;
   asleep_ = false;
+}
+
+std::vector<message*> mailbox::take_if(const std::function<bool(const message*)>& wanted) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<message*> batch;
+  for (message* letter : std::exchange(inbox_, {})) {
+    (wanted(letter) ? batch : inbox_).push_back(letter);
+  }
+  return batch;
 }
 
 void mailbox::close() {

@@ -1,6 +1,7 @@
 // How other threads reach a worker.
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -15,6 +16,9 @@ class worker;
 class message {
 public:
   virtual void arrive(worker& here) = 0;
+
+  /// Whether it may arrive in the middle of a script, and so ahead of earlier mail.
+  virtual bool may_interrupt(const worker& /*busy*/) const noexcept { return false; }
 
 protected:
   ~message() = default;
@@ -40,6 +44,9 @@ public:
 
   /// Fills the empty `batch`.
   void collect(std::vector<message*>& batch);
+
+  /// Takes out only some, and leaves the others for `collect`.
+  std::vector<message*> take_if(const std::function<bool(const message*)>& wanted);
 
   /// What has been posted can still be collected.
   void close();

@@ -12,9 +12,14 @@
 
 namespace slotwise::server {
 
+class worker;
+
 class watcher {
 public:
   virtual void on_ready(std::uint32_t events) = 0;
+
+  /// Whether it may be told in the middle of a script.
+  virtual bool may_interrupt(const worker& /*busy*/) const noexcept { return false; }
 
 protected:
   ~watcher() = default;
@@ -45,6 +50,24 @@ public:
   void dispatch() const {
     for (const epoll_event& event : ready_) {
       if (auto* target = static_cast<watcher*>(event.data.ptr)) target->on_ready(event.events);
+    }
+  }
+
+  /// Tells those of the ready watchers that are `wanted`. May be called from within `dispatch`.
+  void dispatch_now(const auto& wanted) const {
+    std::array<epoll_event, max_events> found{};
+    const int count = ::epoll_wait(set_.get(), found.data(), max_events, 0);
+    for (const auto& event :
+         std::span(found).first(count < 0 ? 0 : static_cast<std::size_t>(count))) {
+      auto* const target = static_cast<watcher*>(event.data.ptr);
+      if (target != nullptr && wanted(target)) target->on_ready(event.events);
+    }
+  }
+
+  /// For a watcher that ends within `dispatch`, and may still be due to be told.
+  void forget(const watcher* target) noexcept {
+    for (epoll_event& event : events_) {
+      if (event.data.ptr == target) event.data.ptr = nullptr;
     }
   }
 

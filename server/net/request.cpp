@@ -37,6 +37,12 @@ bool may_block(const request& asked) noexcept {
          });
 }
 
+// Were MULTI refused, what follows it might run as plain commands once the script has ended.
+bool runs_while_busy(const request& asked) noexcept {
+  return asked.what->runs(commands::runs::before_auth | commands::runs::despite_faults) ||
+         asked.is("multi") || asked.is("discard") || asked.is("unwatch");
+}
+
 bool looks_like_http(const request& asked) noexcept {
   return asked.what == nullptr && (proto::equal_ignoring_case(asked.words.front(), "post") ||
                                    proto::equal_ignoring_case(asked.words.front(), "host:"));

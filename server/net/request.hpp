@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/commands/kept_time.hpp"
 #include "server/commands/registry.hpp"
 #include "server/storage/partition.hpp"
 
@@ -28,6 +29,7 @@ struct workspace final : storage::waiter {
   }
 
   storage::working_set loaded;
+  commands::kept_time time;
   storage::waiter* owner = nullptr;
 };
 
@@ -60,6 +62,7 @@ struct request {
   commands::watch_set* watches = nullptr;    ///< For WATCH and EXEC.
   commands::command_queue* queue = nullptr;  ///< For EXEC.
   bool queue_writes = false;
+  bool on_replica = false;  ///< It is a script that may run there until it tries to write.
 
   // What became of it.
   bool ran = false;
@@ -70,7 +73,9 @@ struct request {
   bool lost = false;              ///< That change will never be durable, as it had to be.
   replication::term term{};       ///< In which it wrote.
 
-  bool writes() const noexcept { return what != nullptr && (queue_writes || what->may_write()); }
+  bool writes() const noexcept {
+    return what != nullptr && !on_replica && (queue_writes || what->may_write());
+  }
   bool is(std::string_view name) const noexcept {
     return what != nullptr && what->info.name == name;
   }
@@ -83,6 +88,9 @@ std::string check_request(request& asked, bool authenticated);
 
 /// Whether these words may make a known command block.
 bool may_block(const request& asked) noexcept;
+
+/// Whether it is answered while a script keeps the node busy.
+bool runs_while_busy(const request& asked) noexcept;
 
 /// A web page can make a browser post commands to a server on loopback. These lines give it away.
 bool looks_like_http(const request& asked) noexcept;

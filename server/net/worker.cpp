@@ -13,7 +13,10 @@ namespace {
 /// Owns itself while it is in the mail.
 class posted_chore final : public message {
 public:
-  explicit posted_chore(worker::chore work) noexcept : work_(std::move(work)) {}
+  posted_chore(worker::chore work, bool urgent) noexcept
+      : work_(std::move(work)), urgent_(urgent) {}
+
+  bool may_interrupt(const worker& /*busy*/) const noexcept override { return urgent_; }
 
   void arrive(worker& here) override {
     const std::unique_ptr<posted_chore> self(this);
@@ -22,6 +25,7 @@ public:
 
 private:
   worker::chore work_;
+  bool urgent_;
 };
 
 // A timeout on each wait would have the kernel set and cancel a timer for every sleep.
@@ -44,7 +48,7 @@ worker::worker(node_state& node, std::size_t index,
       everyone_(everyone),
       counters_(commands::all_commands().size()),
       ticker_(start_ticker()),
-      runner_(node, index, counters_) {
+      runner_(node, index, counters_, [this] { busy_turn(); }) {
   events_.add(ticker_.get(), EPOLLIN, this);
   events_.add(mailbox_.descriptor(), EPOLLIN | EPOLLET, nullptr);
 }
@@ -131,8 +135,8 @@ void worker::settle_clients() {
   unsettled_.clear();
 }
 
-void worker::post(chore work) {
-  message* const letter = new posted_chore(std::move(work));
+void worker::post(chore work, bool urgent) {
+  message* const letter = new posted_chore(std::move(work), urgent);
   if (!mailbox_.post({&letter, 1})) delete static_cast<posted_chore*>(letter);
 }
 

@@ -34,8 +34,9 @@ public:
   void run();
   void quit() noexcept { quitting_ = true; }
 
-  /// From any thread. A worker that has quit drops it, and so breaks its promise.
-  void post(chore work);
+  /// From any thread. A worker that has quit drops it, and so breaks its promise. What is `urgent`
+  /// may run in the middle of a script.
+  void post(chore work, bool urgent = false);
 
   /// Makes its partition, which starts loading.
   void attach(storage::store& store, std::unique_ptr<disk::queue> io);
@@ -74,6 +75,7 @@ public:
 
 private:
   bool turn(bool may_sleep);
+  void busy_turn();
   int sleep_time_ms();
   void on_ready(std::uint32_t events) override;
   void ring_alarms();

@@ -55,8 +55,10 @@ void worker_pool::adopt(arrival client) {
                                              [](const auto& each) { return each->seated.load(); });
   client.in_worker = take_seat(least.seated);
   // If the worker cannot take the client, the exception ends in the chore and the socket is closed.
-  least.post(worker::chore(
-      [client = std::move(client)](worker& here) mutable { here.adopt(std::move(client)); }));
+  least.post(worker::chore([client = std::move(client)](worker& here) mutable {
+               here.adopt(std::move(client));
+             }),
+             true);
 }
 
 void worker_pool::count_refused_client() {

@@ -16,6 +16,7 @@ slotwise_server_layer(node
   node_state.cpp
   password.cpp
   read_settings.cpp
+  script_cache.cpp
   setting_flags.cpp
   setting_sources.cpp
   setting_table.cpp

@@ -18,6 +18,7 @@
 #include "server/node/faults.hpp"
 #include "server/node/meta_status.hpp"
 #include "server/node/password.hpp"
+#include "server/node/script_board.hpp"
 #include "server/node/settings.hpp"
 #include "server/node/shared_text.hpp"
 #include "server/node/slow_log.hpp"
@@ -72,6 +73,7 @@ public:
   fault_board faults;
   client_pause pause;
   slow_log slow_commands;
+  script_board scripts{config};
   meta_status meta;
   slotwise::replication::service replication;
   slotwise::messages::hub messages;

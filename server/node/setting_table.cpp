@@ -188,6 +188,13 @@ constexpr std::array all_settings = {
     size<&settings::client_memory_bytes, mebibyte>(
         "client-memory", "Memory for all clients' buffers together (2GiB)"),
 
+    number<&settings::busy_threshold, 0, INT32_MAX>(
+        "busy-reply-threshold", "MILLISECONDS", "After this, a script makes the node BUSY (5000; 0: never)"),
+    number<&settings::script_time_limit, 0, INT32_MAX>(
+        "script-time-limit", "MILLISECONDS", "After this, a script is undone (60000; 0: never)"),
+    size<&settings::script_memory_bytes, mebibyte>(
+        "script-memory", "Memory for the values of one running script (256MiB)"),
+
     text<&settings::topology_file>(
         "topology", "FILE", "The cluster as JSON, reread on SIGHUP (none: own every slot)"),
     setting{"meta", "URLS", "etcd, instead of --topology: http://A:2379,http://B:2379/PREFIX",

@@ -49,6 +49,10 @@ struct settings {
   std::size_t max_clients = 10'000;
   std::uint64_t client_memory_bytes = std::uint64_t{2} << 30U;  ///< All clients' buffers together.
 
+  std::chrono::milliseconds busy_threshold{5'000};      ///< 0: a script never makes the node BUSY.
+  std::chrono::milliseconds script_time_limit{60'000};  ///< 0: there is none.
+  std::uint64_t script_memory_bytes = std::uint64_t{256} << 20U;
+
   std::string topology_file;  ///< Empty: a lone node, which owns every slot.
   std::string node_id;
   std::string zone;

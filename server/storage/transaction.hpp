@@ -102,6 +102,7 @@ public:
   /// so that later commands find their own misses in the same attempt. `commit` will give `again`.
   /// False if a read has failed instead, and there is no point in going on.
   bool go_on_guessing() noexcept;
+  bool guessing() const noexcept { return guessing_; }
 
   /// Ends the attempt: applies the writes as one frame, or starts loading what was missed.
   [[nodiscard]] outcome commit();
