@@ -122,6 +122,14 @@ TEST_F(our_drill, adds_latency_to_its_shard) {
   EXPECT_TRUE(p99.is_null() || p99 >= 300) << p99;
 }
 
+TEST_F(our_drill, slows_its_shard_with_a_busy_script) {
+  background_program running(drill({"--json", "--for", "2s", "--fault", "busy"}));
+  const json report = report_of(running);
+  EXPECT_EQ(report["steps"][0]["effect"], "kept busy by a script");
+  const json& p99 = target_in(report)["p99_ms"];
+  EXPECT_TRUE(p99.is_null() || p99 > 100) << p99;
+}
+
 TEST_F(our_drill, fails_a_share_of_its_shards_commands) {
   background_program running(drill({"--json", "--for", "2s", "--fault", "errors"}));
   const double percent = target_in(report_of(running))["percent"];

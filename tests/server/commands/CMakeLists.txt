@@ -14,11 +14,13 @@ slotwise_test(server_commands_test
     forms/keys.cpp
     forms/lists.cpp
     forms/sets.cpp
+    forms/scripts.cpp
     forms/streams.cpp
     forms/strings.cpp
     keyspace_test.cpp
     random_commands.cpp
     reply_checks.cpp
+    scripts_test.cpp
     server_pair.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
     slotwise_payload_invariants

@@ -48,6 +48,7 @@ struct family {
   std::vector<command_words> contents = {};
 };
 
+const family& script_family();
 const family& string_family();
 const family& stream_family();
 const family& bitmap_family();

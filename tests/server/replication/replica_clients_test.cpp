@@ -29,6 +29,23 @@ TEST_F(a_replica, serves_reads_after_readonly_and_sends_all_else_to_its_primary)
   EXPECT_TRUE(has(client.call({"WAIT", "0", "0"}), "-ERR WAIT cannot be used with replica"));
 }
 
+TEST_F(a_replica, gets_a_scripts_writes_and_runs_scripts_until_they_write) {
+  start_all(2);
+  const std::string read = "return redis.call('get', 'a')";
+  const std::string write = "return redis.pcall('incr', 'a')";
+  ASSERT_EQ(node(0).call({"EVAL", write, "0"}).integer, 1);
+  ASSERT_EQ(node(0).call({"WAIT", "1", "0"}).integer, 1);
+  ASSERT_TRUE(catches_up(1));
+  const std::string moved = "-MOVED 15495 " + address_of(0).to_string() + "\r\n";
+  EXPECT_EQ(node(1).connect().call({"EVAL_RO", read, "1", "a"}), moved);
+  raw_client reader = reader_of(1);
+  EXPECT_EQ(reader.call({"EVAL_RO", read, "1", "a"}), bulk("1"));
+  EXPECT_EQ(reader.call({"EVAL", read, "0"}), bulk("1"));
+  EXPECT_EQ(reader.call({"EVAL", write, "1", "a"}), moved);
+  EXPECT_EQ(reader.call({"EVAL", write, "0"}), moved);
+  EXPECT_EQ(reader.call({"GET", "a"}), bulk("1"));
+}
+
 TEST_F(a_replica, is_shown_by_both_ends_as_valkey_shows_one) {
   start_all(2);
   node(0).call({"SET", "a", "1"});
