@@ -18,6 +18,12 @@ slotwise_server_layer(commands
   expiry.cpp
   fault.cpp
   functions.cpp
+  geo.cpp
+  geo_query.cpp
+  geo_search.cpp
+  geo_shape.cpp
+  geo_words.cpp
+  geohash.cpp
   glob.cpp
   hashes.cpp
   inert_settings.cpp
@@ -25,6 +31,7 @@ slotwise_server_layer(commands
   info.cpp
   info_replication.cpp
   introspection.cpp
+  key_search.cpp
   key_walk.cpp
   keys.cpp
   keyspace.cpp
@@ -32,6 +39,7 @@ slotwise_server_layer(commands
   list_pops.cpp
   lists.cpp
   notes/bitmaps.cpp
+  notes/geo.cpp
   notes/hashes.cpp
   notes/keys.cpp
   notes/lists.cpp
@@ -39,6 +47,7 @@ slotwise_server_layer(commands
   notes/node.cpp
   notes/scripts.cpp
   notes/sets.cpp
+  notes/sorted_sets.cpp
   notes/streams.cpp
   notes/strings.cpp
   notes/transactions.cpp
@@ -51,10 +60,15 @@ slotwise_server_layer(commands
   repl.cpp
   roles.cpp
   scan_options.cpp
+  scored_members.cpp
+  scores.cpp
   set_algebra.cpp
   sets.cpp
   slot_stats.cpp
   slowlog.cpp
+  sorted_set_algebra.cpp
+  sorted_set_ranges.cpp
+  sorted_sets.cpp
   streams/access.cpp
   streams/claims.cpp
   streams/entries.cpp

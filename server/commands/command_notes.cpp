@@ -14,6 +14,8 @@ const command_note& note_on(std::string_view name) noexcept {
       bitmap_notes(),
       key_notes(),
       hash_notes(),
+      sorted_set_notes(),
+      geo_notes(),
       list_notes(),
       set_notes(),
       script_notes(),

@@ -65,6 +65,8 @@ std::span<const command_note> set_notes() noexcept;
 std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> transaction_notes() noexcept;
 std::span<const command_note> script_notes() noexcept;
+std::span<const command_note> sorted_set_notes() noexcept;
+std::span<const command_note> geo_notes() noexcept;
 std::span<const command_note> node_notes() noexcept;
 std::span<const command_note> message_notes() noexcept;
 

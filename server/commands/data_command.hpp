@@ -59,6 +59,11 @@ std::span<const data_command> list_commands() noexcept;
 std::span<const data_command> list_pop_commands() noexcept;
 std::span<const data_command> set_commands() noexcept;
 std::span<const data_command> set_algebra_commands() noexcept;
+std::span<const data_command> sorted_set_commands() noexcept;
+std::span<const data_command> sorted_set_range_commands() noexcept;
+std::span<const data_command> sorted_set_algebra_commands() noexcept;
+std::span<const data_command> geo_commands() noexcept;
+std::span<const data_command> geo_search_commands() noexcept;
 std::span<const data_command> expiry_commands() noexcept;
 std::span<const data_command> hash_commands() noexcept;
 

@@ -6,6 +6,7 @@
 #include "server/commands/arguments.hpp"
 #include "server/commands/command_notes.hpp"
 #include "server/commands/glob.hpp"
+#include "server/commands/key_search.hpp"
 #include "server/commands/registry.hpp"
 #include "server/commands/usage.hpp"
 
@@ -117,44 +118,14 @@ void write_flags(reply_writer& reply, const word_list& words) {
   for (const std::string_view word : words) reply.status(word);
 }
 
-void write_search(reply_writer& reply, std::string_view step, std::string_view type,
-                  std::initializer_list<std::pair<std::string_view, int>> numbers) {
-  reply.string(step);
-  reply.map(2);
-  reply.string("type");
-  reply.string(type);
-  reply.string("spec");
-  reply.map(numbers.size());
-  for (const auto& [name, number] : numbers) {
-    reply.string(name);
-    reply.integer(number);
-  }
-}
-
 void write_key_specs(reply_writer& reply, const entry& it) {
-  const proto::command_info& info = it.info;
   const word_list specs = split(it.note.key_flags, ';');
   reply.set(specs.size());
-  int first = info.first_key;
-  for (const std::string_view& flags : specs) {
-    // Of two, the first is one key, and the second is all the others.
-    const bool is_last = &flags == &specs.back();
-    const bool counted = is_last && it.counts_its_keys();
-    if (counted) first = info.movable == proto::movable_keys::counted_at_2 ? 2 : 1;
+  for (std::size_t at = 0; at < specs.size(); ++at) {
     reply.map(3);
     reply.string("flags");
-    write_flags(reply, split(flags, ' '));
-    write_search(reply, "begin_search", "index", {{"index", first}});
-    if (counted) {
-      const int step = info.movable == proto::movable_keys::counted_pairs ? 2 : 1;
-      write_search(reply, "find_keys", "keynum",
-                   {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", step}});
-    } else {
-      const int last = info.last_key < 0 ? info.last_key : info.last_key - first;
-      write_search(reply, "find_keys", "range",
-                   {{"lastkey", is_last ? last : 0}, {"keystep", info.key_step}, {"limit", 0}});
-    }
-    ++first;
+    write_flags(reply, split(specs[at], ' '));
+    write_key_search(reply, it.info, at, specs.size());
   }
 }
 

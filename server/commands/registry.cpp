@@ -23,7 +23,7 @@ std::vector<std::span<const data_command>> data_families() {
       dump_commands(),
       eval_commands(),
       key_commands(),
-      expiry_commands(),
+      sorted_set_commands(), sorted_set_range_commands(), sorted_set_algebra_commands(), geo_commands(), geo_search_commands(), expiry_commands(),
       hash_commands(),
       list_commands(),
       list_pop_commands(),

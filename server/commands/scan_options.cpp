@@ -50,7 +50,10 @@ std::optional<scan_options> parse_scan_options(reply_writer& reply,
       }
       options.with_values = false;
     } else if (is_keyword(word, "noscores")) {
-      return refuse(reply, "ERR NOSCORES option can only be used in ZSCAN");
+      if (subject != scan_of::sorted_set) {
+        return refuse(reply, "ERR NOSCORES option can only be used in ZSCAN");
+      }
+      options.with_values = false;
     } else {
       return refuse(reply, errors::syntax);
     }

@@ -24,7 +24,7 @@ struct scan_options {
   bool with_values = true;
 };
 
-enum class scan_of : std::uint8_t { keys, hash, set };
+enum class scan_of : std::uint8_t { keys, hash, set, sorted_set };
 
 std::optional<std::uint64_t> cursor_argument(reply_writer& reply, std::string_view word);
 

@@ -13,6 +13,8 @@ slotwise_server_layer(values
   page_tree_ranks.cpp
   paged_hash.cpp
   paged_list.cpp
+  paged_sorted_set.cpp
+  sorted_set_value.cpp
   stream_groups.cpp
   stream_table.cpp
   stream_value.cpp

@@ -36,6 +36,10 @@ public:
   storage::object_id object() const noexcept { return pages_.object(); }
   std::uint64_t size() const noexcept { return tree_.size(); }
 
+  /// For a tree that is to share the object.
+  page_pool& pages() noexcept { return pages_; }
+  const page_pool& pages() const noexcept { return pages_; }
+
   std::optional<blob> find(std::string_view name) const;
   bool set(std::string_view name, std::string_view value);
   void fill(std::size_t count, const field_source& field_at);

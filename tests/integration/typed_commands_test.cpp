@@ -45,7 +45,6 @@ TEST_P(typed_commands, keep_every_byte_of_keys_and_values) {
 }
 
 TEST_P(typed_commands, give_the_same_values_for_replies_whose_type_depends_on_the_protocol) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("sorted sets");
   auto db = connect();
   ASSERT_TRUE(succeeded(db.call("ZADD", "z", 1.5, "m")));
   ASSERT_TRUE(succeeded(db.call("SADD", "s", "m")));

@@ -9,12 +9,14 @@ slotwise_test(server_commands_test
     family.cpp
     forms/bitmaps.cpp
     forms/dumps.cpp
+    forms/geo.cpp
     forms/hashes.cpp
     forms/hyperloglogs.cpp
     forms/keys.cpp
     forms/lists.cpp
     forms/sets.cpp
     forms/scripts.cpp
+    forms/sorted_sets.cpp
     forms/streams.cpp
     forms/strings.cpp
     keyspace_test.cpp

@@ -54,6 +54,8 @@ const family& stream_family();
 const family& bitmap_family();
 const family& hyperloglog_family();
 const family& dump_family();
+const family& sorted_set_family();
+const family& geo_family();
 const family& key_family();
 const family& hash_family();
 const family& list_family();
