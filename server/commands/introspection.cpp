@@ -266,6 +266,7 @@ constexpr auto table = std::to_array<node_command>({
     {"command|help", 2, reply_with_help, runs::while_loading},
     {"command|info", -2, info, runs::while_loading},
     {"command|list", -2, list, runs::while_loading},
+    {"memory|help", 2, reply_with_help, runs::while_loading},
     {"xgroup|help", 2, reply_with_help, runs::while_loading},
     {"xinfo|help", 2, reply_with_help, runs::while_loading},
 });

@@ -64,10 +64,23 @@ void copy(data_call& call) {
   call.reply.integer(stored.has_value());
 }
 
+// The size is known, so there is nothing to sample.
+void memory_usage(data_call& call) {
+  for (auto rest = call.words.subspan(3); !rest.empty(); rest = rest.subspan(2)) {
+    if (rest.size() < 2 || !is_keyword(rest[0], "samples")) return call.reply.error(errors::syntax);
+    const auto samples = integer_argument(call.reply, rest[1]);
+    if (!samples) return;
+    if (*samples < 0) return call.reply.error(errors::syntax);
+  }
+  const auto bytes = static_cast<std::int64_t>(call.data.stored_bytes(call.words[2]));
+  bytes > 0 ? call.reply.integer(bytes) : call.reply.null();
+}
+
 constexpr auto table = std::to_array<data_command>({
     {"copy", copy, true},
     {"del", del, false},
     {"exists", exists, false},
+    {"memory|usage", memory_usage, false},
     {"rename", rename<true>, true},
     {"renamenx", rename<false>, true},
     {"touch", exists, false},

@@ -83,6 +83,30 @@ std::optional<record> transaction::read(std::string_view key) {
   return std::nullopt;
 }
 
+std::uint64_t transaction::stored_bytes(std::string_view key) {
+  const auto info = find(key);
+  if (!info) return 0;
+  const segment_format& format = parts_.store.layout.format;
+  const record_id id = id_of_key(key, parts_.store.layout.secret);
+  const staged_record* const own = parts_.batch.find(id);
+  std::uint64_t bytes =
+      own != nullptr ? format.cost(own->what) : parts_.index.cost_of(parts_.index.find(slot_, id));
+  if (info->object == object_id::none) return bytes;
+
+  if (const paged_object* const object = parts_.index.find_object(slot_, info->object)) {
+    bytes += object->stored_bytes;
+  }
+  for (const staged_record& staged : parts_.batch.records()) {
+    const entry& page = staged.what;
+    if (page.kind != record_kind::page || object_id{page.id.high} != info->object) continue;
+    bytes += format.cost(page);
+    if (const page_entry* const old = parts_.index.find_page(slot_, page.id)) {
+      bytes -= format.cost(page.encoded_bytes(), old->body_bytes);
+    }
+  }
+  return bytes;
+}
+
 std::optional<std::string_view> transaction::read_page(object_id object, std::uint32_t page) {
   const record_id id = id_of_page(object, page);
   if (const staged_record* const staged = parts_.batch.find(id))

@@ -69,6 +69,9 @@ public:
   std::optional<key_info> find(std::string_view key);
   std::optional<record> read(std::string_view key);
 
+  /// What the key and its pages take of the devices, or 0 if it is absent. Needs no device.
+  std::uint64_t stored_bytes(std::string_view key);
+
   /// `value` has at most `max_piece_bytes`. The pages of the key's old object are freed, unless
   /// some key refers to it when the transaction ends. No two keys may then refer to one object.
   void put(std::string_view key, const key_info& info, std::string_view value);

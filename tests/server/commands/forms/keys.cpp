@@ -23,6 +23,7 @@ bool same_of_keys(const std::string& name, const command_words& /*command*/,
   if (name == "ttl" || name == "pttl") return same_time(expected, got, name == "ttl" ? 1 : 1000, 1);
   if (name == "expiretime") return same_time(expected, got, 1, relative_expiries_from);
   if (name == "pexpiretime") return same_time(expected, got, 1000, relative_expiries_from);
+  if (name == "memory") return expected[0] == ':' && parse_reply(got).integer > 0;
   return name == "keys" && same_in_any_order(expected, got, 1);
 }
 
@@ -57,6 +58,7 @@ const family& key_family() {
               {8, "del,unlink $key", "$key", 1},
               {10, "exists,touch $key", "$key"},
               {5, "type $key"},
+              {5, "memory usage $key", "samples 0,5,-1", 2},
               {8, "rename,renamenx $key $key"},
               {8, "copy $key $key", "replace|replace|db 0,0,1,-1,4294967296"},
               {10, "expire $key $seconds", "nx|xx|gt|lt", 2},
