@@ -213,7 +213,6 @@ TEST_F(async_operations, cancelled_while_queued_are_never_sent) {
 }
 
 TEST_F(async_operations, cancelled_while_blocked_take_no_element) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("lists");
   auto db = connected();
   std::optional<result<reply>> popped;
   db.async_exec(cmd::call("BLPOP", key_in(0), 0),

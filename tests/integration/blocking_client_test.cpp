@@ -143,7 +143,6 @@ TEST_F(blocking_client, sends_nothing_of_a_command_whose_arguments_throw) {
 }
 
 TEST_F(blocking_client, releases_blocked_threads_when_it_is_destroyed) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("lists");
   settings.timeout = 1s;
   std::optional<client> db = connect();
   std::vector<std::jthread> threads;
@@ -192,7 +191,6 @@ TEST_F(blocking_client, refuses_a_forked_child_and_keeps_serving_the_parent) {
 }
 
 TEST_F(blocking_client, does_not_let_a_forked_child_wait_for_a_call_of_its_parent) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("lists");
   client db = connect();
   auto unfinished = db.start(cmd::call("BLPOP", "jobs", 0));
 

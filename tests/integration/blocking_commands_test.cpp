@@ -8,12 +8,6 @@ using strings = std::vector<std::string>;
 
 class blocking_commands : public both_clients<on_cluster> {
 protected:
-  void SetUp() override {
-    on_cluster::SetUp();
-    if (IsSkipped() || HasFatalFailure()) return;
-    SLOTWISE_SKIP_ON_OUR_SERVER("lists");
-  }
-
   bool blocked_on_first_shard(int clients) {
     return eventually(
         [&] { return primary(0).info("blocked_clients") == std::to_string(clients); });

@@ -1,5 +1,5 @@
 slotwise_test(server_values_test
-  SOURCES values_test.cpp
+  SOURCES list_values_test.cpp values_test.cpp
   LIBRARIES slotwise_server_values slotwise_simulated_store
   LABELS server unit)
 

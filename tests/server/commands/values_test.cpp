@@ -3,10 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <iostream>
 #include <map>
 
-#include "server/storage/running_store.hpp"
+#include "server/commands/on_paged_value.hpp"
 #include "server/values/hash_value.hpp"
 #include "server/values/page_tree.hpp"
 #include "server/values/string_value.hpp"
@@ -14,39 +13,12 @@
 namespace slotwise::test {
 namespace {
 
-using storage::outcome;
 using storage::transaction;
 using namespace values;  // The subject.
 using text_map = std::map<std::string, std::string>;
 
-class paged_values : public ::testing::Test {
+class paged_values : public on_paged_value {
 protected:
-  static constexpr std::uint64_t seed = 7;
-  static constexpr std::string_view key = "key";
-
-  paged_values() {
-    std::cout << "seed " << seed << std::endl;
-    disk.add_file();
-    open();
-  }
-
-  void restart() {
-    store->shut_down();
-    store.reset();
-    open();
-  }
-
-  // Gives the number of attempts.
-  int run(const running_store::command& body) {
-    int attempts = 0;
-    const outcome result = store->run(slot_of(key), [&](transaction& data) {
-      ++attempts;
-      body(data);
-    });
-    EXPECT_EQ(name_of(result), name_of(outcome::done));
-    return attempts;
-  }
-
   static running_store::command on_hash(std::function<void(hash_value&)> use) {
     return [use = std::move(use)](transaction& data) {
       hash_value hash(data, data.read(key));
@@ -56,36 +28,7 @@ protected:
     };
   }
 
-  // Keeps a bare tree under the key.
-  void with_tree(const std::function<void(page_tree&)>& use) {
-    run([&](transaction& data) {
-      const auto stored = data.read(key);
-      if (data.incomplete()) return;
-      decoder in(stored ? stored->value : "");
-      page_pool pages = stored ? page_pool(data, stored->info.object, in) : page_pool(data);
-      page_tree tree = stored ? page_tree(pages, in) : page_tree(pages);
-      use(tree);
-      std::string root;
-      pages.save(root);
-      tree.save(root);
-      data.put(key, {.object = pages.object()}, root);
-    });
-  }
-
   void expect_tree(const text_map& model);
-
-  // Of the value's object: the size of each page.
-  std::vector<std::size_t> page_sizes() {
-    std::vector<std::size_t> sizes;
-    run([&](transaction& data) {
-      const auto stored = data.read(key);
-      sizes.resize(stored ? decoder(stored->value).fixed<page_number>() : 0);
-      for (page_number page = 0; page < sizes.size(); ++page) {
-        sizes[page] = data.read_page(stored->info.object, page).value_or("").size();
-      }
-    });
-    return sizes;
-  }
 
   // Sets `count` fields from `first`, with values of 100 bytes.
   void fill_hash(int first, int count) {
@@ -93,18 +36,6 @@ protected:
       for (int n = first; n < first + count; ++n)
         hash.set(std::to_string(n), std::string(100, 'v'));
     }));
-  }
-
-  dice random{seed};
-  simulated_disk disk{seed};
-  storage::unix_ms clock = 1'000'000;
-  std::optional<running_store> store;
-
-private:
-  void open() {
-    store.emplace(disk, storage::store_options{.capacity_bytes = 256 << 20, .cache_bytes = 0},
-                  clock);
-    store->load();
   }
 };
 
@@ -223,18 +154,6 @@ TEST_F(paged_values, a_part_of_a_large_string_costs_its_own_pages) {
   EXPECT_TRUE(joined == model.replace(offset, bytes.size(), bytes));
 }
 
-// Changes one byte, mostly near the start where the structure is, and may cut the rest short.
-std::string damaged(std::string_view bytes, dice& random) {
-  std::string changed(
-      bytes.substr(0, random.one_in(5) ? random.below(bytes.size() + 1) : SIZE_MAX));
-  if (!changed.empty()) {
-    const std::size_t reach = random.one_in(3) ? changed.size() : 40;
-    changed[random.below(std::min(changed.size(), reach))] =
-        static_cast<char>(random.below(random.one_in(2) ? 12 : 256));
-  }
-  return changed;
-}
-
 void read_and_change(transaction& data, const storage::record& stored) {
   std::string joined;
   hash_value hash(data, stored);
@@ -248,34 +167,7 @@ TEST_F(paged_values, malformed_bytes_are_unreadable_and_do_no_harm) {
   fill_hash(0, 200);
   run(on_hash([](hash_value& hash) { hash.set("long", std::string(70'000, 'v')); }));
   run(on_hash([](hash_value& hash) { hash.set("long", std::string(20'000, 'v')); }));
-  const std::size_t pages = page_sizes().size();
-
-  int noticed = 0;
-  for (int trial = 0; trial < 400; ++trial) {
-    const outcome result = store->run(slot_of(key), [&](transaction& data) {
-      auto stored = data.read(key);
-      if (!stored) return;
-      const storage::object_id object = stored->info.object;
-      for (page_number page = 0; page < pages; ++page) data.read_page(object, page);
-      if (data.incomplete()) return;
-
-      const auto page = static_cast<page_number>(random.below(pages + 3));
-      const std::string bytes =
-          damaged(page < pages ? *data.read_page(object, page) : stored->value, random);
-      if (page < pages) {
-        data.put_page(object, page, bytes);
-      } else {
-        stored->value = bytes;
-        if (page == pages) stored->info.object = storage::object_id::none;  // As if it were packed.
-      }
-      read_and_change(data, *stored);
-      noticed += data.incomplete();
-      data.fail_as_unreadable();  // So that the damage is not kept.
-    });
-    ASSERT_EQ(name_of(result), name_of(outcome::unreadable));
-  }
-  EXPECT_GT(noticed, 100);
-  EXPECT_LT(noticed, 400);
+  expect_damage_to_do_no_harm(read_and_change);
 }
 
 }  // namespace
