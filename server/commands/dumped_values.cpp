@@ -14,6 +14,7 @@
 #include "server/values/hash_value.hpp"
 #include "server/values/list_value.hpp"
 #include "server/values/set_value.hpp"
+#include "server/values/sorted_set_value.hpp"
 #include "server/values/stream_value.hpp"
 #include "server/values/string_value.hpp"
 
@@ -80,6 +81,15 @@ dump::texts elements_of(text_gatherer& texts, const storage::record& stored) {
   return elements;
 }
 
+dump::content sorted_set_of(text_gatherer& texts, const storage::record& stored) {
+  dump::sorted_set_content set;
+  values::sorted_set_value(texts.data(), stored).visit_all([&](const values::scored_member& each) {
+    set.members.push_back(texts.view(each.member));
+    set.scores.push_back(each.score);
+  });
+  return set;
+}
+
 dump::entry_id dumped_id(values::stream_id id) noexcept { return {id.ms, id.sequence}; }
 values::stream_id stored_id(dump::entry_id id) noexcept { return {id.ms, id.sequence}; }
 
@@ -137,7 +147,7 @@ dump::content content_by_type(text_gatherer& texts, const storage::record& store
       return dump::list_content{elements_of<values::list_value>(texts, stored)};
     case storage::value_type::set:
       return dump::set_content{elements_of<values::set_value>(texts, stored)};
-    case storage::value_type::sorted_set: break;
+    case storage::value_type::sorted_set: return sorted_set_of(texts, stored);
     case storage::value_type::stream: return stream_of(texts, stored);
   }
   texts.data().fail_as_unreadable();
@@ -183,8 +193,10 @@ void put(storage::transaction& data, std::string_view key, const dump::set_conte
   value.save(key);
 }
 
-void put(storage::transaction& data, std::string_view, const dump::sorted_set_content&) {
-  data.fail_as_unreadable();
+void put(storage::transaction& data, std::string_view key, const dump::sorted_set_content& set) {
+  values::sorted_set_value value(data, std::nullopt);
+  value.fill(set.members, set.scores);
+  value.save(key);
 }
 
 void add_group(values::stream_groups& groups, const dump::stream_content::group& group) {

@@ -4,6 +4,7 @@
 // bisecting their ranks.
 #include "server/values/paged_sorted_set.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -187,6 +188,28 @@ bool paged_sorted_set::set(std::string_view member, double score) {
   std::string value;
   append_score(value, score);
   return scores_.set(member, value);
+}
+
+void paged_sorted_set::fill(std::span<const std::string_view> members,
+                            std::span<const double> scores) {
+  std::string payload;
+  scores_.fill(members.size(), [&](std::size_t index) {
+    payload.clear();
+    append_score(payload, scores[index]);
+    return std::pair(members[index], std::string_view(payload));
+  });
+
+  std::vector<std::pair<double, std::string_view>> sorted(members.size());
+  for (std::size_t at = 0; at < sorted.size(); ++at) sorted[at] = {scores[at], members[at]};
+  std::ranges::sort(sorted);
+  std::string key;
+  order_.fill(sorted.size(), [&](std::uint64_t rank) {
+    const auto [score, member] = sorted[rank];
+    key = order_key(score, member);
+    payload.clear();
+    if (is_long_member(member)) blob::encode(scores_.pages(), member, payload);
+    return tree_cell{key, payload};
+  });
 }
 
 bool paged_sorted_set::erase(std::string_view member) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -44,6 +45,7 @@ public:
                      const scored_visitor& visitor) const;
 
   bool set(std::string_view member, double score);
+  void fill(std::span<const std::string_view> members, std::span<const double> scores);
   bool erase(std::string_view member);
   void erase_ranks(std::uint64_t first, std::uint64_t count);
 

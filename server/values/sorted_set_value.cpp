@@ -76,6 +76,17 @@ bool sorted_set_value::set(std::string_view member, double score) {
   return is_new;
 }
 
+void sorted_set_value::fill(std::span<const std::string_view> members,
+                            std::span<const double> scores) {
+  changed_ = true;
+  if (members.size() <= max_packed_members) {
+    for (std::size_t at = 0; at < members.size(); ++at) set(members[at], scores[at]);
+    return;
+  }
+  move_to_pages();
+  paged_->fill(members, scores);
+}
+
 bool sorted_set_value::erase(std::string_view member) {
   if (paged_) {
     if (!paged_->erase(member)) return false;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <forward_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -54,6 +55,9 @@ public:
 
   /// Says whether the member is new. It has at most `max_text_bytes`.
   bool set(std::string_view member, double score);
+
+  /// Gives an empty set `members`, which all differ, at far less cost than `set`.
+  void fill(std::span<const std::string_view> members, std::span<const double> scores);
 
   /// Says whether the member was there.
   bool erase(std::string_view member);

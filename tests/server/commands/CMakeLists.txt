@@ -6,6 +6,7 @@ slotwise_test(server_values_test
 slotwise_test(server_commands_test
   SOURCES
     differential_test.cpp
+    dump_test.cpp
     family.cpp
     forms/bitmaps.cpp
     forms/dumps.cpp
@@ -21,9 +22,11 @@ slotwise_test(server_commands_test
     forms/strings.cpp
     keyspace_test.cpp
     random_commands.cpp
+    redis_shake_test.cpp
     reply_checks.cpp
     scripts_test.cpp
     server_pair.cpp
+    whole_value.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
     slotwise_payload_invariants
   LABELS server)

@@ -99,6 +99,10 @@ std::vector<recipe> recipes(std::size_t many) {
       lines({"zadd k 1 a 0.1 b -inf c inf d 1e300 e 5e-324 f 1 7"}),
       {{"zadd", "k", "1", noise + "b", "1", noise + "a", "-inf", "", "0.1", same}},
       filled("zadd k", many, two),
+      filled("zadd k", many,
+             [](command_words& words, const std::string& n) {
+               words.insert(words.end(), {n.substr(0, 1), std::string(244, 'm') + n + n});
+             }),
       lines({"xgroup create k g 5-5 mkstream"}),
       lines({"xadd k maxlen 0 7-7 a b"}),
       stream,
