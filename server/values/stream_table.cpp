@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <utility>
-#include <vector>
 
 namespace slotwise::values {
 namespace {
@@ -107,10 +106,15 @@ stream_table::ranks stream_table::between(std::string_view prefix, id_range rang
 void stream_table::visit(ranks wanted, const std::function<void(tree_cell)>& visitor) const {
   if (wanted.count == 0) return;
   if (wanted.first < in_tree()) tree_->visit(wanted.first, wanted.count, visitor);
-  for (std::size_t place = std::max(wanted.first, in_tree()) - in_tree();
-       place < tail().size() && in_tree() + place - wanted.first < wanted.count; ++place) {
-    visitor(tail()[place]);
-  }
+  const ranks places = part_in_tail(wanted);
+  for (std::size_t at = 0; at < places.count; ++at) visitor(tail()[places.first + at]);
+}
+
+stream_table::ranks stream_table::part_in_tail(ranks whole) const noexcept {
+  const std::uint64_t before = in_tree() - std::min(whole.first, in_tree());
+  const std::uint64_t first = whole.first + before - in_tree();
+  if (before >= whole.count || first >= tail().size()) return {};
+  return {first, std::min<std::uint64_t>(whole.count - before, tail().size() - first)};
 }
 
 void stream_table::put(tree_cell cell) {
@@ -136,10 +140,11 @@ void stream_table::erase(std::string_view key) {
 }
 
 void stream_table::erase(ranks unwanted) {
-  std::vector<std::string> keys;
-  visit(unwanted, [&](tree_cell cell) { keys.emplace_back(cell.key); });
-  if (pages_.data().incomplete()) return;
-  for (const std::string& key : keys) erase(key);
+  if (unwanted.count == 0) return;
+  changed_ = true;
+  const ranks places = part_in_tail(unwanted);
+  if (places.count > 0) erase_cells(tail_, places.first, places.count);
+  if (tree_) tree_->erase_ranks(unwanted.first, unwanted.count);
 }
 
 void stream_table::save(std::string& root) {

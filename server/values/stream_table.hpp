@@ -93,6 +93,7 @@ private:
   }
   std::optional<std::uint64_t> rank_of(std::string_view key) const;
   std::optional<std::size_t> place_in_tail(std::string_view key) const noexcept;
+  ranks part_in_tail(ranks whole) const noexcept;
   void move_tail_to_tree();
 
   stream_pages& pages_;

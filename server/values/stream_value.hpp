@@ -37,6 +37,8 @@ struct stream_history {
 /// To build one from a dump: `append` the entries, `set_history`, fill `groups`, and `save`.
 class stream_value {
 public:
+  static constexpr storage::value_type type = storage::value_type::stream;
+
   /// Consecutive entries form batches, which approximate trimming removes whole. These are the
   /// defaults of Valkey's `stream-node-max-entries` and `stream-node-max-bytes`.
   static constexpr std::uint64_t max_batch_entries = 100;
@@ -100,7 +102,7 @@ private:
   stream_entry entry_in(tree_cell cell) const;
   std::vector<stream_entry> entries_at(stream_table::ranks ranks) const;
 
-  storage::key_info info_{.type = storage::value_type::stream};
+  storage::key_info info_{.type = type};
   stream_pages pages_;
   stream_table entries_{pages_};
   stream_groups groups_{pages_};

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/commands/collections.hpp"
 #include "server/commands/data_command.hpp"
 #include "server/commands/stored_values.hpp"
 #include "server/commands/streams/ids.hpp"
@@ -25,14 +26,8 @@ inline constexpr std::string_view no_key_error = "ERR no such key";
 /// For `reply_plan`: more than the ids, numbers and labels of one element of a reply take.
 inline constexpr std::size_t row_bytes = 128;
 
-/// Runs `use` on the stream under `key`, and stores what it changes.
 void with_stream(data_call& call, std::string_view key, const auto& use) {
-  const auto stored = call.data.read(key);
-  if (!check_type(call, stored, storage::value_type::stream)) return;
-  stream_value stream(call.data, stored);
-  if (call.data.incomplete()) return;
-  use(stream);
-  stream.save(key);
+  with_value<stream_value>(call, key, use);
 }
 
 std::string no_key_or_group_error(std::string_view key, std::string_view group);
