@@ -1,6 +1,6 @@
 slotwise_test(server_values_test
-  SOURCES list_values_test.cpp values_test.cpp
-  LIBRARIES slotwise_server_values slotwise_simulated_store
+  SOURCES list_values_test.cpp stream_values_test.cpp values_test.cpp
+  LIBRARIES slotwise_server_values slotwise_simulated_store GTest::gmock
   LABELS server unit)
 
 slotwise_test(server_commands_test
@@ -26,9 +26,15 @@ slotwise_test(server_commands_test
     reply_checks.cpp
     scripts_test.cpp
     server_pair.cpp
+    streams_test.cpp
     whole_value.cpp
   LIBRARIES slotwise_with_server slotwise_simulated_store slotwise::proto GTest::gmock
     slotwise_payload_invariants
   LABELS server)
 target_compile_definitions(server_commands_test PRIVATE
   SLOTWISE_PAYLOADS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/payload")
+
+# For the tests of crashes, replication and slot moves.
+add_library(slotwise_every_type STATIC every_type.cpp)
+slotwise_target(slotwise_every_type)
+target_link_libraries(slotwise_every_type PUBLIC slotwise_test_support)

@@ -1,6 +1,7 @@
 // How a replica comes to hold what its primary holds, and goes on doing so.
 #include <atomic>
 
+#include "server/commands/every_type.hpp"
 #include "server/replication/file_shard.hpp"
 #include "support/certificate_authority.hpp"
 #include "support/repeating.hpp"
@@ -62,6 +63,23 @@ TEST_F(syncing, in_full_under_writes_gives_exact_copies_whatever_the_workers) {
   EXPECT_TRUE(becomes_a_copy(2));
   EXPECT_GT(contents_of(2).size(), 500U);
   EXPECT_EQ(node(0).number("sync_full"), 2U);
+}
+
+TEST_F(syncing, carries_paged_values_of_every_type_in_full_and_then_change_by_change) {
+  every_type model("{values}", 1);
+  raw_client writer = start(0, {0}).connect();
+  writer.pipeline(model.write_until_paged());
+  ASSERT_EQ(model.difference(writer), "");
+  reload(0, {0, 1});
+  start(1, {0, 1});
+  ASSERT_TRUE(catches_up(1));
+  raw_client reader = reader_of(1);
+  EXPECT_EQ(model.difference(reader), "");
+
+  // They shrink, and grow again.
+  writer.pipeline(model.write(400));
+  ASSERT_TRUE(catches_up(1));
+  EXPECT_EQ(model.difference(reader), "");
 }
 
 TEST_F(syncing, in_full_takes_far_less_memory_than_the_data) {

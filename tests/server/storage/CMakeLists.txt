@@ -21,6 +21,13 @@ target_compile_definitions(server_storage_test PRIVATE
   SLOTWISE_CORPUS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/recovery")
 
 slotwise_test(server_crash_test
-  SOURCES changes_test.cpp crash_run.cpp crash_test.cpp random_command.cpp store_clients.cpp store_model.cpp
-  LIBRARIES slotwise_simulated_store GTest::gmock
+  SOURCES
+    changes_test.cpp
+    crash_run.cpp
+    crash_test.cpp
+    crash_values_test.cpp
+    random_command.cpp
+    store_clients.cpp
+    store_model.cpp
+  LIBRARIES slotwise_every_type slotwise_server_commands slotwise_simulated_store GTest::gmock
   LABELS server sim)

@@ -1,7 +1,6 @@
 // The crash simulation. SLOTWISE_CRASH_SEEDS is how many seeds to run, from SLOTWISE_CRASH_FIRST.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
@@ -10,15 +9,10 @@
 namespace slotwise::test {
 namespace {
 
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
-
 TEST(crashes, lose_nothing_durable_and_show_nothing_partial) {
   constexpr std::uint64_t usual_seeds = 100;
-  const std::uint64_t first = setting("SLOTWISE_CRASH_FIRST", 1);
-  const std::uint64_t seeds = setting("SLOTWISE_CRASH_SEEDS", usual_seeds);
+  const std::uint64_t first = crash_setting("SLOTWISE_CRASH_FIRST", 1);
+  const std::uint64_t seeds = crash_setting("SLOTWISE_CRASH_SEEDS", usual_seeds);
   crash_counts sum;
   std::cout << "seeds:";
   for (std::uint64_t seed = first; seed < first + seeds; ++seed) {

@@ -89,7 +89,7 @@ const family& stream_family() {
               {20, "xrevrange $stream +,$id_edge -,$id_edge", "count $at_most", 1},
               {5, "xsetid $stream $entry,5-100", "entriesadded 0,50,1000,-1|maxdeletedid $entry,0"},
               {15, "xread count $at_most streams $stream $entry,0,$,+,>"},
-              {8, "xread streams $stream $stream $entry,0,$,+ $entry,0,+"},
+              {8, "xread streams {a}x1 {a}x1,{a}x2,{a}s1 $entry,0,$,+ $entry,0,+"},
               {2, "xread noack,group,count a b streams $stream 0"},
 
               {25, "xgroup create $stream $group 0,0,$,$entry", "mkstream|entriesread 0,3,-1,-2"},
