@@ -7,9 +7,9 @@ namespace slotwise::commands {
 
 std::string command_queue::add(const command& what, std::span<const std::string_view> words,
                                std::optional<hash_slot> slot) {
+  if (aborted_) return {};
   if (slot && *slot != slot_.value_or(*slot)) crosses_slots_ = true;
   if (slot) slot_ = slot;
-  if (aborted_) return {};
   if (what.data != nullptr && on_all_keys_ != nullptr) {
     return "ERR '" + std::string(on_all_keys_->info.name) +
            "' visits every worker, so it cannot run before a transaction's commands on keys: "
@@ -32,6 +32,7 @@ std::string command_queue::add(const command& what, std::span<const std::string_
     out = std::ranges::copy(word, out).out;
   }
   writes_ |= what.may_write();
+  defers_ |= queued.deferred();
   if (queued.deferred() && what.info.has(proto::flag::write | proto::flag::readonly)) {
     on_all_keys_ = &what;
   }

@@ -40,6 +40,7 @@ public:
   std::span<const queued_command> commands() const noexcept { return commands_; }
   std::size_t bytes() const noexcept { return bytes_; }
   bool writes() const noexcept { return writes_; }
+  bool defers() const noexcept { return defers_; }
   bool crosses_slots() const noexcept { return crosses_slots_; }
 
   /// Unset if no command names a key, or if EXEC will fail wherever it runs.
@@ -56,6 +57,7 @@ private:
   std::optional<hash_slot> slot_;
   const command* on_all_keys_ = nullptr;  // Such as FLUSHALL.
   bool writes_ = false;
+  bool defers_ = false;
   bool crosses_slots_ = false;
   bool aborted_ = false;
 };

@@ -63,12 +63,12 @@ void exec(data_call& call) {
   command_queue* const queue = call.scope->queue;
   if (queue == nullptr) return call.reply.error("ERR EXEC without MULTI");
   queue->gaps.clear();
-  if (queue->crosses_slots()) return call.reply.error(cross_slot_error);
   if (queue->aborted()) {
     return call.reply.error("EXECABORT Transaction discarded because of previous errors.");
   }
   const watch_set* const watches = call.scope->watches;
   if (watches != nullptr && watches->broken_at(call.data.now())) return call.reply.null_array();
+  if (queue->crosses_slots()) return call.reply.error(cross_slot_error);
   run_queued(call, *queue);
 }
 

@@ -108,7 +108,9 @@ private:
 
   // connection_transactions.cpp.
   bool must_queue(const request& asked) const noexcept;
+  void check_allowed_in_transaction(const request& asked);
   std::string enqueue(const request& asked);
+  bool queue_behind_round();
   void refuse_in_transaction(const request& asked);
   void prepare_watch_or_exec(request& asked);
   void end_exec(const request& asked, std::size_t start);

@@ -38,7 +38,8 @@ bool connection::finish_earlier_work() {
     const std::size_t start = output_.text().size();
     const request* const answered = round_->collect(output_);
     if (answered == nullptr) break;
-    note_reply(*answered, start);
+    const bool only_queued = !answered->known_reply.empty() && !answered->ran;
+    only_queued ? pass_reply(*answered, start) : note_reply(*answered, start);
   }
   if (!round_->finished()) {
     if (!wait_for_room()) round_->dispatch();
@@ -61,10 +62,10 @@ bool connection::start_commands() {
     } else if (next_->on_slot() && refusal_.empty() && !(queue && must_queue(*next_))) {
       if (round_ && next_->alone) return false;
       start_on_slot();
-      if (round_ && round_->full()) return true;
-    } else if (round_ || !start_alone()) {
+    } else if (round_ ? !queue_behind_round() : !start_alone()) {
       return false;
     }
+    if (round_ && round_->full()) return true;
   }
   return true;
 }
@@ -94,6 +95,7 @@ void connection::describe_next() {
   asked.readonly = readonly;
   asked.needs_term = asked.writes() && writes.needs_term();
   refusal_ = check_request(asked, trusted());
+  if (queue) check_allowed_in_transaction(asked);
   if (home_.node().scripts.busy() && refusal_.empty() && !in_exec && !runs_while_busy(asked)) {
     refusal_ = script_board::busy_error;
   }
@@ -101,7 +103,8 @@ void connection::describe_next() {
   if (asked.what != nullptr) last_command = asked.what->info.name;
   if (asked.on_slot() && refusal_.empty()) {
     if (may_block(asked)) asked.wait = std::make_unique<blocking_state>();
-    asked.alone = asked.wait || !asked.has_keys;
+    if (asked.what->info.has(proto::flag::stateful)) prepare_watch_or_exec(asked);
+    asked.alone = asked.alone || asked.wait || !asked.has_keys;
   }
   if (recipient) describe_for_recipient(asked);
 }
@@ -109,12 +112,12 @@ void connection::describe_next() {
 void connection::start_on_slot() {
   request& asked = *next_;
   asked.silent = take_silence();
-  if (asked.what->info.has(proto::flag::stateful)) prepare_watch_or_exec(asked);
-  if (!asked.has_keys) asked.slot = static_cast<hash_slot>(home_.index());
+  asked.may_move = !asked.has_keys;
+  if (asked.may_move) asked.slot = static_cast<hash_slot>(home_.index());
   asked.worker = storage::worker_of(asked.slot, home_.worker_count());
 
   executor& runner = home_.runner();
-  const bool needs_job = asked.wait || !asked.has_keys;
+  const bool needs_job = asked.wait || asked.may_move;
   if (!round_ && !needs_job && asked.worker == home_.index() && !runner.replies_must_be_durable()) {
     const std::size_t start = output_.text().size();
     if (runner.attempt(asked, output_.text()) == attempt_result::answered) {
@@ -165,7 +168,7 @@ void connection::end_alone() {
     asked.ran = true;
     asked.took = home_.runner().now() - asked.began;
   } else if (!refusal_.empty()) {
-    if (queue && !in_exec) refuse_in_transaction(asked);
+    if (asked.is("exec") || (queue && !in_exec)) refuse_in_transaction(asked);
     commands::reply_writer(output_.text(), version).error(refusal_);
   } else {
     commands::reply_writer(output_.text(), version).status("QUEUED");
@@ -187,7 +190,7 @@ bool connection::take_silence() noexcept {
 // Its reply is the output from `start` on.
 void connection::note_reply(const request& asked, std::size_t start) {
   count_reply(asked, std::string_view(output_.text()).substr(start));
-  if (asked.queue != nullptr) end_exec(asked, start);
+  if (asked.queue && asked.alone) end_exec(asked, start);
   if (asked.wait && asked.wait->woken && asked.wait->hung_up) {
     // What it sent behind the command was meant to follow the wait.
     close_after_reply = true;

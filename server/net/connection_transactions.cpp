@@ -11,12 +11,17 @@ bool connection::must_queue(const request& asked) const noexcept {
          !asked.what->runs(commands::runs::unqueued);
 }
 
+// Valkey says this after it has counted the words, and before it looks at the keys.
+void connection::check_allowed_in_transaction(const request& asked) {
+  if (!must_queue(asked) || !asked.what->takes(asked.words.size())) return;
+  if (asked.is("watch") || asked.what->runs(commands::runs::outside_transactions)) {
+    refusal_ =
+        "ERR Command '" + std::string(asked.what->info.name) + "' not allowed inside a transaction";
+  }
+}
+
 // Gives the refusal, if there is one. A slot that is on its way here is left for EXEC to wait for.
 std::string connection::enqueue(const request& asked) {
-  if (asked.is("watch") || asked.what->runs(commands::runs::outside_transactions)) {
-    return "ERR Command '" + std::string(asked.what->info.name) +
-           "' not allowed inside a transaction";
-  }
   const executor& runner = home_.runner();
   if (asked.has_keys && !runner.role().clear(asked.slot, runner.now())) {
     ruling ruled = runner.role().rule(asked, runner.now());
@@ -26,6 +31,26 @@ std::string connection::enqueue(const request& asked) {
                     asked.has_keys ? std::optional(asked.slot) : std::nullopt);
 }
 
+// So that pipelined transactions share a round, and with it their disk reads and their sync. False
+// if the command has to wait for the round's end.
+bool connection::queue_behind_round() {
+  request& asked = *next_;
+  executor& runner = home_.runner();
+  if (!refusal_.empty() || runner.holds(asked) || !runner.loaded()) return false;
+  if (!queue && asked.is("multi")) {
+    queue = std::make_shared<commands::command_queue>();
+    asked.ran = true;
+  } else if (!must_queue(asked) || !(refusal_ = enqueue(asked)).empty()) {
+    return false;
+  }
+  asked.known_reply = asked.ran ? "+OK\r\n" : "+QUEUED\r\n";
+  asked.silent = take_silence();
+  asked.alone = false;
+  round_->add(std::move(asked));
+  next_.reset();
+  return true;
+}
+
 void connection::refuse_in_transaction(const request& asked) {
   if (!asked.is("exec")) return queue->abort();
   refusal_ = commands::exec_refusal(refusal_);
@@ -33,17 +58,19 @@ void connection::refuse_in_transaction(const request& asked) {
   watches.reset();
 }
 
-// Only node commands change `queue` and `watches`, and none runs while these are out.
+// `watches` ends only by a node command or by an EXEC that is alone, so it outlasts the request.
 void connection::prepare_watch_or_exec(request& asked) {
   if (asked.is("watch") && !watches) watches = std::make_shared<commands::watch_set>();
   asked.watches = watches.get();
   if (!queue) return;
-  asked.queue = queue.get();
-  asked.alone = true;
+  asked.queue = queue;
   asked.has_keys = queue->slot().has_value();
   asked.slot = queue->slot().value_or(hash_slot());
   asked.queue_writes = queue->writes();
   asked.needs_term = asked.writes() && writes.needs_term();
+  asked.alone =
+      watches || !asked.has_keys || queue->defers() || queue->bytes() >= memory_charge::unit_bytes;
+  if (!asked.alone) queue.reset();  // Nothing is left to do for it here.
 }
 
 // EXEC's reply is the output from `start` on. What follows its first gap is kept back.

@@ -115,7 +115,7 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   scope_.client_id = asked.client_id;
   scope_.slot = asked.has_keys ? std::optional(asked.slot) : std::nullopt;
   scope_.watches = asked.watches;
-  scope_.queue = asked.queue;
+  scope_.queue = asked.queue.get();
   scope_.tracked = tracked_.engaged() ? &tracked_ : nullptr;
   if (scope_.tracked != nullptr) tracked_.begin_command(asked.tracker, asked.tracks_reads);
   scope_.time = &asked.space->time;
@@ -204,13 +204,20 @@ attempt_result executor::refuse(request& asked, std::string& out, std::string_vi
 }
 
 void executor::prefetch(request& asked) {
-  if (!asked.what->data->reads_values || !node_.cluster.holds(asked.slot)) return;
-  if (!asked.space) asked.space = take_workspace();
+  if (!node_.cluster.holds(asked.slot)) return;
   std::size_t keys_left = 64;  // A command with more overlaps its own reads.
-  commands::for_each_key(*asked.what, asked.words, [&](std::string_view key) {
-    data_->prefetch(asked.space->loaded, asked.slot, key);
-    return --keys_left > 0;
-  });
+  const auto load_for = [&](const commands::command& what,
+                            std::span<const std::string_view> words) {
+    if (what.data == nullptr || !what.data->reads_values || keys_left == 0) return;
+    if (!asked.space) asked.space = take_workspace();
+    commands::for_each_key(what, words, [&](std::string_view key) {
+      data_->prefetch(asked.space->loaded, asked.slot, key);
+      return --keys_left > 0;
+    });
+  };
+  if (!asked.queue) return load_for(*asked.what, asked.words);
+  for (const commands::queued_command& each : asked.queue->commands())
+    load_for(*each.what, each.words);
 }
 
 std::unique_ptr<workspace> executor::take_workspace() {

@@ -57,14 +57,16 @@ struct request {
   bool has_keys = false;  ///< If not, it is malformed, and any worker's handler will say so.
   std::unique_ptr<workspace> space;  ///< Belongs to the thread of the slot's worker.
   bool waiting = false;              ///< For `space` to be resumed.
-  bool alone = false;  ///< In its round, since it may block, change workers, or be EXEC.
+  bool alone = false;     ///< In its round, since it may block, move, or leave work for later.
+  bool may_move = false;  ///< It names no key, so its worker may yet change `slot`.
   std::unique_ptr<blocking_state> wait;
-  commands::watch_set* watches = nullptr;    ///< For WATCH and EXEC.
-  commands::command_queue* queue = nullptr;  ///< For EXEC.
+  commands::watch_set* watches = nullptr;          ///< For WATCH and EXEC.
+  std::shared_ptr<commands::command_queue> queue;  ///< For EXEC.
   bool queue_writes = false;
   bool on_replica = false;  ///< It is a script that may run there until it tries to write.
 
   // What became of it.
+  std::string_view known_reply;  ///< It is in a round only for its place among the replies.
   bool ran = false;
   std::chrono::steady_clock::time_point began;
   std::chrono::nanoseconds took{};

@@ -30,6 +30,7 @@ void round::dispatch() {
     for (request& asked : requests_) {
       asked.words = {words, asked.words.size()};
       words += asked.words.size();
+      if (!asked.known_reply.empty()) continue;
       std::unique_ptr<job>& share = jobs_[asked.worker];
       if (!share) share = std::make_unique<job>(*this);
       if (!share->ready_to_go()) workers_used_.push_back(asked.worker);
@@ -56,6 +57,10 @@ void round::job_returned() {
 
 const request* round::collect(output_buffer& out) {
   if (finished()) return nullptr;
+  if (const request& next = requests_[collected_]; !next.known_reply.empty()) {
+    out.text().append(next.known_reply);
+    return &requests_[collected_++];
+  }
   job& share = *jobs_[requests_[collected_].worker];
   if (!share.has_reply()) return nullptr;
   share.collect(out);
@@ -64,7 +69,8 @@ const request* round::collect(output_buffer& out) {
 
 bool round::suspended() const noexcept {
   return std::ranges::any_of(std::span(requests_).subspan(collected_), [&](const request& asked) {
-    return home_.runner().suspends(asked) || home_.runner().role().pauses(asked);
+    return home_.runner().suspends(asked) ||
+           (!asked.may_move && home_.runner().role().pauses(asked));
   });
 }
 

@@ -63,6 +63,7 @@ struct holdings {
   std::uint64_t uncharged_bytes = 0;
   std::vector<device_read*> reads;
   bool awaits_reads = false;
+  unsigned loads = 0;  ///< Attempts that have missed.
 
   // What it waits for in a queue.
   space_request request;

@@ -44,6 +44,7 @@ bool record_reader::can_prefetch() const noexcept {
 
 void record_reader::load(holdings& set) {
   set.awaits_reads = true;
+  ++set.loads;
   if (set.uncharged_bytes == 0 || set.charged_bytes + set.uncharged_bytes <= small_bytes) {
     return admit(set);
   }
@@ -133,6 +134,7 @@ void record_reader::forget(holdings& set) noexcept {
   set.admitted = set.started = set.body_bytes = set.charged_bytes = set.uncharged_bytes = 0;
   if (oversized_ == &set) oversized_ = nullptr;
   set.awaits_reads = false;
+  set.loads = 0;
 }
 
 }  // namespace slotwise::storage

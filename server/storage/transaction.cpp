@@ -30,6 +30,23 @@ std::optional<record> as_staged(const staged_record& staged, unix_ms now) {
   return record{info, body::split(staged.body).value};
 }
 
+// Each of a transaction's many pops may find its page only once the one before has run. So that it
+// need not start anew for every page, ever more of the pages around a miss are loaded with it.
+void read_around(holdings& set, hash_slot slot, object_id object, std::size_t page) {
+  constexpr unsigned plain_loads = 6;
+  constexpr unsigned most_doublings = 11;
+  if (set.loads < plain_loads) return;
+  const std::size_t reach = std::size_t{1} << std::min(set.loads - plain_loads, most_doublings);
+  const std::vector<page_entry>& pages = set.parts.index.find_object(slot, object)->pages;
+  const std::size_t end = std::min(pages.size(), page + reach + 1);
+  for (std::size_t at = page - std::min(page, reach); at < end; ++at) {
+    if (set.body_bytes > max_transaction_bytes / 4) return;
+    if (pages[at].body_bytes == 0) continue;
+    fetch(set, id_of_page(object, static_cast<std::uint32_t>(at)), pages[at].where,
+          pages[at].body_bytes, reading::in_passing);
+  }
+}
+
 }  // namespace
 
 transaction::transaction(partition& owner, hash_slot slot, working_set& loaded,
@@ -120,6 +137,8 @@ std::optional<std::string_view> transaction::read_page(object_id object, std::ui
       fetch(loaded_.held(), id, found->where, found->body_bytes, reading::for_a_client);
   if (verdict == outcome::done) return body::split(bytes).value;
 
+  const bool first_miss = verdict == outcome::again && !incomplete() && !guessing_;
+  if (first_miss && commands_ > 1) read_around(loaded_.held(), slot_, object, page);
   worsen(verdict_, verdict);
   return std::nullopt;
 }

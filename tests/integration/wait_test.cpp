@@ -54,7 +54,6 @@ TEST_P(confirmations, fail_with_the_first_write_that_does) {
   EXPECT_TRUE(succeeded(std::get<0>(written.outcome)));
   EXPECT_TRUE(failed(written.confirmation, errc::server_error, delivery::rejected));
 
-  SLOTWISE_SKIP_ON_OUR_SERVER("MULTI");
   const auto inside = db.exec(cmd::wait(cmd::transaction(cmd::incr("k")), 1, 30s));
   EXPECT_TRUE(failed(inside.confirmation, errc::server_error, delivery::rejected));
 }

@@ -53,7 +53,7 @@ protected:
   std::set<std::string> succeeded;
 
 private:
-  // Half of the batches are one command, and the others a pipeline.
+  // Half of the batches are one command, and the others a pipeline or a transaction.
   void run_family(server_pair& servers, const family& focus, std::size_t commands) {
     ++rounds_;
     random_commands source(1000 * seed + rounds_, focus);
@@ -61,7 +61,7 @@ private:
     for (std::size_t sent = 0; sent < commands && !HasFailure();) {
       std::vector<command_words> batch(sizes.one_in(2) ? 1 : sizes.between(2, 30));
       for (command_words& command : batch) command = source.next();
-      servers.run(batch);
+      sizes.one_in(5) ? servers.run_as_transaction(batch) : servers.run(batch);
       sent += batch.size();
     }
   }
@@ -107,6 +107,42 @@ TEST_F(differential, answers_stay_the_same_from_disk_through_cleaning_and_restar
   if (only_family != nullptr) return;
   EXPECT_GT(cleaned, 0);
   EXPECT_GT(misses, 1000);
+}
+
+TEST_F(differential, transactions_begin_and_end_as_valkeys_do) {
+  local::server ours({.engine = our_engine(), .flags = {"--workers", "3"}});
+  const std::vector<command_words> steps = {{"multi"},
+                                            {"multi"},
+                                            {"exec"},
+                                            {"exec"},
+                                            {"exec"},
+                                            {"exec", "x"},
+                                            {"discard"},
+                                            {"reset"},
+                                            {"watch", "{a}1"},
+                                            {"watch", "{a}2", "{a}3"},
+                                            {"watch", "c"},
+                                            {"watch", "a", "b"},
+                                            {"watch"},
+                                            {"unwatch"},
+                                            {"incr", "{a}1"},
+                                            {"set", "{a}2", "x"},
+                                            {"incr", "{a}2"},
+                                            {"del", "{a}1"},
+                                            {"get", "{a}3"},
+                                            {"incr", "c"},
+                                            {"blpop", "{a}1", "-1"},
+                                            {"nonsense"},
+                                            {"ping"},
+                                            {"select", "1"},
+                                            {"client", "getname"},
+                                            {"client", "reply", "on"},
+                                            {"client", "unblock", "0"},
+                                            {"hello", "4"}};
+  dice random(seed);
+  std::vector<command_words> commands(3000);
+  for (command_words& command : commands) command = steps[random.below(steps.size())];
+  server_pair(valkey->address(), ours.address(), 3).run(commands);
 }
 
 TEST_F(differential, the_edges_of_limits_are_valkeys) {

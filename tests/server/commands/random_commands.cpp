@@ -24,6 +24,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+// Valkey 9.1.0 cuts LSET's index to 32 bits, and so may write an element that was not meant.
+bool is_lset_at_huge_index(const command_words& command) {
+  return command.size() > 2 && proto::equal_ignoring_case(command[0], "lset") &&
+         command[2].size() > 10;
+}
+
 // Valkey 9.1.0 lets MSETEX write keys of several slots, and then cannot find them.
 bool is_msetex_across_slots(const command_words& command) {
   if (!proto::equal_ignoring_case(command[0], "msetex")) return false;
@@ -66,7 +72,7 @@ command_words random_commands::next() {
     }
   }
   if (dice_.one_in(10)) spoil(command);
-  return is_msetex_across_slots(command) ? next() : command;
+  return is_msetex_across_slots(command) || is_lset_at_huge_index(command) ? next() : command;
 }
 
 void random_commands::spoil(command_words& command) {

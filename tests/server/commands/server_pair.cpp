@@ -3,10 +3,12 @@
 
 #include <slotwise/proto/command_table.hpp>
 #include <slotwise/proto/text.hpp>
+#include <slotwise/slot.hpp>
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "server/commands/family.hpp"
@@ -38,6 +40,33 @@ const family* checker_of(std::string_view name) {
   return nullptr;
 }
 
+bool fits_a_transaction(const command_words& command) {
+  const std::vector<std::string_view> words(command.begin(), command.end());
+  const proto::command_info* const info =
+      proto::find_command(words[0], words.size() > 1 ? words[1] : "");
+  if (info == nullptr || checker_of(proto::to_lower(words[0])) != nullptr) return false;
+  const auto keys = proto::keys_of(*info, words);
+  return !keys.empty() && slot_of(keys[0]) == slot_of("a");
+}
+
+std::vector<std::string> elements_of(std::string_view array) {
+  std::vector<std::string> elements;
+  resp::parser parser;
+  for (array.remove_prefix(array.find('\n') + 1);
+       parser.parse(array) == resp::parser::status::complete;
+       array.remove_prefix(parser.message_bytes())) {
+    elements.emplace_back(array.substr(0, parser.message_bytes()));
+  }
+  return elements;
+}
+
+void expect_equivalent(const command_words& command, const std::string& expected,
+                       const std::string& got) {
+  ASSERT_TRUE(equivalent(command, expected, got))
+      << shown(command) << "\nValkey: " << proto::printable(expected)
+      << "\n  ours: " << proto::printable(got);
+}
+
 }  // namespace
 
 server_pair::server_pair(const address& valkey, const address& ours, int protocol)
@@ -65,13 +94,28 @@ void server_pair::run(const std::vector<command_words>& commands) {
   compare(batch);
 }
 
+void server_pair::run_as_transaction(const std::vector<command_words>& commands) {
+  std::vector<command_words> queued;
+  std::ranges::copy_if(commands, std::back_inserter(queued), fits_a_transaction);
+  ASSERT_NO_FATAL_FAILURE(compare({{"multi"}}));
+  ASSERT_NO_FATAL_FAILURE(compare(queued));
+  const std::string expected = valkey_.call({"exec"});
+  const std::string got = ours_.call({"exec"});
+  if (expected[0] == '-' || got[0] == '-') return expect_equivalent({"exec"}, expected, got);
+  const std::vector<std::string> expected_each = elements_of(expected);
+  const std::vector<std::string> got_each = elements_of(got);
+  ASSERT_EQ(got_each.size(), queued.size());
+  for (std::size_t at = 0; at < queued.size(); ++at) {
+    ASSERT_NO_FATAL_FAILURE(expect_equivalent(queued[at], expected_each.at(at), got_each[at]))
+        << "in a transaction";
+  }
+}
+
 void server_pair::compare(const std::vector<command_words>& commands) {
   const std::vector<std::string> expected = valkey_.pipeline(commands);
   const std::vector<std::string> got = ours_.pipeline(commands);
   for (std::size_t at = 0; at < commands.size(); ++at) {
-    ASSERT_TRUE(equivalent(commands[at], expected[at], got[at]))
-        << shown(commands[at]) << "\nValkey: " << proto::printable(expected[at])
-        << "\n  ours: " << proto::printable(got[at]);
+    ASSERT_NO_FATAL_FAILURE(expect_equivalent(commands[at], expected[at], got[at]));
     if (expected[at][0] == '-') continue;
     const std::string_view second =
         commands[at].size() > 1 ? std::string_view(commands[at][1]) : "";

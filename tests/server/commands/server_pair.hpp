@@ -18,6 +18,9 @@ public:
   /// Pipelines them, but for those whose replies are checked against the state that they met.
   void run(const std::vector<command_words>& commands);
 
+  /// Runs those of them that are on the slot of `{a}` as one transaction.
+  void run_as_transaction(const std::vector<command_words>& commands);
+
   /// Compares every key, with its expiry and its value.
   void compare_contents();
 

@@ -39,6 +39,13 @@ TEST_P(pipeline, answers_in_order_across_workers_disk_reads_and_barriers) {
       case 4: expect({"SET", key_of(n), model[n] = value_of(step, 50 * kib)}, ok_reply); break;
       case 5:
       case 6: expect({"SET", key_of(n), model[n] = text}, ok_reply); break;
+      case 9:
+      case 10:
+        expect({"MULTI"}, ok_reply);
+        expect({"SET", key_of(n), model[n] = text}, "+QUEUED\r\n");
+        expect({"GET", key_of(n)}, "+QUEUED\r\n");
+        expect({"EXEC"}, "*2\r\n+OK\r\n" + bulk(text));
+        break;
       case 7:
       case 8: expect({"APPEND", key_of(n), text}, integer_reply((model[n] += text).size())); break;
       default: expect({"GET", key_of(n)}, model.contains(n) ? bulk(model[n]) : null_reply);

@@ -25,11 +25,18 @@ public:
       const std::size_t first = sent_ + 1;
       for (std::size_t count = 1 + sent_ % 8; count > 0; --count) {
         const std::string value = value_for(++sent_);
-        batch += encode_command({"MSET", key(sent_, 'a'), value, key(sent_, 'b'), value});
+        batch += in_transaction(sent_)
+                     ? "MULTI\r\n" + encode_command({"SET", key(sent_, 'a'), value}) +
+                           encode_command({"SET", key(sent_, 'b'), value}) + "EXEC\r\n"
+                     : encode_command({"MSET", key(sent_, 'a'), value, key(sent_, 'b'), value});
       }
       client.try_send_bytes(batch, 30s);
       for (std::size_t number = first; number <= sent_; ++number) {
         if (client.try_read(30s) != ok_reply) return;
+        if (in_transaction(number) && (!client.try_read(30s) || !client.try_read(30s) ||
+                                       client.try_read(30s) != "*2\r\n+OK\r\n+OK\r\n")) {
+          return;
+        }
         acknowledged_[number % pairs] = number;
         ++progress;
       }
@@ -56,6 +63,7 @@ public:
 private:
   static constexpr std::size_t pairs = 50;
 
+  static bool in_transaction(std::size_t number) { return number % 3 == 0; }
   static std::string value_for(std::size_t number) {
     return value_of(number, number % 41 == 0 ? 40 * kib : 20 + number % 2000);
   }

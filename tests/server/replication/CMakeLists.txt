@@ -18,6 +18,6 @@ slotwise_test(server_syncing_test
   LABELS server)
 
 slotwise_test(server_roles_test
-  SOURCES changing_roles_test.cpp replica_clients_test.cpp
+  SOURCES changing_roles_test.cpp replica_clients_test.cpp shard_transactions_test.cpp
   LIBRARIES slotwise_file_shard slotwise_client_fixtures
   LABELS server threads)
