@@ -43,6 +43,11 @@ slotwise_test(server_operations_test
 target_compile_definitions(server_operations_test PRIVATE
   SLOTWISE_COUNTING_CLIENT="${CMAKE_CURRENT_SOURCE_DIR}/counting_client.js")
 
+slotwise_test(transfer_test
+  SOURCES backup_test.cpp fleet_move_test.cpp import_test.cpp
+  LIBRARIES slotwise_transfer slotwise_test_programs slotwise_with_server
+  LABELS server tools heavy)
+
 if(TARGET slotwise_demo)
   slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools heavy)
   target_compile_definitions(examples_test PRIVATE SLOTWISE_DEMO="${PROJECT_SOURCE_DIR}/tools/demo")

@@ -89,13 +89,42 @@ slotwise_target(slotwise_watch)
 set_target_properties(slotwise_watch PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(slotwise_watch PUBLIC slotwise_subcommands PRIVATE OpenSSL::SSL)
 
+# `import`, `backup` and `restore`.
+add_library(slotwise_transfer STATIC
+  backup.cpp
+  import.cpp
+  restore.cpp
+  transfer/backup_format.cpp
+  transfer/backup_reader.cpp
+  transfer/backup_writer.cpp
+  transfer/checkpoint.cpp
+  transfer/database.cpp
+  transfer/digest.cpp
+  transfer/file_bytes.cpp
+  transfer/large_values.cpp
+  transfer/ledger.cpp
+  transfer/live_origin.cpp
+  transfer/preflight.cpp
+  transfer/reader.cpp
+  transfer/record.cpp
+  transfer/report.cpp
+  transfer/runner.cpp
+  transfer/stream_reader.cpp
+  transfer/value_builder.cpp
+  transfer/verification.cpp
+  transfer/writer.cpp)
+slotwise_target(slotwise_transfer)
+set_target_properties(slotwise_transfer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(slotwise_transfer PUBLIC slotwise_subcommands PRIVATE PkgConfig::xxhash)
+
 add_executable(slotwise
   command_line.cpp
   command_line/client_flags.cpp
   command_line/cluster_flags.cpp
   command_line/drill_flags.cpp
+  command_line/transfer_flags.cpp
   command_line/watch_flags.cpp
   main.cpp)
 slotwise_target(slotwise)
 target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(slotwise PRIVATE slotwise_subcommands slotwise_watch CLI11::CLI11)
+target_link_libraries(slotwise PRIVATE slotwise_subcommands slotwise_transfer slotwise_watch CLI11::CLI11)

@@ -102,6 +102,7 @@ invocation parse_command_line(std::vector<std::string> words) {
   define_topology(app, chosen);
   define_route(app, chosen, data);
   define_cluster(app, chosen);
+  define_transfers(app, chosen);
   define_drill(app, chosen);
   define_top(app, chosen);
   define_doctor(app, chosen);

@@ -15,9 +15,9 @@ struct help_text {
 };
 
 using invocation =
-    std::variant<help_text, cli_arguments, topology_arguments, route_arguments,
-                 cluster_up_arguments, cluster_down_arguments, cluster_create_arguments,
-                 cluster_status_arguments, cluster_add_node_arguments,
+    std::variant<help_text, cli_arguments, topology_arguments, route_arguments, import_arguments,
+                 backup_arguments, restore_arguments, cluster_up_arguments, cluster_down_arguments,
+                 cluster_create_arguments, cluster_status_arguments, cluster_add_node_arguments,
                  cluster_remove_node_arguments, cluster_failover_arguments,
                  cluster_rebalance_arguments, cluster_cancel_arguments, drill_arguments,
                  top_arguments, doctor_arguments>;

@@ -11,6 +11,7 @@
 
 #include "doctor/limits.hpp"
 #include "drill/settings.hpp"
+#include "transfer/settings.hpp"
 
 namespace slotwise::program {
 
@@ -37,6 +38,37 @@ struct topology_arguments {
 struct route_arguments {
   std::string url;
   std::vector<std::string> keys;
+  bool json = false;
+};
+
+struct import_arguments {
+  std::string from;
+  std::string to;
+  std::string state_file;  ///< Empty: one in the working directory, named after the two sides.
+  transfer::job_settings job;
+  bool replace = false;
+  bool verify = false;
+  bool repair = false;
+  bool delete_extra = false;
+  bool dry_run = false;
+  bool json = false;
+};
+
+struct backup_arguments {
+  std::string from;
+  std::string file;
+  transfer::job_settings job;
+  bool replace = false;
+  bool json = false;
+};
+
+struct restore_arguments {
+  std::string file;
+  std::string to;  ///< May be empty in a dry run.
+  transfer::job_settings job;
+  bool replace = false;
+  bool verify = false;
+  bool dry_run = false;
   bool json = false;
 };
 
@@ -147,6 +179,9 @@ struct doctor_arguments {
 exit_status run(const cli_arguments& arguments);
 exit_status run(const topology_arguments& arguments);
 exit_status run(const route_arguments& arguments);
+exit_status run(const import_arguments& arguments);
+exit_status run(const backup_arguments& arguments);
+exit_status run(const restore_arguments& arguments);
 exit_status run(const cluster_up_arguments& arguments);
 exit_status run(const cluster_down_arguments& arguments);
 exit_status run(const cluster_create_arguments& arguments);

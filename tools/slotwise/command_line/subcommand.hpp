@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -71,6 +72,13 @@ public:
         ->default_str(initial);
   }
 
+  /// `read` throws a `usage_error` if it cannot use the text.
+  CLI::Option* add_parsed(const std::string& name,
+                          const std::function<void(const std::string&)>& read,
+                          const std::string& help) {
+    return app_->add_option_function<std::string>(name, read, help);
+  }
+
   CLI::Option* add_flag(const std::string& name, bool& value, const std::string& help) {
     return app_->add_flag(name, value, help);
   }
@@ -132,6 +140,7 @@ void define_cli(CLI::App& parent, invocation& chosen, const std::vector<std::str
 void define_route(CLI::App& parent, invocation& chosen, const std::vector<std::string>& data);
 void define_topology(CLI::App& parent, invocation& chosen);
 void define_cluster(CLI::App& parent, invocation& chosen);
+void define_transfers(CLI::App& parent, invocation& chosen);
 void define_drill(CLI::App& parent, invocation& chosen);
 void define_top(CLI::App& parent, invocation& chosen);
 void define_doctor(CLI::App& parent, invocation& chosen);

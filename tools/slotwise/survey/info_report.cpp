@@ -95,11 +95,31 @@ space_use info_report::space() const {
 
 key_counts info_report::keys() const {
   key_counts total;
-  for_each_field(text, "db", [&](std::string_view /*number*/, std::string_view list) {
-    total.all += count_in(list, "keys");
-    total.expiring += count_in(list, "expires");
-  });
+  for (const auto& [database, counts] : keys_by_database()) {
+    total.all += counts.all;
+    total.expiring += counts.expiring;
+    total.with_expiring_fields += counts.with_expiring_fields;
+  }
   return total;
+}
+
+std::map<std::uint32_t, key_counts> info_report::keys_by_database() const {
+  std::map<std::uint32_t, key_counts> all;
+  for_each_field(text, "db", [&](std::string_view digits, std::string_view list) {
+    if (const auto database = proto::parse_number<std::uint32_t>(digits)) {
+      all[*database] = {count_in(list, "keys"), count_in(list, "expires"),
+                        count_in(list, "subexpiry") + count_in(list, "keys_with_volatile_items")};
+    }
+  });
+  return all;
+}
+
+std::map<std::string, std::uint64_t> info_report::calls_by_command() const {
+  std::map<std::string, std::uint64_t> all;
+  for_each_field(text, "cmdstat_", [&](std::string_view name, std::string_view list) {
+    all.emplace(name, count_in(list, "calls"));
+  });
+  return all;
 }
 
 command_totals info_report::commands() const {

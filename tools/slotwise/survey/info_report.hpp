@@ -36,6 +36,7 @@ struct space_use {
 struct key_counts {
   std::uint64_t all = 0;
   std::uint64_t expiring = 0;
+  std::uint64_t with_expiring_fields = 0;
 };
 
 /// Since the node's start, without the commands that only watch or connect, such as INFO.
@@ -67,7 +68,9 @@ struct info_report {
 
   space_use space() const;
   key_counts keys() const;
+  std::map<std::uint32_t, key_counts> keys_by_database() const;
   command_totals commands() const;
+  std::map<std::string, std::uint64_t> calls_by_command() const;
 
   /// By the node's own clock, if it tells that.
   std::chrono::system_clock::time_point time() const;
