@@ -223,12 +223,18 @@ void list(node_call& call) {
   for (const std::string_view name : names) call.reply.string(name);
 }
 
-/// SET's depend on whether it also reads.
+/// SET's depend on whether it also reads, and BITFIELD's on whether it also writes.
 word_list flags_of_key(const entry& it, std::span<const std::string_view> words, std::size_t key) {
   if (it.info.name == "set") {
     const bool reads = std::ranges::any_of(
         words.subspan(3), [](std::string_view word) { return is_keyword(word, "get"); });
     return split(reads ? "RW access update" : "OW update", ' ');
+  }
+  if (it.info.name == "bitfield") {
+    const bool writes = std::ranges::any_of(words.subspan(2), [](std::string_view word) {
+      return is_keyword(word, "set") || is_keyword(word, "incrby");
+    });
+    return split(writes ? "RW access update" : "RO access", ' ');
   }
   const word_list specs = split(it.note.key_flags, ';');
   return specs.empty() ? specs : split(specs[std::min(key, specs.size() - 1)], ' ');

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "server/commands/on_paged_value.hpp"
+#include "server/values/bitmap.hpp"
 #include "server/values/hash_value.hpp"
 #include "server/values/page_tree.hpp"
 #include "server/values/string_value.hpp"
@@ -152,6 +153,40 @@ TEST_F(paged_values, a_part_of_a_large_string_costs_its_own_pages) {
   std::string joined;
   run([&](transaction& data) { string_value(data, data.read(key)).view(joined); });
   EXPECT_TRUE(joined == model.replace(offset, bytes.size(), bytes));
+}
+
+TEST_F(paged_values, bits_of_a_large_string_cost_their_own_pages) {
+  constexpr std::uint64_t page_bits = 8 * storage::max_piece_bytes;
+  run([&](transaction& data) {
+    put_string(data, key, std::string(1 << 20, '\0'), storage::never);
+  });
+  restart();
+  run([&](transaction& data) {
+    bitmap bits(data, string_value(data, data.read(key)));
+    bits.set({3 * page_bits + 7, 2}, 3);
+    bits.set({60 * page_bits}, 1);
+    bits.save(key);
+  });
+  EXPECT_EQ(store->stats().cache_misses, 3);
+  EXPECT_LT(store->stats().payload_bytes, 3 * storage::max_piece_bytes);
+
+  restart();
+  std::uint64_t count = 0;
+  run([&](transaction& data) {
+    const string_value text(data, data.read(key));
+    if (text.exists()) count = count_bits(text, {2 * page_bits + 1, 4 * page_bits});
+  });
+  EXPECT_EQ(count, 2);
+  EXPECT_EQ(store->stats().cache_misses, 3);
+
+  restart();
+  std::optional<std::uint64_t> first;
+  run([&](transaction& data) {
+    const string_value text(data, data.read(key));
+    first = find_bit(text, {0, 8 * text.size()}, true);
+  });
+  EXPECT_EQ(first, 3 * page_bits + 7);
+  EXPECT_LE(store->stats().cache_misses, 1 + 2 * 4);
 }
 
 void read_and_change(transaction& data, const storage::record& stored) {
