@@ -7,7 +7,6 @@
 
 #include <slotwise/local/files.hpp>
 
-#include "cluster/names.hpp"
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"

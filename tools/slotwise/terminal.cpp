@@ -70,6 +70,10 @@ bool is_in_background(int descriptor) noexcept {
   return foreground > 0 && foreground != ::getpgrp();
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 void print_line(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
       std::fputc('\n', stdout) == EOF || std::fflush(stdout) != 0) {

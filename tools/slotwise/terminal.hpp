@@ -29,6 +29,9 @@ std::string escaped_lines(std::string_view bytes);
 /// `bytes` escaped between double quotes, in the form that `slotwise cli` reads back.
 std::string in_quotes(std::string_view bytes);
 
+/// `1 slot`, `2 slots`.
+std::string counted(std::uint64_t count, std::string_view noun);
+
 /// Writes `text` as it is and a newline to standard output, and flushes. Throws if that fails.
 void print_line(std::string_view text);
 

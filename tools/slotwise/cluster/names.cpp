@@ -103,10 +103,6 @@ bool is_start_of_id(std::string_view name) {
 
 std::string short_id(std::string_view id) { return std::string(id.substr(0, 8)); }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string slots_in_brief(const control::slot_set& slots) {
   constexpr std::size_t most = 6;
   if (slots.size() <= most) return slots.empty() ? "none" : control::to_text(slots);

@@ -9,6 +9,7 @@
 
 #include "json_output.hpp"
 #include "server/control/placement.hpp"
+#include "terminal.hpp"
 
 namespace slotwise::program {
 
@@ -53,9 +54,6 @@ std::vector<std::string> members_of(const control::shard_record& shard);
 /// The start of an id, as the servers' logs show it.
 std::string short_id(std::string_view id);
 bool is_start_of_id(std::string_view name);
-
-/// `1 slot`, `2 slots`.
-std::string counted(std::size_t count, std::string_view noun);
 
 /// Their ranges, but no more than fit a line.
 std::string slots_in_brief(const control::slot_set& slots);

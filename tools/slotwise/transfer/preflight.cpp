@@ -13,7 +13,6 @@
 
 #include <slotwise/each_node.hpp>
 
-#include "cluster/names.hpp"
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "survey/ask_each.hpp"
