@@ -1,12 +1,11 @@
 // Replies as Lua values, and Lua values as replies.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <type_traits>
 
-#include "server/commands/numbers.hpp"
+#include "server/commands/scores.hpp"
 #include "server/scripts/session.hpp"
 
 // NOLINTBEGIN(misc-no-recursion): the parser and `max_depth` bound it.
@@ -120,10 +119,7 @@ private:
 
   // These three call nothing of Lua's.
 
-  void write_double(double number) {
-    const std::string text = spelling_of(number);
-    out_.resp3() ? out_.encoded("," + text + "\r\n") : out_.string(text);
-  }
+  void write_double(double number) { commands::reply_with_real(out_, spelling_of(number)); }
 
   void write_big_number(std::string_view digits) {
     std::string text(digits);
@@ -150,12 +146,7 @@ static_assert(std::is_trivially_destructible_v<value_writer>);
 }  // namespace
 
 std::string spelling_of(double number) {
-  if (std::isnan(number)) return "nan";
-  if (std::abs(number) <= 0x1p62 && number == std::trunc(number)) {
-    return std::to_string(static_cast<std::int64_t>(number));
-  }
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+  return std::isnan(number) ? "nan" : commands::format_score(number);
 }
 
 void push_tagged(lua_State* lua, const char* tag, std::string_view text) {

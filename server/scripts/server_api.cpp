@@ -54,6 +54,7 @@ bool call_command(lua_State* lua) {
   commands::reply_writer reply(state.scratch, state.version);
   state.server->call(state.words, reply);
   heed_stop(lua);
+  lua_settop(lua, 0);  // The arguments may have filled the stack.
   if (state.parser.parse(state.scratch) != resp::parser::status::complete) {
     state.parser = {};
     lua_pushnil(lua);  // A command that missed a read may break off. The attempt does not count.

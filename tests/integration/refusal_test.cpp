@@ -21,7 +21,6 @@ protected:
 SLOTWISE_RUN_ON_BOTH_CLIENTS(real_refusal);
 
 TEST_P(real_refusal, busy_with_a_script_is_waited_out) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("Lua");
   auto db = connect(settings);
   ASSERT_TRUE(succeeded(db.get("n")));
   server().call({"CONFIG", "SET", "busy-reply-threshold", "10"});
@@ -62,7 +61,6 @@ TEST_P(real_refusal, at_the_client_limit_is_named_and_passes) {
 }
 
 TEST_P(real_refusal, is_not_seen_in_errors_that_only_begin_alike) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("Lua");
   auto db = connect(settings);
   db.set("k", "v");
   const auto outcome = db.exec(cmd::restore("k", db.exec(cmd::dump("k"))->value()));

@@ -20,7 +20,7 @@ TEST_P(routing, every_key_goes_straight_to_its_owner) {
 }
 
 TEST_P(routing, call_finds_a_key_wherever_it_stands) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("streams or Lua");
+  SLOTWISE_SKIP_ON_OUR_SERVER("OBJECT or MEMORY");
   auto db = connect(settings);
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const std::string key = key_in(shard);
@@ -70,7 +70,6 @@ TEST_P(routing, commands_about_all_keys_ask_every_primary) {
 }
 
 TEST_P(routing, a_script_is_loaded_on_every_primary) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("Lua");
   auto db = connect(settings);
   const std::string digest = db.call("SCRIPT", "LOAD", "return 7")->text();
   for (const std::size_t shard : {0, 1, 2}) {

@@ -7,7 +7,7 @@
 namespace slotwise::test {
 namespace {
 
-class scripts : public both_clients<on_full_featured_cluster> {
+class scripts : public both_clients<on_changing_cluster> {
 protected:
   auto add(const std::string& key, int amount) const {
     return cmd::eval<std::int64_t>(adder, key, amount);
@@ -117,6 +117,7 @@ TEST_P(scripts, are_loaded_and_flushed_on_replicas_too) {
 }
 
 TEST_P(scripts, as_functions_are_loaded_on_every_shard_and_read_from_replicas) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("functions");
   settings.read = read_policy::replica;
   auto db = connect(settings);
   const std::string library = R"(#!lua name=counting

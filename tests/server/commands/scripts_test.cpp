@@ -17,7 +17,7 @@ constexpr auto compared_scripts = std::to_array<std::string_view>({
     // Values as replies.
     "return {KEYS[1], ARGV[1], #KEYS, 3.9, -3.9, 2^53, true, false, 'x', type, {{}}, nil, 1}",
     "return {{ok='a\\r\\nb'}, {err='x'}, {err='a\\r\\nb\\n'}, {err=''}, {ok='a\\0b'}}",
-    "return {{double=0.1}, {double=1e30}, {double=3}, {double=1/0}, {double='1'}}",
+    "return {{double=0.1}, {double=1e30}, {double=3}, {double=1e-7}, {double=1/0}, {double='1'}}",
     "return {{map={a=1}}, {set={a=1}}, {big_number='1\\r\\n2'}}",
     "return {verbatim_string={format='md', string='x'}}",
     "redis.setresp(3) return {true, false, redis.call('get', '{k}none') == nil}",
@@ -30,6 +30,7 @@ constexpr auto compared_scripts = std::to_array<std::string_view>({
     "local e = function(n) return redis.call('echo', n) end return {e(0.1), e(1e15), e(1/3), "
     "e(1e30)}",
     "return {redis.call('ping'), redis.call('select', 0), #redis.call('time')}",
+    "local t = {} for i = 1, 7999 do t[i] = i end return redis.call('rpush', '{k}l', unpack(t))",
     "return redis.call('blpop', '{k}none', 0)",
     "return coroutine.wrap(function() return redis.call('get', 'k') end)()",
     // Errors.

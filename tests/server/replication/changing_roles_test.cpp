@@ -44,6 +44,24 @@ protected:
   }
 };
 
+TEST_F(changing_roles, a_script_that_outlasts_its_primary_commits_nothing) {
+  start_all(2, {.flags = {"--busy-reply-threshold", "10"}});
+  std::optional<raw_client> listener = node(0).connect();
+  listener->call({"SUBSCRIBE", "wait"});
+  raw_client client = node(0).connect();
+  client.send({"EVAL",
+               "redis.call('set', KEYS[1], 1) "
+               "while redis.call('publish', 'wait', '') > 0 do for i = 1, 1e6 do end end",
+               "1", "a"});
+  ASSERT_TRUE(node(0).logs("past --busy-reply-threshold"));
+  reload(0, {1, 0});
+  reload(1, {1, 0});
+  listener.reset();
+  EXPECT_EQ(client.read(), "-MOVED 15495 " + address_of(1).to_string() + "\r\n");
+  ASSERT_TRUE(leads(1));
+  EXPECT_EQ(node(1).connect().call({"GET", "a"}), null_reply);
+}
+
 TEST_F(changing_roles, loses_nothing_if_the_old_primary_is_reloaded_first) {
   expect_no_loss([&] {
     reload(0, {1, 0, 2});
