@@ -12,7 +12,7 @@
 namespace slotwise::test {
 namespace {
 
-using cancelling = on_full_featured_cluster;
+using cancelling = on_changing_cluster;
 
 TEST_F(cancelling, frees_a_thread_that_waits_for_a_pop_and_loses_no_element) {
   settings.blocking_connections = 1;

@@ -46,15 +46,6 @@ protected:
   }
 };
 
-/// The same, skipped on slotwise-server.
-class on_full_featured_cluster : public on_changing_cluster {
-protected:
-  void SetUp() override {
-    SLOTWISE_SKIP_ON_OUR_SERVER("transactions or scripts");
-    on_changing_cluster::SetUp();
-  }
-};
-
 /// Another key in the slot of `key`.
 inline std::string beside(const std::string& key, std::size_t number = 2) {
   return '{' + key + '}' + std::to_string(number);

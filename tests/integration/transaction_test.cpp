@@ -10,7 +10,7 @@
 namespace slotwise::test {
 namespace {
 
-using transactions = both_clients<on_full_featured_cluster>;
+using transactions = both_clients<on_changing_cluster>;
 SLOTWISE_RUN_ON_BOTH_CLIENTS(transactions);
 
 auto count_both(const std::string& first, const std::string& second) {
@@ -68,6 +68,7 @@ TEST_P(transactions, with_a_malformed_command_run_nothing_and_say_why) {
 }
 
 TEST_P(transactions, run_nothing_where_multi_is_not_allowed) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   for (local::server* node : cluster().nodes()) {
     node->call({"ACL", "SETUSER", "plain", "on", ">secret", "~*", "+@all", "-multi"});
   }
@@ -90,6 +91,7 @@ TEST_P(transactions, follow_a_resharding_and_a_failover) {
 }
 
 TEST_P(transactions, in_a_half_migrated_slot_send_asking_before_multi_or_wait) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   auto db = connect(settings);
   const std::string gone = key_in(0);
   const std::string stays = beside(gone);
@@ -126,7 +128,7 @@ TEST_P(transactions, whose_connection_dies_are_not_sent_again) {
 }
 
 // The test's own part runs where a rival could: between the reads and the transaction.
-class watching : public both_clients<on_full_featured_cluster> {
+class watching : public both_clients<on_changing_cluster> {
 protected:
   auto doubling(const std::string& key, const std::function<void()>& meanwhile = [] {}) {
     return cmd::watch(cmd::get(key)).then([this, key, meanwhile](std::optional<std::string> old) {
@@ -221,6 +223,7 @@ TEST_P(watching, refuses_what_it_cannot_guard) {
 }
 
 TEST_P(watching, leaves_nothing_behind_where_discard_and_unwatch_are_denied) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   for (local::server* node : cluster().nodes()) {
     node->call({"ACL", "SETUSER", "least", "on", ">secret", "~*", "+@all", "-discard", "-unwatch"});
   }
@@ -260,6 +263,7 @@ TEST_P(watching, starts_again_after_a_resharding_or_a_failover) {
 }
 
 TEST_P(watching, in_a_half_migrated_slot_writes_only_where_its_keys_are) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   auto db = connect(settings);
   const std::string gone = key_in(0);
   const std::string stays = beside(gone);
