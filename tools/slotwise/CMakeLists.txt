@@ -70,6 +70,16 @@ target_link_libraries(slotwise_subcommands
   PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE slotwise::prometheus slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
+# `plan`.
+add_library(slotwise_sizing STATIC
+  plan.cpp
+  sizing/fleet.cpp
+  sizing/footprint.cpp
+  sizing/prices.cpp
+  sizing/sample.cpp)
+slotwise_target(slotwise_sizing)
+target_link_libraries(slotwise_sizing PUBLIC slotwise_subcommands)
+
 # `top` and `doctor`.
 add_library(slotwise_watch STATIC
   doctor.cpp
@@ -122,9 +132,11 @@ add_executable(slotwise
   command_line/client_flags.cpp
   command_line/cluster_flags.cpp
   command_line/drill_flags.cpp
+  command_line/plan_flags.cpp
   command_line/transfer_flags.cpp
   command_line/watch_flags.cpp
   main.cpp)
 slotwise_target(slotwise)
 target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(slotwise PRIVATE slotwise_subcommands slotwise_transfer slotwise_watch CLI11::CLI11)
+target_link_libraries(slotwise
+  PRIVATE slotwise_sizing slotwise_subcommands slotwise_transfer slotwise_watch CLI11::CLI11)

@@ -104,6 +104,7 @@ invocation parse_command_line(std::vector<std::string> words) {
   define_cluster(app, chosen);
   define_transfers(app, chosen);
   define_drill(app, chosen);
+  define_plan(app, chosen);
   define_top(app, chosen);
   define_doctor(app, chosen);
   app.footer("Exit status: 0 done, 1 the job failed, 2 wrong usage.");

@@ -20,7 +20,7 @@ using invocation =
                  cluster_create_arguments, cluster_status_arguments, cluster_add_node_arguments,
                  cluster_remove_node_arguments, cluster_failover_arguments,
                  cluster_rebalance_arguments, cluster_cancel_arguments, drill_arguments,
-                 top_arguments, doctor_arguments>;
+                 plan_arguments, top_arguments, doctor_arguments>;
 
 /// `words` are the arguments after the program's name. Throws a `usage_error` that repeats no word
 /// which might hold a password.

@@ -158,6 +158,23 @@ struct drill_arguments {
   bool json = false;
 };
 
+struct plan_arguments {
+  std::string url;  ///< Empty if the data is described instead.
+  std::optional<double> keys;
+  std::optional<double> key_bytes;
+  std::optional<double> value_bytes;
+  std::optional<double> data_bytes;
+  std::optional<double> expiring_percent;
+  std::size_t samples = 1000;
+  std::int64_t copies = 2;
+  std::string prices;  ///< Empty for the built-in ones.
+  double memory_fill_percent = 75;
+  double ssd_fill_percent = 70;
+  bool no_overheads = false;
+  bool print_prices = false;
+  bool json = false;
+};
+
 struct top_arguments {
   std::string url;
   std::chrono::nanoseconds interval = std::chrono::seconds(2);
@@ -192,6 +209,7 @@ exit_status run(const cluster_failover_arguments& arguments);
 exit_status run(const cluster_rebalance_arguments& arguments);
 exit_status run(const cluster_cancel_arguments& arguments);
 exit_status run(const drill_arguments& arguments);
+exit_status run(const plan_arguments& arguments);
 exit_status run(const top_arguments& arguments);
 exit_status run(const doctor_arguments& arguments);
 
