@@ -16,7 +16,7 @@ target_link_libraries(slotwise_test_programs PUBLIC
 add_dependencies(slotwise_test_programs slotwise)
 
 slotwise_test(program_test
-  SOURCES cli_test.cpp cluster_up_test.cpp topology_test.cpp usage_test.cpp
+  SOURCES cli_test.cpp cluster_up_test.cpp plan_test.cpp topology_test.cpp usage_test.cpp
   LIBRARIES slotwise_test_programs
   LABELS tools)
 

@@ -9,6 +9,7 @@ TEST(usage, every_subcommand_has_help_with_an_example) {
                                           {"topology"},
                                           {"route"},
                                           {"drill"},
+                                          {"plan"},
                                           {"top"},
                                           {"doctor"},
                                           {"import"},

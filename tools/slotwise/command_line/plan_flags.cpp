@@ -19,14 +19,13 @@ struct amount_flag {
 
 void add_amount(subcommand<plan_arguments>& plan, const amount_flag& flag,
                 std::optional<double>& value, const std::string& help) {
-  plan.add_function(flag.name, help,
-                    [flag, &value](const std::string& text) {
-                      value = proto::parse_quantity(text, flag.units);
-                      if (!value || *value < flag.least || *value > flag.most) {
-                        throw usage_error(fmt::format("{} takes {}", flag.name, flag.rule));
-                      }
-                    })
-      ->type_name(flag.type);
+  const auto read = [flag, &value](const std::string& text) {
+    value = proto::parse_quantity(text, flag.units);
+    if (!value || *value < flag.least || *value > flag.most) {
+      throw usage_error(fmt::format("{} takes {}", flag.name, flag.rule));
+    }
+  };
+  plan.add_parsed(flag.name, read, help)->type_name(flag.type);
 }
 
 }  // namespace

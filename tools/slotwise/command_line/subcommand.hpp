@@ -38,11 +38,6 @@ public:
     return app_->add_option(name, value, help)->capture_default_str();
   }
 
-  CLI::Option* add_function(const std::string& name, const std::string& help,
-                            const std::function<void(const std::string&)>& read) {
-    return app_->add_option_function<std::string>(name, read, help);
-  }
-
   /// CLI11's own conversion would read `0700` as octal, and let `nan` through a range.
   template <class Number>
   CLI::Option* add_number(const std::string& name, Number& value, int least, int most,
