@@ -1,5 +1,5 @@
 slotwise_test(server_values_test
-  SOURCES list_values_test.cpp stream_values_test.cpp values_test.cpp
+  SOURCES list_values_test.cpp sorted_set_values_test.cpp stream_values_test.cpp values_test.cpp
   LIBRARIES slotwise_server_values slotwise_simulated_store GTest::gmock
   LABELS server unit)
 
