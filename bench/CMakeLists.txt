@@ -11,6 +11,8 @@ add_executable(slotwise-bench
   incidents.cpp
   main.cpp
   report.cpp
+  servers/collection_kinds.cpp
+  servers/collections.cpp
   servers/footprint.cpp
   servers/load.cpp
   servers/measured_server.cpp
@@ -19,6 +21,7 @@ add_executable(slotwise-bench
   servers/restart.cpp
   servers/server_work.cpp
   servers/throughput.cpp
+  servers/ycsb.cpp
   with_hiredis.cpp
   with_slotwise.cpp
   workloads.cpp)

@@ -21,6 +21,7 @@ struct plan {
   std::optional<double> seconds;
   std::optional<std::size_t> value_bytes;
   std::uint64_t keys = conditions::full_keys;
+  std::uint64_t elements = conditions::full_elements;
   std::optional<std::uint64_t> memory_mib;
   bool json = false;
 };
@@ -75,14 +76,14 @@ void describe(CLI::App& app, plan& wanted) {
   known_work.emplace_back("server");
 
   app.add_option("--work", wanted.work,
-                 "What to measure; by default the first five. `server` is the six before it")
+                 "What to measure; by default the first five. `server` is get to restart")
       ->delimiter(',')
       ->check(CLI::IsMember(known_work));
   app.add_option("--clients", wanted.clients, "Whom to measure; by default all that were built")
       ->delimiter(',')
       ->check(CLI::IsMember(wanted.clients));
   app.add_option("--servers", wanted.servers,
-                 "Whom get, hot-get and set measure; by default all that are installed")
+                 "Whom get, hot-get, set and ycsb measure; by default all that are installed")
       ->delimiter(',')
       ->check(CLI::IsMember({"slotwise", "valkey", "kvrocks"}));
   app.add_option("--server-flag", wanted.server_flags,
@@ -90,6 +91,9 @@ void describe(CLI::App& app, plan& wanted) {
   app.add_option("--keys", wanted.keys, "Keys in a server; its memory, cache and capacity follow")
       ->capture_default_str()
       ->check(CLI::Range(1000, 1'000'000'000));
+  app.add_option("--elements", wanted.elements, "Elements of a large value, for collections")
+      ->capture_default_str()
+      ->check(CLI::Range(5000, 5'000'000));
   app.add_option("--memory-mib", wanted.memory_mib,
                  "The disk stores' limit, if not 600 for 2 million keys; 0 is none")
       ->check(CLI::Range(0, 1 << 24));
@@ -155,6 +159,7 @@ std::vector<local::engine> engines_for(const plan& wanted, output& out) {
 
 void run_servers(const plan& wanted, const placement& cpus, output& out) {
   conditions given{.keys = wanted.keys,
+                   .elements = wanted.elements,
                    .rounds = wanted.rounds,
                    .engines = engines_for(wanted, out),
                    .our_flags = wanted.server_flags,
@@ -176,7 +181,7 @@ void run_servers(const plan& wanted, const placement& cpus, output& out) {
 void run(plan wanted) {
   const auto of_servers = server_work_names();
   if (std::erase(wanted.work, "server") > 0) {
-    wanted.work.insert(wanted.work.end(), of_servers.begin(), of_servers.end());
+    for (const std::string& name : string_work_names()) wanted.work.push_back(name);
   }
   const auto is_of_servers = [&](auto& name) { return std::ranges::count(of_servers, name) > 0; };
   const placement cpus = placement::claim();

@@ -19,9 +19,11 @@ inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
 struct conditions {
   static constexpr std::uint64_t full_keys = 2'000'000;
+  static constexpr std::uint64_t full_elements = 1'000'000;
 
   std::uint64_t keys = full_keys;
   std::size_t value_bytes = 1024;
+  std::uint64_t elements = full_elements;  ///< Of a large collection.
   std::size_t rounds = 5;
   std::chrono::duration<double> round_time{2};
   std::vector<local::engine> engines;

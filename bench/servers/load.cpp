@@ -32,7 +32,9 @@ volatile std::sig_atomic_t interrupted = 0;
 /// A request and its right reply, into which a key's number and value are written.
 class exchange {
 public:
-  explicit exchange(const traffic& shape) : what_(shape.what), value_bytes_(shape.value_bytes) {
+  explicit exchange(const traffic& shape)
+      : what_(shape.what), value_bytes_(shape.value_bytes), other_(shape.other) {
+    if (what_ == verb::other) return;
     const std::string key = std::string(key_prefix).append(key_digits, '0');
     const std::string value(value_bytes_, ' ');
     if (what_ == verb::get) {
@@ -48,7 +50,8 @@ public:
     value_at_ = (what_ == verb::get ? reply_ : request_).find(value);
   }
 
-  std::string_view request(std::uint64_t key) noexcept {
+  std::string_view request(std::uint64_t key) {
+    if (what_ == verb::other) return made_by(other_.request, key, request_);
     write_digits({&request_[digits_at_], key_digits}, key);
     if (what_ != verb::get) write_value({&request_[value_at_], value_bytes_}, key);
     // From 100,000 s up, so that the keys do not all expire in the same second.
@@ -56,17 +59,34 @@ public:
     return request_;
   }
 
-  std::string_view reply(std::uint64_t key) noexcept {
+  std::string_view reply(std::uint64_t key) {
+    if (what_ == verb::other) return made_by(other_.reply, key, reply_);
     if (what_ == verb::get) write_value({&reply_[value_at_], value_bytes_}, key);
     return reply_;
   }
 
+  /// Whether `bytes` are the `right` ones, as far as both go.
+  bool agree(std::string_view bytes, std::string_view right) const noexcept {
+    const std::size_t size = std::min(bytes.size(), right.size());
+    if (what_ != verb::other) return bytes.substr(0, size) == right.substr(0, size);
+    return std::ranges::equal(
+        bytes.substr(0, size), right.substr(0, size),
+        [](char got, char wanted) { return got == wanted || wanted == dialogue::any_byte; });
+  }
+
 private:
+  static std::string_view made_by(const auto& append, std::uint64_t key, std::string& text) {
+    text.clear();
+    append(key, text);
+    return text;
+  }
+
   static constexpr std::string_view key_prefix = "key:";
   static constexpr std::size_t key_digits = key_bytes - key_prefix.size();
 
   verb what_;
   std::size_t value_bytes_;
+  const dialogue& other_;
   std::string request_;
   std::string reply_;
   std::size_t digits_at_ = 0;
@@ -165,11 +185,11 @@ private:
       if (end == std::string_view::npos) return 0;
       reply = bytes.substr(0, end + 2);
       if (result.errors++ == 0) result.first_error = proto::printable(bytes.substr(1, end - 1));
-    } else if (!bytes.starts_with(reply)) {
-      if (reply.starts_with(bytes)) return 0;
+    } else if (!texts_.agree(bytes, reply)) {
       throw failure("key " + std::to_string(request.key) +
                     " got a wrong reply: " + proto::printable(bytes, 40));
     }
+    if (bytes.size() < reply.size()) return 0;
     if (shape_.per_second) result.latency_us.push_back(in_microseconds(clock::now() - request.due));
     ++result.answered;
     from.in_flight.pop_front();

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -14,7 +15,15 @@
 
 namespace slotwise::bench {
 
-enum class verb : std::uint8_t { get, set, set_with_ttl };
+enum class verb : std::uint8_t { get, set, set_with_ttl, other };
+
+/// What `verb::other` sends for a key's number, and must get back. Each appends RESP.
+struct dialogue {
+  static constexpr char any_byte = '?';  ///< In a reply.
+
+  std::function<void(std::uint64_t key, std::string& out)> request;
+  std::function<void(std::uint64_t key, std::string& out)> reply;
+};
 
 /// Requests of one kind, on connections of their own.
 struct traffic {
@@ -29,6 +38,7 @@ struct traffic {
   /// If set, requests fall due at random at this mean rate, whatever became of earlier ones.
   std::optional<double> per_second;
   std::uint64_t requests = std::numeric_limits<std::uint64_t>::max();
+  dialogue other = {};
 };
 
 struct traffic_result {

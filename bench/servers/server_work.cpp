@@ -47,9 +47,15 @@ std::string describe_disk() {
 
 }  // namespace
 
-std::vector<std::string> server_work_names() {
+std::vector<std::string> string_work_names() {
   std::vector<std::string> names{"get", "hot-get", "set"};
   for (const lone_work& each : lone_works) names.emplace_back(each.name);
+  return names;
+}
+
+std::vector<std::string> server_work_names() {
+  std::vector<std::string> names = string_work_names();
+  names.insert(names.end(), {"collections", "ycsb"});
   return names;
 }
 
@@ -57,17 +63,22 @@ void measure_servers(conditions given, const std::vector<std::string>& work,
                      const std::function<void(const std::string&)>& describe,
                      const publisher& publish) {
   stop_loads_on_interrupt();
-  describe(fmt::format(
-      "{} incompressible values of {} bytes, 80 connections, no pipelining; caches of {} MiB.",
-      given.keys, given.value_bytes, given.cache_mib()));
-  describe(try_memory_limit(given));
+  const auto wants = [&](std::string_view name) { return std::ranges::count(work, name) > 0; };
+  if (std::ranges::any_of(string_work_names(), wants)) {
+    describe(fmt::format("{} incompressible values of {} bytes.", given.keys, given.value_bytes));
+  }
+  if (std::ranges::any_of(string_work_names(), wants) || wants("ycsb")) {
+    describe(fmt::format("80 connections, no pipelining; caches of {} MiB.", given.cache_mib()));
+    describe(try_memory_limit(given));
+  }
   describe(describe_disk());
 
   measure_throughput(given, work, publish);
   for (const lone_work& each : lone_works) {
-    if (std::ranges::count(work, each.name) == 0) continue;
-    each.measure(local::require_engine("slotwise"), given, publish);
+    if (wants(each.name)) each.measure(local::require_engine("slotwise"), given, publish);
   }
+  if (wants("collections")) measure_collections(local::require_engine("slotwise"), given, publish);
+  if (wants("ycsb")) measure_ycsb(given, publish);
 }
 
 }  // namespace slotwise::bench

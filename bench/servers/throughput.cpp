@@ -1,10 +1,11 @@
-// GET and SET at full speed, for each engine in turn.
+// Requests at full speed, for each engine in turn.
 #include <deque>
 
 #include <fmt/core.h>
 
 #include "servers/measured_server.hpp"
 #include "servers/server_work.hpp"
+#include "servers/ycsb.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -44,23 +45,19 @@ figures timed_round(measured_server& server, const traffic& shape, const conditi
                  {{"disk_bytes_per_get", (server.disk_read_bytes() - bytes_before) / count},
                   {"reads_per_get", (server.storage("device_reads") - reads_before) / count},
                   {"cache_hit_%", 100 * (server.storage("cache_hits") - hits_before) / count}});
+  } else if (shape.what == verb::other) {
+    round.emplace_back("disk_bytes_read_per_op", (server.disk_read_bytes() - bytes_before) / count);
   }
   return round;
 }
 
-}  // namespace
-
-void measure_throughput(const conditions& given, const std::vector<std::string>& work,
-                        const publisher& publish) {
-  auto works = throughput_works(given);
-  std::erase_if(works, [&](auto& each) { return std::ranges::count(work, each.name) == 0; });
-  if (works.empty()) return;
-
+void compare_engines(const conditions& given, const traffic& filling,
+                     const std::vector<throughput_work>& works, const publisher& publish) {
   std::deque<measured_server> servers;
   for (const local::engine& engine : given.engines) {
     measured_server& server = servers.emplace_back(
         engine, given, store_shape{given.scaled_mib(8192, 256), given.cache_mib()});
-    server.sweep(given.uniform(verb::set));
+    server.sweep(filling);
     server.settle();
     server.suspend();
   }
@@ -76,6 +73,28 @@ void measure_throughput(const conditions& given, const std::vector<std::string>&
     }
     publish(std::move(results));
   }
+}
+
+}  // namespace
+
+void measure_throughput(const conditions& given, const std::vector<std::string>& work,
+                        const publisher& publish) {
+  auto works = throughput_works(given);
+  std::erase_if(works, [&](auto& each) { return std::ranges::count(work, each.name) == 0; });
+  if (!works.empty()) compare_engines(given, given.uniform(verb::set), works, publish);
+}
+
+void measure_ycsb(const conditions& given, const publisher& publish) {
+  const std::uint64_t records =
+      std::max<std::uint64_t>(given.keys * given.value_bytes / ycsb_record_bytes, 1);
+  const auto with_updates = [records](unsigned percent) {
+    return throughput_work{
+        fmt::format("ycsb-{}/{}", 100 - percent, percent),
+        fmt::format("HGETALL, and {}% HSET of one field, of {} uniformly random records ({} MiB)",
+                    percent, records, records * ycsb_record_bytes / mebibyte),
+        ycsb_mix(records, percent)};
+  };
+  compare_engines(given, ycsb_filling(records), {with_updates(5), with_updates(50)}, publish);
 }
 
 }  // namespace slotwise::bench
