@@ -21,7 +21,9 @@ void add_range(key_list& keys, word_list words, std::size_t first, std::size_t e
 void add_counted(key_list& keys, word_list words, std::size_t count_at, std::size_t step) {
   if (count_at >= words.size()) return;
   const std::size_t count = parse_number<std::uint32_t>(words[count_at]).value_or(0);
-  add_range(keys, words, count_at + 1, count_at + 1 + count * step, step);
+  const std::size_t end = count_at + 1 + count * step;
+  // A count that is too large names no keys, so that its own error comes before CROSSSLOT.
+  if (end <= words.size()) add_range(keys, words, count_at + 1, end, step);
 }
 
 struct option {

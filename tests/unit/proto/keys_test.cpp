@@ -85,7 +85,7 @@ TEST(command_keys, are_found_wherever_the_arguments_put_them) {
       {"MIGRATE host 1 a 0 100 AUTH keys", {"a"}},
       // The server will refuse these.
       {"GET", {}},
-      {"EVAL script 9 a", {"a"}},
+      {"EVAL script 9 a", {}},
       {"EVAL script -1 a", {}},
       {"XREAD STREAMS", {}},
       {"SORT a STORE", {"a"}},
