@@ -114,7 +114,7 @@ void store_result(data_call& call) {
   const members result = (sets.*Combine)();
   if (call.data.incomplete()) return;
   set_value target(call.data, std::nullopt);
-  for (const std::string_view member : result) target.add(member);
+  target.fill(result);
   target.save(call.words[1]);
   if (result.empty()) call.data.erase(call.words[1]);
   call.reply.integer(std::ssize(result));
