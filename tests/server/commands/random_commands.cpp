@@ -30,11 +30,15 @@ bool is_lset_at_huge_index(const command_words& command) {
          command[2].size() > 10;
 }
 
-// Valkey 9.1.0 lets MSETEX write keys of several slots, and then cannot find them.
-bool is_msetex_across_slots(const command_words& command) {
-  if (!proto::equal_ignoring_case(command[0], "msetex")) return false;
+// Valkey 9.1.0 lets MSETEX write keys of several slots, and then cannot find them. And where a
+// count of keys is too high, it complains of that and we of the slots.
+bool counts_keys_across_slots(const command_words& command) {
+  using enum proto::movable_keys;
+  const proto::command_info* info = proto::find_command(command[0]);
+  const proto::movable_keys kind = info != nullptr ? info->movable : none;
+  if (kind != counted_pairs && kind != counted_at_1 && kind != counted_at_2) return false;
   const std::vector<std::string_view> words(command.begin(), command.end());
-  const auto keys = proto::keys_of(*proto::find_command("msetex"), words);
+  const auto keys = proto::keys_of(*info, words);
   return std::ranges::any_of(keys, [&](auto key) { return slot_of(key) != slot_of(keys[0]); });
 }
 
@@ -72,7 +76,7 @@ command_words random_commands::next() {
     }
   }
   if (dice_.one_in(10)) spoil(command);
-  return is_msetex_across_slots(command) || is_lset_at_huge_index(command) ? next() : command;
+  return counts_keys_across_slots(command) || is_lset_at_huge_index(command) ? next() : command;
 }
 
 void random_commands::spoil(command_words& command) {
