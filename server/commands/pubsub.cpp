@@ -15,7 +15,7 @@
 
 namespace slotwise::commands {
 namespace {
-namespace pubsub {
+namespace pub_sub {
 
 using messages::topic_kind;
 
@@ -148,9 +148,9 @@ constexpr auto table = std::to_array<node_command>({
     {"unsubscribe", -1, unsubscribe<topic_kind::channel>, for_subscribers},
 });
 
-}  // namespace pubsub
+}  // namespace pub_sub
 }  // namespace
 
-std::span<const node_command> pubsub_commands() noexcept { return pubsub::table; }
+std::span<const node_command> pubsub_commands() noexcept { return pub_sub::table; }
 
 }  // namespace slotwise::commands

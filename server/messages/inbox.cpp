@@ -50,14 +50,19 @@ bool inbox::post(push item) {
 void inbox::take(std::size_t room_bytes, std::vector<push>& taken) {
   const std::scoped_lock lock(mutex_);
   woken_ = false;
+  if (reply_under_way_) return;
   std::size_t taken_bytes = 0;
   while (!queue_.empty() && taken_bytes < room_bytes) {
-    if (reply_under_way_ && queue_.front().kind == push_kind::invalidation) break;
     taken_bytes += weight_of(queue_.front());
     taken.push_back(std::move(queue_.front()));
     queue_.pop_front();
   }
   bytes_ -= taken_bytes;
+}
+
+void inbox::reply_postponed() {
+  const std::scoped_lock lock(mutex_);
+  if (reply_under_way_.exchange(false) && !queue_.empty()) wake_();
 }
 
 void inbox::close() {

@@ -44,18 +44,19 @@ public:
   /// False if the client is gone, or is about to be since it has `overflowed`.
   bool post(push item);
 
-  /// Moves pushes to `taken`, in order, until they have `room_bytes` or one has to wait.
+  /// Moves pushes to `taken`, in order, until they have `room_bytes`. None, if they must wait.
   void take(std::size_t room_bytes, std::vector<push>& taken);
   void close();
 
   std::size_t bytes() const noexcept { return bytes_.load(std::memory_order_acquire); }
   bool overflowed() const noexcept { return overflowed_.load(std::memory_order_acquire); }
 
-  // A read's reply may travel for longer than the invalidation that follows it, and a client that
-  // got the two the other way round would keep a stale value for ever. So invalidations wait from
-  // when a tracked read runs until its reply is in the client's output.
-  void read_ran() noexcept { reply_under_way_ = true; }
+  // A reply may travel for longer than the pushes that follow it. A client that got a value behind
+  // its invalidation would keep it for ever. So pushes wait from when a command takes effect until
+  // its reply is in the client's output, or it turns out to block.
+  void reply_begun() noexcept { reply_under_way_ = true; }
   void replies_arrived() noexcept { reply_under_way_.store(false, std::memory_order_relaxed); }
+  void reply_postponed();
 
 private:
   void drop_all();

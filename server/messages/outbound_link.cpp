@@ -68,20 +68,26 @@ bool outbound_link::begin_dial() noexcept {
 }
 
 // Messages wait during a pause, so a node that is back misses none that were published since.
-void outbound_link::dialled(std::unique_ptr<replication::channel> made) {
-  using namespace std::chrono_literals;
-  constexpr std::chrono::milliseconds min_pause = 50ms;
-  constexpr std::chrono::milliseconds max_pause = 1s;
+std::string outbound_link::dialled(std::unique_ptr<replication::channel> made,
+                                   std::string problem) {
+  constexpr std::chrono::milliseconds min_pause{32};
+  constexpr unsigned max_doublings = 5;
+  constexpr unsigned forgiven_failures = 2;
   dialling_ = false;
-  pause_ = made ? 0ms : std::clamp(2 * pause_, min_pause, max_pause);
-  next_dial_ = events_.now() + std::max(pause_, min_pause);
-  if (!made) return drop_all();
+  failed_dials_ = made ? 0 : std::min(failed_dials_ + 1, max_doublings);
+  next_dial_ = events_.now() + min_pause * (1U << failed_dials_);
+  if (!made && failed_dials_ <= forgiven_failures) return {};
+  if (!made) {
+    drop_all();
+    return problem;
+  }
 
   // Or a trickle of messages would go on into the buffer of a host that has vanished.
   const unsigned patience_ms = 15'000;
   ::setsockopt(made->descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, &patience_ms, sizeof patience_ms);
   socket_.emplace(std::move(made), events_, counted_.outbound_links);
   active_at_ = events_.now();
+  return {};
 }
 
 // A batch that was begun cannot go on where it stopped.

@@ -30,10 +30,10 @@ public:
 
   /// If true, the caller dials, and then calls `dialled`.
   bool begin_dial() noexcept;
-  void dialled(std::unique_ptr<replication::channel> made);  ///< With none, it drops its messages.
+  std::string dialled(std::unique_ptr<replication::channel> made, std::string problem);
 
   /// It has messages, and no reason yet to think that they will not get through.
-  bool busy() const noexcept { return !queue_.empty() && pause_.count() == 0; }
+  bool busy() const noexcept { return !queue_.empty() && failed_dials_ == 0; }
 
 private:
   bool send();
@@ -52,7 +52,7 @@ private:
   std::size_t first_sent_bytes_ = 0;
 
   bool dialling_ = false;
-  std::chrono::milliseconds pause_{0};  // After the last dial, which failed.
+  unsigned failed_dials_ = 0;  // In a row.
   replication::time_point next_dial_;
 };
 

@@ -158,8 +158,8 @@ void relay::loop::take_connections(mail& news) {
     --dials_;
     const auto found = peers_.find(each.node);
     if (found == peers_.end()) continue;
-    complain(found->second, each.problem);
-    found->second.link.dialled(std::move(each.made));
+    peer& called = found->second;
+    complain(called, called.link.dialled(std::move(each.made), std::move(each.problem)));
   }
   for (connected& each : news.adopted) {
     // What is left on an older link would otherwise arrive behind newer messages.

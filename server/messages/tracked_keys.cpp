@@ -40,7 +40,7 @@ void tracked_keys::end_command() {
 
 void tracked_keys::read(hash_slot slot, std::string_view key) {
   if (!tracks_reads_ && !is_broadcast(key)) return;
-  if (client_) client_->own().read_ran();
+  if (client_) client_->own().reply_begun();  // The table may have no room for it.
   heed_flush();
   entry& its = entry_for({slot, storage::id_of(*data_, key)}, key);
   if (tracks_reads_) add_reader(its, client_);

@@ -28,6 +28,7 @@ void connection::leave_lost_slots() {
 
 void connection::describe_for_recipient(request& asked) {
   if (!refusal_.empty()) return;
+  asked.pushes = recipient->pushes().get();
   if (version == commands::protocol::resp2 && !in_exec && subscribed() &&
       !asked.what->runs(commands::runs::while_subscribed)) {
     refusal_ = "ERR Can't execute '" + std::string(asked.what->info.name) +

@@ -140,6 +140,9 @@ storage::outcome executor::call_handler(request& asked, std::string& out) {
   if (deposed_) return storage::outcome::again;
 
   const bool blocks = wait != nullptr && !wait->keys.empty();
+  if (asked.pushes != nullptr && !data.incomplete()) {
+    blocks ? asked.pushes->reply_postponed() : asked.pushes->reply_begun();
+  }
   if (scope_.tracked != nullptr && !blocks && !data.incomplete()) {
     commands::note_reads(scope_, *asked.what, asked.words);
   }

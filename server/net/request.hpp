@@ -15,8 +15,9 @@
 #include "server/storage/partition.hpp"
 
 namespace slotwise::messages {
+class inbox;
 class tracker;
-}
+}  // namespace slotwise::messages
 
 namespace slotwise::server {
 
@@ -50,6 +51,7 @@ struct request {
   bool needs_term = false;  ///< If it writes, `term` is wanted.
   bool tracks_reads = false;
   std::shared_ptr<messages::tracker> tracker;  ///< Its client, if that has tracking on.
+  messages::inbox* pushes = nullptr;           ///< Its client's, if it has any.
 
   // Of a command on keys.
   hash_slot slot{};
