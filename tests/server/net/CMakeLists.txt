@@ -1,5 +1,6 @@
 slotwise_test(server_pipeline_test
-  SOURCES blocking_test.cpp connection_test.cpp pipeline_test.cpp transaction_test.cpp
+  SOURCES blocking_test.cpp connection_test.cpp pipeline_test.cpp pubsub_test.cpp
+          tracking_test.cpp transaction_test.cpp
   LIBRARIES slotwise_with_server
   LABELS server threads)
 

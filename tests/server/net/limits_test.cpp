@@ -1,6 +1,7 @@
 // What clients can make the server hold, and how it refuses more.
 #include <sys/resource.h>
 
+#include "server/net/pushes.hpp"
 #include "server/net/test_node.hpp"
 
 namespace slotwise::test {
@@ -161,6 +162,39 @@ TEST(a_client_too_many, for_the_open_files_is_told_so_too) {
   clients.clear();
   EXPECT_TRUE(local::eventually([&] { return node.number("connected_clients") == 1; }));
   EXPECT_EQ(node.connect().call({"PING"}), pong_reply);
+}
+
+TEST(a_slow_subscriber, is_closed_at_its_limit_while_another_hears_everything) {
+  test_node node;
+  raw_client slow = node.connect();
+  raw_client quick = node.connect();
+  slow.call({"SUBSCRIBE", "a"});
+  quick.call({"SUBSCRIBE", "a"});
+  std::size_t published = 0;
+  for (std::int64_t receivers = 2; receivers == 2; ++published) {
+    receivers = node.call({"PUBLISH", "a", value_of(published, mib)}).integer;
+    ASSERT_TRUE(quick.read_parsed()[2].text == value_of(published, mib));
+    ASSERT_LT(published, 100U);
+  }
+  EXPECT_GT(published, 32U);
+  EXPECT_TRUE(node.logs("pushes"));
+  EXPECT_TRUE(slow.closes());
+  EXPECT_EQ(node.number("client_output_buffer_limit_disconnections"), 1U);
+  EXPECT_EQ(node.call({"PUBLISH", "a", "m"}).integer, 1);
+}
+
+TEST(a_full_store, that_evicts_a_key_tells_the_client_that_has_cached_it) {
+  test_node node({.flags = {"--capacity", "32MiB", "--workers", "1", "--when-full", "evict"}});
+  node.call({"SET", "cold", "v"});
+  raw_client cache = resp3_client(node.address(), {"CLIENT", "TRACKING", "ON"});
+  ASSERT_EQ(said(cache, {"GET", "cold"}), "v");
+  push_list told;
+  for (std::size_t n = 0; told.empty() && n < 4096; ++n) {
+    node.try_call({"SET", key_of(n), value_of(n, 64 * kib)});
+    told = pushed_so_far(cache);
+  }
+  EXPECT_EQ(told, push_list{"invalidate cold"});
+  EXPECT_EQ(said(cache, {"GET", "cold"}), "nil");
 }
 
 TEST(a_full_store, refuses_writes_but_serves_reads_and_deletes_and_then_writes_again) {

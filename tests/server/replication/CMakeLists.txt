@@ -13,7 +13,7 @@ slotwise_target(slotwise_file_shard)
 target_link_libraries(slotwise_file_shard PUBLIC slotwise_with_server)
 
 slotwise_test(server_syncing_test
-  SOURCES syncing_test.cpp
+  SOURCES messages_test.cpp syncing_test.cpp
   LIBRARIES slotwise_every_type slotwise_file_shard slotwise_test_certificates
   LABELS server)
 
