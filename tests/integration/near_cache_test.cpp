@@ -198,6 +198,7 @@ TEST_P(near_cache, follows_a_key_through_resharding) {
 }
 
 TEST_P(near_cache, keeps_nothing_that_it_was_asked_elsewhere_for) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("key-by-key migration");
   write("k", "v");
   auto db = connect_caching();
   const std::size_t heir = (cluster().shard_of("k") + 1) % 3;
@@ -216,21 +217,6 @@ TEST_P(near_cache, follows_a_key_through_a_failover) {
   GetParam() == client_kind::blocking ? fail_over(cluster().shard_of("k"))
                                       : kill_and_replace(owner_of("k"));
   expect_to_follow_changes(db, "k");
-}
-
-class cache_on_any_server : public near_cache {
-  bool needs_pushes_on_server() const override { return false; }
-};
-SLOTWISE_RUN_ON_BOTH_CLIENTS(cache_on_any_server);
-
-TEST_P(cache_on_any_server, reads_are_right_whether_or_not_the_server_tracks) {
-  auto db = connect_caching();
-  for (const char* value : {"1", "2"}) {
-    write("k", value);
-    EXPECT_TRUE(eventually([&] { return cached_value(db, "k") == value; }));
-    EXPECT_EQ(cached_value(db, "k"), value);
-  }
-  EXPECT_EQ(db.stats().cache.hits == 0, test_engine().is_slotwise());
 }
 
 class scripted_cache : public both_clients<on_scripted_cluster> {

@@ -9,13 +9,6 @@ namespace slotwise::test {
 
 class on_pushing_cluster : public on_changing_cluster {
 protected:
-  void SetUp() override {
-    if (!needs_pushes_on_server() || !test_engine().is_slotwise())
-      return on_changing_cluster::SetUp();
-    GTEST_SKIP() << "slotwise-server has no pub/sub or tracking";
-  }
-  virtual bool needs_pushes_on_server() const { return true; }
-
   local::server& owner_of(const std::string& key) const { return primary(cluster().shard_of(key)); }
 
   /// Moves the key's slot to the next shard.
@@ -27,8 +20,11 @@ protected:
   void kill_and_replace(local::server& victim) const {
     for (std::size_t shard = 0; shard < cluster().shard_count(); ++shard) {
       if (&primary(shard) != &victim) continue;
+      // slotwise-server has no takeover, and this cluster's leases are long.
+      const bool hands_over = test_engine().is_slotwise();
+      if (hands_over) fail_over(shard);
       victim.kill();
-      cluster().replica(shard).call({"CLUSTER", "FAILOVER", "TAKEOVER"});
+      if (!hands_over) replica(shard).call({"CLUSTER", "FAILOVER", "TAKEOVER"});
       return cluster().wait_until_ready();
     }
     FAIL() << victim.address().to_string() << " is no primary";

@@ -199,15 +199,10 @@ TEST_P(pubsub, closing_the_client_ends_a_wait) {
   EXPECT_TRUE(failed(listener.subscribe({news}), errc::closed));
 }
 
-class lone_pubsub : public on_server {
-protected:
-  void SetUp() override {
-    SLOTWISE_SKIP_ON_OUR_SERVER("pub/sub");
-    on_server::SetUp();
-  }
-};
+class lone_pubsub : public on_server {};
 
 TEST_F(lone_pubsub, a_refused_topic_is_an_error_and_the_others_stand) {
+  SLOTWISE_SKIP_ON_OUR_SERVER("ACL users");
   server().call({"ACL", "SETUSER", "reader", "on", ">secret", "+@all", "resetchannels", "&open"});
   settings.auth.emplace("reader", "secret");
   settings.name = "reader";

@@ -38,8 +38,6 @@ private:
 
 class tracing : public both_clients<on_pushing_cluster> {
 protected:
-  bool needs_pushes_on_server() const override { return false; }
-
   test_client connect_tracing() {
     settings.tracer = [this](const trace_start& start) {
       started_on = std::this_thread::get_id();
@@ -89,7 +87,6 @@ TEST_P(tracing, a_failure_is_told_without_the_words_of_the_caller) {
 }
 
 TEST_P(tracing, redirects_and_hits_show) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("tracking");
   settings.cache_bytes = 1 << 20;
   auto db = connect_tracing();
   const std::string before = at("k");
