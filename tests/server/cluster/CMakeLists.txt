@@ -11,7 +11,7 @@ target_link_libraries(slotwise_etcd_cluster PUBLIC
 
 slotwise_test(server_failover_test
   SOURCES failover_test.cpp fencing_test.cpp
-  LIBRARIES slotwise_etcd_cluster
+  LIBRARIES slotwise_etcd_cluster slotwise_every_type
   LABELS server)
 
 slotwise_test(server_steadiness_test

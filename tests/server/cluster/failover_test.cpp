@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "server/commands/every_type.hpp"
+
 namespace slotwise::test {
 namespace {
 
@@ -137,6 +139,14 @@ TEST_P(a_slot_move, ends_with_one_owner_and_every_key_though_a_node_is_killed) {
   if (!start({.shards = 2, .replicas = 1, .spare = true})) return;
   constexpr std::size_t count = 1500;
   constexpr std::size_t bytes = 1000;
+  every_type paged(tags()[0], 1);
+  const std::vector<command_words> writes = paged.write_until_paged();
+  ASSERT_TRUE(eventually([&] {
+    raw_client link(primary(0).address());
+    link.call({"FLUSHALL"});
+    link.pipeline(writes);
+    return paged.difference(link).empty();
+  }));
   store_keys(0, count, bytes);
   const hash_slot slot = slot_of(tags()[0]);
   const shard_load load(default_client(), {tags()[0]});
@@ -155,6 +165,12 @@ TEST_P(a_slot_move, ends_with_one_owner_and_every_key_though_a_node_is_killed) {
   wait_until_settled();
   load.writable_after(now());
   expect_keys(0, count, bytes);
+  std::string difference;
+  EXPECT_TRUE(eventually([&] {
+    raw_client link(primary(1).address());
+    difference = paged.difference(link);
+    return difference.empty();
+  })) << difference;
   for (const auto& each : nodes) {
     if (!each->awake() || each.get() == &primary(1)) continue;
     EXPECT_EQ(each->try_call({"SET", tags()[0], ""}).text,
