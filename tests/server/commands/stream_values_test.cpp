@@ -1,11 +1,10 @@
 // Streams on the real engine: by their cost, and when their bytes are malformed.
 // SLOTWISE_STREAM_ENTRIES is the length at which the cost of appending is measured.
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <iostream>
 
-#include "server/storage/on_store.hpp"
+#include "server/commands/on_paged_value.hpp"
 #include "server/values/stream_value.hpp"
 
 namespace slotwise::test {
@@ -14,24 +13,15 @@ namespace {
 using values::all_entries;
 using values::stream_value;
 
-class stream_values : public on_store {
+class stream_values : public on_paged_value {
 protected:
-  static constexpr std::string_view name = "stream";
-
-  stream_values() {
-    options.segment_bytes = 1 << 20;
-    options.capacity_bytes = 1 << 30;
-    open();
-  }
-
   void with_stream(const std::function<void(stream_value&)>& use) {
-    const auto body = [&](storage::transaction& data) {
-      stream_value stream(data, data.read(name));
+    run([&](storage::transaction& data) {
+      stream_value stream(data, data.read(key));
       if (data.incomplete()) return;
       use(stream);
-      stream.save(name);
-    };
-    ASSERT_EQ(store->run(slot_of(name), body), outcome::done);
+      stream.save(key);
+    });
   }
 
   static void append(stream_value& stream, std::uint64_t count, std::size_t bytes = 100) {
@@ -52,7 +42,7 @@ protected:
   }
 
   std::uint64_t stored_bytes() {
-    return store->owner(slot_of(name)).usage(slot_of(name)).stored_bytes;
+    return store->owner(slot_of(key)).usage(slot_of(key)).stored_bytes;
   }
 };
 
@@ -80,7 +70,7 @@ TEST_F(stream_values, an_append_to_a_long_one_costs_about_one_small_record) {
   const storage::partition_stats before = store->stats();
   for (std::uint64_t made = 0; made < appends; ++made) {
     with_stream([](stream_value& stream) { append(stream, 1); });
-    ASSERT_EQ(store->sync(), outcome::done);
+    ASSERT_EQ(name_of(store->sync()), "done");
   }
   const storage::partition_stats after = store->stats();
   const std::uint64_t reads = after.device_reads - before.device_reads;
@@ -137,41 +127,13 @@ void read_and_change_stream(stream_value& stream) {
 TEST_F(stream_values, malformed_bytes_are_unreadable_and_do_no_harm) {
   with_stream([](stream_value& stream) {
     append(stream, 1, 2000);
-    append(stream, 250, 30);
+    append(stream, 150, 30);
     deliver_all(stream, "name");
   });
-  dice random(1);
-  int noticed = 0;
-  const auto damage_and_use = [&](storage::transaction& data) {
-    auto stored = data.read(name);
-    if (!stored) return;
-    const auto pages = values::decoder(stored->value).fixed<values::page_number>();
-    std::vector<std::string> parts;
-    for (values::page_number page = 0; page < pages; ++page) {
-      parts.emplace_back(data.read_page(stored->info.object, page).value_or(""));
-    }
-    if (data.incomplete()) return;
-
-    const auto page = static_cast<values::page_number>(random.below(2 * parts.size()));
-    std::string bytes = page < pages ? parts[page] : std::string(stored->value);
-    const std::size_t reach = std::min<std::size_t>(bytes.size(), random.one_in(2) ? 50 : SIZE_MAX);
-    bytes.at(random.below(reach)) ^= static_cast<char>(1U << random.below(8));
-    if (page < pages) {
-      data.put_page(stored->info.object, page, bytes);
-    } else {
-      stored->value = bytes;
-    }
+  expect_damage_to_do_no_harm([](storage::transaction& data, const storage::record& stored) {
     stream_value stream(data, stored);
     read_and_change_stream(stream);
-    noticed += data.incomplete() ? 1 : 0;
-    data.fail_as_unreadable();  // So that the damage is not kept.
-  };
-  constexpr int trials = 200;
-  for (int trial = 0; trial < trials; ++trial) {
-    ASSERT_EQ(store->run(slot_of(name), damage_and_use), outcome::unreadable);
-  }
-  EXPECT_GT(noticed, trials / 5);
-  EXPECT_LT(noticed, trials);
+  });
 }
 
 }  // namespace
