@@ -132,6 +132,7 @@ std::vector<command_words> compared_script_commands() {
       {"eval", "return 1", "-1"},
       {"eval", "return 1", "2", "a"},
       {"eval", "return 1", "2", "a", "b"},
+      {"eval", "return 1", "3", "a", "b"},
       {"evalsha", sha, "x"},
       {"evalsha", "short", "x"},
       {"eval_ro", "#!lua\nreturn 1", "0"},
