@@ -31,12 +31,13 @@ bool is_lset_at_huge_index(const command_words& command) {
 }
 
 // Valkey 9.1.0 lets MSETEX write keys of several slots, and then cannot find them. And where a
-// count of keys is too high, it complains of that and we of the slots.
+// count of keys is too high, it complains of that and we of the slots. Of STORE and STOREDIST it
+// checks only the last.
 bool counts_keys_across_slots(const command_words& command) {
   using enum proto::movable_keys;
   const proto::command_info* info = proto::find_command(command[0]);
   const proto::movable_keys kind = info != nullptr ? info->movable : none;
-  if (kind != counted_pairs && kind != counted_at_1 && kind != counted_at_2) return false;
+  if (kind == none || kind == streams) return false;
   const std::vector<std::string_view> words(command.begin(), command.end());
   const auto keys = proto::keys_of(*info, words);
   return std::ranges::any_of(keys, [&](auto key) { return slot_of(key) != slot_of(keys[0]); });
