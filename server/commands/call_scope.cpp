@@ -3,11 +3,11 @@
 
 namespace slotwise::commands {
 
-void call_scope::count(std::size_t command_index, std::chrono::nanoseconds time,
+void call_scope::count(std::size_t command_index, std::chrono::nanoseconds took,
                        std::string_view error) {
   server::command_counters& of_command = nested_[command_index];
   ++of_command.calls;
-  of_command.time += time;
+  of_command.time += took;
   if (error.empty()) return;
   ++of_command.failed;
   ++errors_[std::string(error.substr(0, error.find_first_of(" \r")))];

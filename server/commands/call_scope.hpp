@@ -80,7 +80,7 @@ public:
   void after_commit(std::function<void()> effect) { effects_.push_back(std::move(effect)); }
 
   /// Counts a nested command, if the attempt commits. `error` is its reply, if that is one.
-  void count(std::size_t command_index, std::chrono::nanoseconds time, std::string_view error);
+  void count(std::size_t command_index, std::chrono::nanoseconds took, std::string_view error);
 
   /// Call it at the end of each attempt.
   void end(bool committed, server::traffic_counters& counters) {

@@ -88,10 +88,10 @@ TEST(metrics_collector, publishes_the_near_cache) {
   const auto all = std::make_shared<core::stats_registry>(1, 1 << 20);
   core::near_cache& cache = *all->cache();
   for (const char* letter : {"a", "b", "c", "d"}) {
-    auto entry = std::make_shared<core::cache_entry>(letter);
-    entry->source = std::make_shared<core::cache_source>("a:1");
-    entry->stamp = cache.stamp(letter, {}).value();
-    cache.store(std::move(entry));
+    const resp::token null;
+    cache.store(core::cache_entry::make(
+        letter, {&null, ""},
+        {std::make_shared<core::cache_source>("a:1"), cache.stamp(letter, {}).value()}));
     cache.count_miss();
   }
   cache.invalidate("a");
