@@ -6,7 +6,7 @@ namespace {
 
 using strings = std::vector<std::string>;
 
-class blocking_commands : public both_clients<on_cluster> {
+class blocking_commands : public both_clients<on_resharding_cluster> {
 protected:
   bool blocked_on_first_shard(int clients) {
     return eventually(
@@ -77,7 +77,7 @@ TEST_P(blocking_commands, follow_their_slot_when_it_moves) {
   const std::string key = key_in(0);
   auto waiting = db.start(pop(key));
   ASSERT_TRUE(blocked_on_first_shard(1));
-  cluster().migrate({slot_of(key), slot_of(key)}, 1);
+  move_slot(slot_of(key), 1);
   primary(1).call({"RPUSH", key, "v"});
   EXPECT_TRUE(gave(waiting.get(), {key, "v"}));
 }

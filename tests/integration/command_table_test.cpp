@@ -89,7 +89,6 @@ TEST_F(command_table, has_every_command_that_a_guess_would_get_wrong) {
 }
 
 TEST_F(command_table, finds_the_same_movable_keys_as_the_server) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("commands with movable keys but MSETEX");
   const auto commands = commands_of(server());
   auto db = client::connect(settings).value();
   for (const char* line : {"eval s 2 a b arg",

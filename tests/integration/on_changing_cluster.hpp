@@ -14,6 +14,8 @@ protected:
   local::server& replica(std::size_t shard) const { return cluster().replica(shard); }
 
   void await_replica(std::size_t shard) const {
+    // Our server confirms nothing while an answer is owed on writes from before a failover.
+    primary(shard).call({"WAIT", "0", "0"});
     // WAIT counts from the connection's last write.
     primary(shard).call({"SET", '{' + key_in(shard) + "}mark", ""});
     primary(shard).call({"DEL", '{' + key_in(shard) + "}mark"});

@@ -20,12 +20,11 @@ TEST_P(routing, every_key_goes_straight_to_its_owner) {
 }
 
 TEST_P(routing, call_finds_a_key_wherever_it_stands) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("OBJECT or MEMORY");
   auto db = connect(settings);
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const std::string key = key_in(shard);
     EXPECT_TRUE(succeeded(db.call("xadd", key, "1-1", "f", "v")));
-    EXPECT_EQ(db.call("Object", "Encoding", key)->text(), "stream");
+    EXPECT_EQ(db.call("Xinfo", "Stream", key)->find("length")->integer(), 1);
     EXPECT_EQ(db.call("XREAD", "COUNT", 1, "STREAMS", key, 0)->elements().empty(), false);
     EXPECT_EQ(db.call("EVAL", "return redis.call('XLEN', KEYS[1])", 1, key)->integer(), 1);
     EXPECT_GT(db.call("MEMORY", "USAGE", key)->integer(), 0);

@@ -220,7 +220,6 @@ TEST_P(scans, of_keys_and_fields_miss_nothing_across_a_restart) {
 }
 
 TEST_P(scans, of_elements_give_typed_items_and_miss_none_when_their_key_moves) {
-  SLOTWISE_SKIP_ON_OUR_SERVER("sets");
   auto db = connect(settings);
   const std::string key = key_in(0);
   ASSERT_TRUE(succeeded(db.call("ZADD", "scores", 1.5, "ada", "-inf", "bob")));

@@ -50,7 +50,7 @@ TEST_P(typed_commands, give_the_same_values_for_replies_whose_type_depends_on_th
   ASSERT_TRUE(succeeded(db.call("SADD", "s", "m")));
   EXPECT_TRUE(gave(db.exec(cmd::call<double>("ZSCORE", "z", "m")), 1.5));
   EXPECT_TRUE(gave(db.exec(cmd::call<strings>("SMEMBERS", "s")), strings{"m"}));
-  EXPECT_EQ(db.call("CONFIG", "GET", "appendonly")->find("appendonly")->text(), "no");
+  EXPECT_EQ(db.call("CONFIG", "GET", "cluster-enabled")->find("cluster-enabled")->text(), "yes");
   EXPECT_TRUE(db.call("LPOP", "missing", 2)->is_null());
 }
 

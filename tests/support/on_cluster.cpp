@@ -1,6 +1,7 @@
 // Starts the shared clusters on first use, and puts them back in order between tests.
 #include "support/on_cluster.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -35,8 +36,14 @@ void on_cluster::SetUp() {
 
 void on_cluster::TearDown() {
   if (cluster_ == nullptr) return;
-  if (HasFailure()) {
-    // A test that stopped half way may have left anything behind.
+  // A test that stopped half way may have left anything behind. And a node on etcd would return
+  // only when its old lease, which is long, has ended.
+  const auto running = [](local::server* node) {
+    node->thaw();
+    return node->awake();
+  };
+  if (HasFailure() ||
+      (!cluster_->meta().empty() && !std::ranges::all_of(cluster_->nodes(), running))) {
     std::erase_if(shared_clusters(), [&](const auto& each) { return &each.second == cluster_; });
     return;
   }

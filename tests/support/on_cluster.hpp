@@ -46,8 +46,7 @@ private:
   local::cluster* cluster_ = nullptr;
 };
 
-/// The same for tests that move slots. slotwise-servers need etcd for that, and one that is killed
-/// then takes a minute to return, since its old lease must end first.
+/// The same for tests that move slots. slotwise-servers need etcd for that.
 class on_resharding_cluster : public on_cluster {
 protected:
   on_resharding_cluster() : on_cluster(0, true) {}

@@ -49,7 +49,7 @@ SLOTWISE_SCENARIO(keys_are_copied_renamed_and_removed, everywhere) {
   db.expect(cmd::random_key(), nullopt);
 }
 
-SLOTWISE_SCENARIO(keys_are_dumped_and_inspected, all_but_our_server) {
+SLOTWISE_SCENARIO(keys_are_dumped_and_restored, everywhere) {
   db.expect(cmd::dump("a"), nullopt);
   db.run(cmd::set("a", "v"));
   const std::string dumped = db.run(cmd::dump("a")).value();
@@ -59,12 +59,15 @@ SLOTWISE_SCENARIO(keys_are_dumped_and_inspected, all_but_our_server) {
   EXPECT_TRUE(mentions(db.attempt(cmd::restore("{t}b", dumped)), "BUSYKEY"));
   db.run(cmd::restore("{t}b", dumped, 0s, if_exists::replace));
   db.expect(cmd::ttl("{t}b"), {.exists = true});
+  EXPECT_GT(db.run(cmd::memory_usage("{t}b")).value(), 0);
+}
 
+SLOTWISE_SCENARIO(keys_are_inspected, all_but_our_server) {
+  db.run(cmd::set("{t}b", "v"));
   db.expect(cmd::object_encoding("{t}b"), "embstr");
   db.expect(cmd::object_encoding("missing"), nullopt);
   db.expect(cmd::object_ref_count("{t}b"), 1);
   EXPECT_LT(db.run(cmd::object_idle_time("{t}b")).value(), 1h);
-  EXPECT_GT(db.run(cmd::memory_usage("{t}b")).value(), 0);
 
   db.home().call({"CONFIG", "SET", "maxmemory-policy", "allkeys-lfu"});
   db.run(cmd::set("{t}c", "v"));

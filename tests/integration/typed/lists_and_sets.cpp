@@ -4,7 +4,7 @@
 namespace slotwise::test {
 namespace {
 
-SLOTWISE_SCENARIO(lists_are_read_and_changed, all_but_our_server) {
+SLOTWISE_SCENARIO(lists_are_read_and_changed, everywhere) {
   db.expect(cmd::lpush_x("l", "a"), 0);
   db.expect(cmd::rpush("l", {"c", "d"}), 2);
   db.expect(cmd::lpush("l", "b"), 3);
@@ -26,7 +26,7 @@ SLOTWISE_SCENARIO(lists_are_read_and_changed, all_but_our_server) {
   db.expect(cmd::llen("l"), 4);
 }
 
-SLOTWISE_SCENARIO(lists_are_popped, all_but_our_server) {
+SLOTWISE_SCENARIO(lists_are_popped, everywhere) {
   using enum list_end;
   db.expect(cmd::lpop("{t}l"), nullopt);
   db.expect(cmd::lpop("{t}l", 2), {});
@@ -41,7 +41,7 @@ SLOTWISE_SCENARIO(lists_are_popped, all_but_our_server) {
   db.expect(cmd::lrange("{t}l", 0, -1), {"5", "4"});
 }
 
-SLOTWISE_SCENARIO(lists_are_waited_for, all_but_our_server) {
+SLOTWISE_SCENARIO(lists_are_waited_for, everywhere) {
   using enum list_end;
   db.expect(cmd::blpop("{t}l", 2ms), nullopt);
   db.run(cmd::rpush("{t}l", {1, 2, 3, 4, 5, 6}));
@@ -52,7 +52,7 @@ SLOTWISE_SCENARIO(lists_are_waited_for, all_but_our_server) {
   db.expect(cmd::lrange("{t}to", 0, -1), {"5"});
 }
 
-SLOTWISE_SCENARIO(sets_are_read_and_changed, all_but_our_server) {
+SLOTWISE_SCENARIO(sets_are_read_and_changed, everywhere) {
   const std::string bytes("\0\r\n\xff", 4);
   db.expect(cmd::sadd("{t}s", strings{"a", "", bytes, "a"}), 3);
   db.expect_members(cmd::smembers("{t}s"), {"a", "", bytes});
@@ -68,7 +68,7 @@ SLOTWISE_SCENARIO(sets_are_read_and_changed, all_but_our_server) {
   db.expect(cmd::spop("{t}to", 5), {bytes});
 }
 
-SLOTWISE_SCENARIO(sets_are_combined, all_but_our_server) {
+SLOTWISE_SCENARIO(sets_are_combined, everywhere) {
   const strings both{"{t}a", "{t}b"};
   db.run(cmd::sadd("{t}a", {1, 2, 3}));
   db.run(cmd::sadd("{t}b", {2, 3, 4}));

@@ -8,7 +8,7 @@ namespace {
 
 using scores = std::vector<scored_member>;
 
-SLOTWISE_SCENARIO(scores_are_set_under_conditions, all_but_our_server) {
+SLOTWISE_SCENARIO(scores_are_set_under_conditions, everywhere) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   db.expect(cmd::zadd("z", "a", 0.1), true);
   db.expect(cmd::zadd("z", std::map<std::string, int>{{"b", 2}, {"c", 3}}), 2);
@@ -30,14 +30,14 @@ SLOTWISE_SCENARIO(scores_are_set_under_conditions, all_but_our_server) {
   db.expect(cmd::zrand_member_with_scores("z", -2), {{"a", 0.1}, {"a", 0.1}});
 }
 
-SLOTWISE_SCENARIO(ranks_come_with_scores, {{7, 2}, {7, 2}}) {
+SLOTWISE_SCENARIO(ranks_come_with_scores, {{7, 2}, {7, 2}, true}) {
   db.run(cmd::zadd("z", {{"a", 1}, {"b", 2.5}}));
   db.expect(cmd::zrank_with_score("z", "b"), std::pair(1, 2.5));
   db.expect(cmd::zrev_rank_with_score("z", "b"), std::pair(0, 2.5));
   db.expect(cmd::zrank_with_score("z", "c"), nullopt);
 }
 
-SLOTWISE_SCENARIO(ranges_go_by_rank_and_score, all_but_our_server) {
+SLOTWISE_SCENARIO(ranges_go_by_rank_and_score, everywhere) {
   const auto reversed = zrange_options().reversed();
   db.run(cmd::zadd("{t}z", {{"a", 1}, {"b", 2}, {"c", 3}, {"d", 4}}));
   db.expect(cmd::zrange("{t}z", by_rank(1, -2)), {"b", "c"});
@@ -55,7 +55,7 @@ SLOTWISE_SCENARIO(ranges_go_by_rank_and_score, all_but_our_server) {
   db.expect(cmd::zrem_range("{t}z", by_score(0, 3)), 1);
 }
 
-SLOTWISE_SCENARIO(ranges_go_by_bytes, all_but_our_server) {
+SLOTWISE_SCENARIO(ranges_go_by_bytes, everywhere) {
   db.run(cmd::zadd("z", {{"(", 0}, {"a", 0}, {"b", 0}, {"c", 0}}));
   db.expect(cmd::zrange("z", by_lex().above("(").at_most("b")), {"a", "b"});
   db.expect(cmd::zrange("z", by_lex().at_least("b"), zrange_options().reversed()), {"c", "b"});
@@ -63,7 +63,7 @@ SLOTWISE_SCENARIO(ranges_go_by_bytes, all_but_our_server) {
   db.expect(cmd::zrem_range("z", by_lex().below("b")), 2);
 }
 
-SLOTWISE_SCENARIO(sorted_sets_are_popped_and_waited_for, all_but_our_server) {
+SLOTWISE_SCENARIO(sorted_sets_are_popped_and_waited_for, everywhere) {
   using enum score_end;
   db.expect(cmd::zpop_min("{t}z"), {});
   db.expect(cmd::zmpop("{t}z", lowest), nullopt);
@@ -77,7 +77,7 @@ SLOTWISE_SCENARIO(sorted_sets_are_popped_and_waited_for, all_but_our_server) {
   db.expect(cmd::bzmpop("{t}z", lowest, 1h, 2), popped<scores>{"{t}z", {{"3", 3.5}, {"4", 4.5}}});
 }
 
-SLOTWISE_SCENARIO(sorted_sets_are_combined, all_but_our_server) {
+SLOTWISE_SCENARIO(sorted_sets_are_combined, everywhere) {
   const strings both{"{t}a", "{t}b"};
   db.run(cmd::zadd("{t}a", {{"x", 1}, {"y", 2}}));
   db.run(cmd::zadd("{t}b", {{"y", 3}, {"z", 4}}));
@@ -102,7 +102,7 @@ void add_places(stage& db) {
   db.expect(cmd::geo_add("{t}g", {{"middle", {11, 0}}, {"east", {13, 0}}}), 2);
 }
 
-SLOTWISE_SCENARIO(places_are_stored_and_measured, all_but_our_server) {
+SLOTWISE_SCENARIO(places_are_stored_and_measured, everywhere) {
   add_places(db);
   db.expect(cmd::geo_add("{t}g", "north", {0, 50}, zadd_options().if_present()), false);
   const auto positions = db.run(cmd::geo_pos("{t}g", {"east", "north"}));
@@ -114,7 +114,7 @@ SLOTWISE_SCENARIO(places_are_stored_and_measured, all_but_our_server) {
   EXPECT_TRUE(db.run(cmd::geo_hash("{t}g", "west")).at(0).value().starts_with("s0"));
 }
 
-SLOTWISE_SCENARIO(places_are_searched, all_but_our_server) {
+SLOTWISE_SCENARIO(places_are_searched, everywhere) {
   add_places(db);
   const auto all = geo_area::circle({13, 0}, 500'000);
   const auto nearest = geo_search_options().nearest_first();
@@ -137,7 +137,7 @@ SLOTWISE_SCENARIO(places_are_searched, all_but_our_server) {
   EXPECT_NEAR(db.run(cmd::zscore("{t}d", "middle")).value(), 111'226, 5);
 }
 
-SLOTWISE_SCENARIO(places_are_searched_within_corners, {{9, 0}, since::never}) {
+SLOTWISE_SCENARIO(places_are_searched_within_corners, {{9, 0}, since::never, true}) {
   add_places(db);
   db.expect(cmd::geo_search("{t}g", geo_area::polygon({{12, -1}, {14, -1}, {13, 1}})), {"east"});
 }

@@ -12,7 +12,7 @@ void add_entries(stage& db, std::string_view key, std::uint64_t count) {
   }
 }
 
-SLOTWISE_SCENARIO(streams_are_written_and_listed, all_but_our_server) {
+SLOTWISE_SCENARIO(streams_are_written_and_listed, everywhere) {
   db.expect(cmd::xadd_if_exists("s", {{"n", 0}}), nullopt);
   add_entries(db, "s", 3);
   db.expect(cmd::xrange("s"), {entry(1), entry(2), entry(3)});
@@ -30,7 +30,7 @@ SLOTWISE_SCENARIO(streams_are_written_and_listed, all_but_our_server) {
   EXPECT_EQ(last.find("x"), nullptr);
 }
 
-SLOTWISE_SCENARIO(streams_are_trimmed, all_but_our_server) {
+SLOTWISE_SCENARIO(streams_are_trimmed, everywhere) {
   add_entries(db, "s", 6);
   db.expect(cmd::xtrim("s", stream_trim::max_len(1).roughly()), 0);  // All share one node.
   db.expect(cmd::xtrim("s", stream_trim::max_len(0).roughly(5)), 0);
@@ -39,7 +39,7 @@ SLOTWISE_SCENARIO(streams_are_trimmed, all_but_our_server) {
   db.expect(cmd::xlen("s"), 2);
 }
 
-SLOTWISE_SCENARIO(streams_are_read_and_waited_for, all_but_our_server) {
+SLOTWISE_SCENARIO(streams_are_read_and_waited_for, everywhere) {
   add_entries(db, "{t}a", 3);
   add_entries(db, "{t}b", 1);
   db.expect(cmd::xread("{t}a", stream_id(1, 0), xread_options().count(1).block(wait_forever)),
@@ -49,7 +49,7 @@ SLOTWISE_SCENARIO(streams_are_read_and_waited_for, all_but_our_server) {
   db.expect(cmd::xread("{t}a", stream_position::end(), xread_options().block(2ms)), {});
 }
 
-SLOTWISE_SCENARIO(groups_deliver_each_entry_to_one_consumer, all_but_our_server) {
+SLOTWISE_SCENARIO(groups_deliver_each_entry_to_one_consumer, everywhere) {
   const auto fresh = stream_position::undelivered();
   db.run(cmd::xgroup_create("s", "g", stream_position::end(), xgroup_options().make_stream()));
   db.expect(cmd::xpending("s", "g"), {});
@@ -70,7 +70,7 @@ SLOTWISE_SCENARIO(groups_deliver_each_entry_to_one_consumer, all_but_our_server)
   db.expect(cmd::xgroup_destroy("s", "g"), true);
 }
 
-SLOTWISE_SCENARIO(groups_are_described, all_but_our_server) {
+SLOTWISE_SCENARIO(groups_are_described, everywhere) {
   add_entries(db, "s", 3);
   db.run(cmd::xgroup_create("s", "g", stream_id()));
   EXPECT_TRUE(mentions(db.attempt(cmd::xgroup_create("s", "g", stream_id())), "BUSYGROUP"));
@@ -86,7 +86,7 @@ SLOTWISE_SCENARIO(groups_are_described, all_but_our_server) {
   EXPECT_LT(ada.idle, 1h);
 }
 
-SLOTWISE_SCENARIO(idle_entries_are_claimed, all_but_our_server) {
+SLOTWISE_SCENARIO(idle_entries_are_claimed, everywhere) {
   add_entries(db, "s", 4);
   db.run(cmd::xgroup_create("s", "g", stream_id()));
   db.run(

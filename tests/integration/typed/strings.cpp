@@ -70,7 +70,7 @@ SLOTWISE_SCENARIO(strings_of_one_slot_go_together, everywhere) {
   db.expect(cmd::lcs_runs("{t}a", "{t}c", 3), {{4, 5, 4}});
 }
 
-SLOTWISE_SCENARIO(bits_are_set_counted_and_combined, all_but_our_server) {
+SLOTWISE_SCENARIO(bits_are_set_counted_and_combined, everywhere) {
   db.expect(cmd::set_bit("{t}a", 9, true), false);
   db.expect(cmd::set_bit("{t}a", 9, true), true);
   db.expect(cmd::get_bit("{t}a", 9), true);
@@ -92,7 +92,7 @@ SLOTWISE_SCENARIO(bits_are_set_counted_and_combined, all_but_our_server) {
             {std::string("\0\x40", 2), "\xff\xf0", "\xff\xb0", "\xff\xbf"});
 }
 
-SLOTWISE_SCENARIO(bit_fields_overflow_as_each_step_says, all_but_our_server) {
+SLOTWISE_SCENARIO(bit_fields_overflow_as_each_step_says, everywhere) {
   const auto field = bit_field::unsigned_at(4, 8);
   db.expect(cmd::bitfield("k", bitfield_steps()
                                    .set(field, 250)
@@ -104,7 +104,7 @@ SLOTWISE_SCENARIO(bit_fields_overflow_as_each_step_says, all_but_our_server) {
             {254, -2});
 }
 
-SLOTWISE_SCENARIO(hyperloglogs_count_different_elements, all_but_our_server) {
+SLOTWISE_SCENARIO(hyperloglogs_count_different_elements, everywhere) {
   db.expect(cmd::pfadd("{t}a", {1, 2, 3}), true);
   db.expect(cmd::pfadd("{t}a", "2"), false);
   db.expect(cmd::pfadd("{t}b", {3, 4}), true);
