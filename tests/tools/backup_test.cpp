@@ -96,6 +96,13 @@ TEST_F(backing_up, a_key_that_cannot_be_read_fails_the_backup_and_its_restore) {
   EXPECT_TRUE(exited_with(restored, 1));
   EXPECT_EQ(restored.warnings(), "incomplete backup\n");
   EXPECT_EQ(target->call({"GET", "plain"}).text, "1");
+
+  local::write_file(backup_file, "earlier");
+  const auto again = run_slotwise(followed_by(backup_command(), {"--replace"}));
+  EXPECT_TRUE(exited_with(again, 1));
+  EXPECT_TRUE(contains(again.errors, backup_file + ".incomplete"));
+  EXPECT_EQ(local::read_file(backup_file), "earlier");
+  EXPECT_TRUE(std::filesystem::exists(backup_file + ".incomplete"));
 }
 
 }  // namespace

@@ -202,6 +202,120 @@ TEST_F(importing, verifies_both_ways_and_repairs_what_differs) {
   EXPECT_EQ(target->call({"DEBUG", "DIGEST"}).text, source->call({"DEBUG", "DIGEST"}).text);
 }
 
+TEST_F(importing, verifies_values_that_a_careless_digest_would_confuse) {
+  start(engine_named("redis7"), engine_named("valkey"));
+  source->call({"ZADD", "member", "17", "user:00"});
+  target->call({"ZADD", "member", "16", "user:10"});
+  source->call({"ZADD", "scores", "16", "user:00", "18", "user:10"});
+  target->call({"ZADD", "scores", "19", "user:00", "17", "user:10"});
+  source->call({"SET", "text", "HYLL-id-00000001"});
+  target->call({"SET", "text", "HYLL-id-99999999"});
+  source->call({"PFADD", "counted", "a"});
+  ASSERT_EQ(run().totals()["conflict"], 3);
+  source->call({"PFCOUNT", "counted"});
+
+  EXPECT_EQ(run({"--verify"}).listed(),
+            (listed_keys{{"member", "different"}, {"scores", "different"}, {"text", "different"}}));
+}
+
+TEST_F(importing, a_repair_sweeps_up_after_an_earlier_one_and_never_empties_the_target) {
+  start(engine_named("redis7"), engine_named("valkey"));
+  source->call({"SADD", "set", "1"});
+  target->call({"ACL", "SETUSER", "default", "-rename", "-unlink"});
+  EXPECT_TRUE(exited_with(run({"--verify", "--repair"}), 1));
+  EXPECT_EQ(target->call({"KEYS", "slotwise-staging:*"}).elements.size(), 1U);
+  target->call({"ACL", "SETUSER", "default", "+@all"});
+  EXPECT_TRUE(exited_with(run({"--verify", "--repair"}), 0));
+
+  source->call({"FLUSHALL"});
+  const transfer_run refused = run({"--verify", "--repair", "--delete-extra"});
+  EXPECT_TRUE(exited_with(refused, 2));
+  EXPECT_TRUE(contains(refused.errors, "the source has no keys"));
+  EXPECT_EQ(target->call({"DBSIZE"}).integer, 1);
+}
+
+TEST_F(importing, lists_the_streams_that_it_cannot_make_the_same) {
+  start(engine_named("redis8"), engine_named("valkey"));
+  client db = connect(url_of(*source));
+  for (const std::string key : {"small", "large"}) {
+    add_worked_stream(db, key, key == "small" ? 6 : 1100);
+    db.call("XTRIM", key, "MAXLEN", 0).value();
+  }
+  db.call("XSETID", "small", "2-0").value();
+  db.call("XSETID", "large", "1100-0").value();
+  db.call("XADD", "large", "2000-0", "a", "b").value();
+  db.call("XREADGROUP", "GROUP", "workers", "ada", "STREAMS", "large", ">").value();
+  db.call("XTRIM", "large", "MAXLEN", 0).value();
+  db.call("XSETID", "large", "1100-0").value();
+  listed_keys expected{{"small", "failed"}, {"large", "different"}};
+  add_worked_stream(db, "ownerless", 6);
+  // Only the newest versions of Redis have XNACK.
+  const bool is_ownerless =
+      db.call("XNACK", "ownerless", "workers", "FAIL", "IDS", 1, 3).has_value();
+  expected["ownerless"] = is_ownerless ? "failed" : "repaired";
+
+  const transfer_run repaired = run({"--verify", "--repair"});
+  EXPECT_TRUE(exited_with(repaired, 1));
+  EXPECT_EQ(repaired.listed(), expected);
+}
+
+TEST_F(importing, carries_a_group_that_has_read_as_many_entries_as_can_be_counted) {
+  start({.engine = our_engine()}, engine_named("valkey"));
+  client db = connect(url_of(*source));
+  ASSERT_TRUE(
+      local::eventually([&] { return db.set("ready", "1").has_value(); }, std::chrono::minutes(1)));
+  for (const int id : {1, 2}) db.call("XADD", "s", id, "a", "b").value();
+  db.call("XGROUP", "CREATE", "s", "g", 1, "ENTRIESREAD", "9223372036854775807").value();
+  db.call("XREADGROUP", "GROUP", "g", "ada", "STREAMS", "s", ">").value();
+  EXPECT_TRUE(db.call("RESTORE", "copy", 0, db.call("DUMP", "s")->text()).has_value());
+  EXPECT_TRUE(exited_with(run(), 0));
+}
+
+TEST_F(importing, lists_a_key_that_is_not_on_the_server_that_it_hashes_to) {
+  start(engine_named("redis7"), engine_named("valkey"));
+  local::server other(engine_named("redis7"));
+  const std::string ring = url_of(*source) + ',' + url_of(other) + "?sharding=ketama";
+  client db = client::connect(ring + "&timeout=2m&dead_after=2m").value();
+  db.set("stray", "1").value();
+  db.set("home", "1").value();
+  const bool is_on_other = other.call({"DEL", "stray"}).integer == 1;
+  source->call({"DEL", "stray"});
+  (is_on_other ? *source : other).call({"SET", "stray", "1"});
+
+  const transfer_run copied = transfer(import_command(ring, url_of(*target)));
+  EXPECT_TRUE(exited_with(copied, 1));
+  EXPECT_EQ(copied.listed(), (listed_keys{{"stray", "failed"}}));
+  EXPECT_TRUE(contains(copied.output, "but hashes to"));
+  EXPECT_EQ(copied.totals()["copied"], 1);
+}
+
+TEST_F(importing, fails_if_the_target_restarts_and_then_starts_over) {
+  start(engine_named("redis7"), engine_named("valkey"));
+  source->call({"SET", "a", "1"});
+  target->call({"CLIENT", "PAUSE", "600000", "WRITE"});
+  background_program held(followed_by({"slotwise"}, command()));
+  ASSERT_TRUE(local::eventually([&] { return target->info("blocked_clients") != "0"; },
+                                std::chrono::minutes(1)));
+  target->kill();
+  target->restart();
+  const auto ended = held.finish();
+  EXPECT_TRUE(exited_with(ended, 1));
+  EXPECT_TRUE(contains(ended.errors, "may have lost keys"));
+
+  const auto again = run_slotwise(command());
+  EXPECT_TRUE(exited_with(again, 0));
+  EXPECT_TRUE(contains(again.errors, "restarted or changed since: starting over"));
+  EXPECT_EQ(target->call({"GET", "a"}).text, "1");
+}
+
+TEST(file_arguments, never_repeat_the_password_of_a_url) {
+  const auto refused =
+      run_slotwise({"plan", "--data=1GiB", "--prices", "redis://:hunter2@localhost"});
+  EXPECT_TRUE(exited_with(refused, 2));
+  EXPECT_TRUE(contains(refused.errors, "--prices takes the name of a file"));
+  EXPECT_FALSE(contains(refused.output + refused.errors, "hunter2"));
+}
+
 TEST_F(importing, after_a_kill_tells_its_own_keys_from_foreign_ones) {
   start(engine_named("redis7"), engine_named("valkey"));
   stop_an_import(SIGKILL);

@@ -1,7 +1,10 @@
 // `slotwise backup`: writes every key of a running cluster to a file.
+#include <filesystem>
+
+#include "file_name.hpp"
 #include "subcommands.hpp"
+#include "terminal.hpp"
 #include "transfer/backup_writer.hpp"
-#include "transfer/file_bytes.hpp"
 #include "transfer/live_origin.hpp"
 #include "transfer/preflight.hpp"
 #include "transfer/runner.hpp"
@@ -23,10 +26,14 @@ exit_status run(const backup_arguments& arguments) {
   transfer::report results(arguments.json, {fate::copied, fate::gone, fate::failed});
   results.begin("backing up", source.key_count());
   run_pass({keys, write, {&source}}, arguments.job, results);
-  out.finish({.engine = source.engine(),
-              .started_at_ms = started_at_ms,
-              .finished_at_ms = source.now_ms(),
-              .failed_keys = results.count(fate::failed)});
+  const std::filesystem::path written = out.finish({.engine = source.engine(),
+                                                    .started_at_ms = started_at_ms,
+                                                    .finished_at_ms = source.now_ms(),
+                                                    .failed_keys = results.count(fate::failed)});
+  if (written != arguments.file) {
+    print_notice("the earlier backup was kept, since this one lacks keys: it is " +
+                 written.string());
+  }
   return results.finish();
 }
 

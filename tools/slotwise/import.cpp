@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "file_name.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "transfer/checkpoint.hpp"
-#include "transfer/file_bytes.hpp"
 #include "transfer/live_origin.hpp"
 #include "transfer/preflight.hpp"
 #include "transfer/runner.hpp"
@@ -61,6 +61,7 @@ public:
     results.begin("copying", source_.key_count(), state.keys_done());
     try {
       run_pass({keys, write, {&source_, &target_}, &state}, arguments_.job, results);
+      target_.require_same_primaries();
     } catch (const std::exception&) {
       print_notice("the import is unfinished: the same command goes on from " +
                    state.file().string());
@@ -71,9 +72,16 @@ public:
   }
 
   exit_status verify() {
+    if (arguments_.delete_extra && !live_origin(source_, arguments_.job, reading::names).next()) {
+      throw usage_error(
+          "the source has no keys, so --delete-extra would empty the target: check --from and its "
+          "database");
+    }
     std::optional<writer> mender;
-    if (arguments_.repair)
-      mender.emplace(target_, random_id(), nullptr, arguments_.job.ttl_tolerance);
+    if (arguments_.repair) {
+      mender.emplace(target_, id_of_pair(source_, target_), nullptr, arguments_.job.ttl_tolerance);
+      mender->sweep();
+    }
     report results(arguments_.json,
                    {fate::same, fate::different, fate::repaired, fate::gone, fate::failed});
 
@@ -91,13 +99,17 @@ public:
     };
     results.begin("looking for extra keys", target_.key_count());
     run_pass({theirs, look_up, {&source_, &target_}}, arguments_.job, results);
+    target_.require_same_primaries();
     return results.finish();
   }
 
 private:
   void take_up(checkpoint& state, writer& out, live_origin& keys) {
     out.sweep();
-    if (target_.key_count() * 2 < state.keys_done()) {
+    if (!state.has_same_primaries()) {
+      print_notice("a primary of the target has restarted or changed since: starting over");
+      state.start_over();
+    } else if (target_.key_count() * 2 < state.keys_done()) {
       print_notice("the target has lost most of what an earlier run copied: starting over");
       state.start_over();
     } else {
@@ -116,7 +128,7 @@ private:
 }  // namespace transfer
 
 exit_status run(const import_arguments& arguments) {
-  transfer::require_file_name("--state", arguments.state_file);
+  require_file_name("--state", arguments.state_file);
   transfer::import_job job(arguments);
   if (arguments.verify) return job.verify();
   if (!arguments.dry_run) return job.copy();

@@ -7,6 +7,7 @@
 #include <slotwise/proto/quantity.hpp>
 
 #include "cluster/names.hpp"
+#include "file_name.hpp"
 #include "json_output.hpp"
 #include "sizing/fleet.hpp"
 #include "sizing/sample.hpp"
@@ -188,6 +189,7 @@ exit_status run(const plan_arguments& arguments) {
     arguments.json ? print_json(json::parse(file, nullptr, true, true)) : print_line(file);
     return exit_status::done;
   }
+  require_file_name("--prices", arguments.prices);
   const sizing::comparison made = sizing::compare(arguments);
   if (arguments.json) {
     print_json(sizing::json_of(made, arguments));

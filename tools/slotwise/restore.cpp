@@ -7,11 +7,11 @@
 
 #include <slotwise/local/files.hpp>
 
+#include "file_name.hpp"
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "transfer/backup_reader.hpp"
-#include "transfer/file_bytes.hpp"
 #include "transfer/preflight.hpp"
 #include "transfer/runner.hpp"
 #include "transfer/verification.hpp"
@@ -66,6 +66,7 @@ exit_status restore_keys(const restore_arguments& arguments, backup_reader& back
           : std::vector{fate::copied, fate::same, fate::gone, fate::conflict, fate::failed});
   results.begin(arguments.verify ? "comparing" : "restoring", backup.summary().keys);
   run_pass({backup, act, {&target}}, arguments.job, results);
+  target.require_same_primaries();
   return results.finish(backup.summary().failed_keys == 0);
 }
 
@@ -73,7 +74,7 @@ exit_status restore_keys(const restore_arguments& arguments, backup_reader& back
 }  // namespace transfer
 
 exit_status run(const restore_arguments& arguments) {
-  transfer::require_file_name("--from", arguments.file);
+  require_file_name("--from", arguments.file);
   if (arguments.to.empty() && !arguments.dry_run) {
     throw usage_error("--to is required, unless --dry-run only checks the backup");
   }

@@ -2,7 +2,9 @@
 // unknown, and just when they do is as in Valkey.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "server/values/stream_value.hpp"
@@ -20,7 +22,9 @@ public:
     const auto read = count_holds(group) && group.last_delivered >= first_
                           ? std::optional(static_cast<std::uint64_t>(group.entries_read) + 1)
                           : added_up_to(id);
-    group.entries_read = read ? static_cast<std::int64_t>(*read) : values::stream_group::unknown;
+    constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
+    group.entries_read =
+        read ? static_cast<std::int64_t>(std::min(*read, most)) : values::stream_group::unknown;
     group.last_delivered = id;
   }
 

@@ -107,20 +107,23 @@ std::vector<outcome> backup_writer::write(std::vector<record>& group) {
   return outcomes;
 }
 
-void backup_writer::finish(backup_summary summary) {
+std::filesystem::path backup_writer::finish(backup_summary summary) {
   summary.keys = counts_.keys;
   summary.types = counts_.types;
   summary.hashes_with_field_expiry = counts_.hashes_with_field_expiry;
   append(block_kind::summary, encode_summary(summary));
   if (::fsync(out_.get()) != 0) throw local::failure("cannot write " + draft_.string(), errno);
   require_vacancy();
-  std::filesystem::rename(draft_, file_);
+  std::filesystem::path name = file_;
+  if (summary.failed_keys > 0 && std::filesystem::exists(file_)) name += ".incomplete";
+  std::filesystem::rename(draft_, name);
   out_ = {};
   const std::filesystem::path folder = std::filesystem::absolute(file_).parent_path();
   const local::descriptor listing(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (listing && ::fsync(listing.get()) != 0 && errno != EINVAL) {
     throw local::failure("cannot write " + folder.string(), errno);
   }
+  return name;
 }
 
 }  // namespace slotwise::program::transfer

@@ -27,8 +27,9 @@ public:
   /// For any thread. A large value keeps the others waiting, since its blocks are contiguous.
   std::vector<outcome> write(std::vector<record>& group);
 
-  /// `summary` is completed with the counts of what was written.
-  void finish(backup_summary summary);
+  /// `summary` is completed with the counts of what was written. Gives the backup's name, which
+  /// has `.incomplete` appended if it lacks keys and would have replaced another.
+  std::filesystem::path finish(backup_summary summary);
 
 private:
   outcome write_large(record& value);

@@ -27,25 +27,37 @@ std::size_t weight_of(const word_vector& keys) {
   return bytes;
 }
 
-}  // namespace
-
-checkpoint::side_identity checkpoint::identify(database& servers) {
-  side_identity identity{servers.number(), {}};
-  for (const address& node : servers.nodes()) identity.nodes.push_back(node.to_string());
-  std::ranges::sort(identity.nodes);
-  return identity;
+word_vector sorted_nodes(const database& servers) {
+  word_vector nodes;
+  for (const address& node : servers.nodes()) nodes.push_back(node.to_string());
+  std::ranges::sort(nodes);
+  return nodes;
 }
 
-std::filesystem::path checkpoint::default_file() const {
-  const std::string sides = fmt::format("{}/{} {}/{}", source_.nodes.at(0), source_.number,
-                                        target_.nodes.at(0), target_.number);
-  return fmt::format("slotwise-import-{:08x}.state", XXH32(sides.data(), sides.size(), 0));
+std::string name_side(const database& servers) {
+  return fmt::format("{}/{}", sorted_nodes(servers).at(0), servers.number());
+}
+
+std::filesystem::path default_state_file(const database& source, const database& target) {
+  return fmt::format("slotwise-import-{:08x}.state", id_of_pair(source, target));
+}
+
+}  // namespace
+
+std::uint32_t id_of_pair(const database& source, const database& target) {
+  const std::string sides = name_side(source) + ' ' + name_side(target);
+  return XXH32(sides.data(), sides.size(), 0);
+}
+
+checkpoint::side_identity checkpoint::identify(database& servers) {
+  return {servers.number(), sorted_nodes(servers)};
 }
 
 checkpoint::checkpoint(const std::filesystem::path& file, database& source, database& target)
     : source_(identify(source)),
       target_(identify(target)),
-      file_(file.empty() ? default_file() : file),
+      target_runs_(target.primary_runs()),
+      file_(file.empty() ? default_state_file(source, target) : file),
       written_(file_.string() + ".keys", "another import is using " + file_.string()),
       resumed_(std::filesystem::exists(file_)),
       job_(random_id()) {
@@ -79,6 +91,7 @@ void checkpoint::load() {
     if (!is_of(state.at("source"), source_) || !is_of(state.at("target"), target_)) {
       throw refusal("is of an import between other servers");
     }
+    has_same_primaries_ = state.value("target_runs", word_vector()) == target_runs_;
     job_ = state.at("job");
     keys_done_ = state.at("keys_done");
     cursor_ = state.at("cursor");
@@ -102,13 +115,10 @@ void checkpoint::save() {
     return json{{"database", identity.number}, {"nodes", identity.nodes}};
   };
   const std::scoped_lock lock(mutex_);
-  json state{{"format", state_format},
-             {"version", state_version},
-             {"source", describe_side(source_)},
-             {"target", describe_side(target_)},
-             {"job", job_},
-             {"keys_done", keys_done_},
-             {"cursor", cursor_},
+  json state{{"format", state_format},           {"version", state_version},
+             {"source", describe_side(source_)}, {"target", describe_side(target_)},
+             {"target_runs", target_runs_},      {"job", job_},
+             {"keys_done", keys_done_},          {"cursor", cursor_},
              {"problems", json::array()}};
   for (const std::string& key : problems_) {
     state["problems"].push_back(std::vector<std::uint8_t>(key.begin(), key.end()));

@@ -16,6 +16,9 @@
 
 namespace slotwise::program::transfer {
 
+/// The same in each run between these servers and databases.
+std::uint32_t id_of_pair(const database& source, const database& target);
+
 /// It holds the scan's cursor before the oldest unfinished page, and the keys before that which
 /// were problems. The import's ledger lies beside it. For any thread.
 class checkpoint {
@@ -33,6 +36,8 @@ public:
 
   // Before the first page.
   bool is_resumed() const noexcept { return resumed_; }
+  /// Whether the target's primaries are the processes that the earlier run wrote to.
+  bool has_same_primaries() const noexcept { return has_same_primaries_; }
   std::uint64_t job() const noexcept { return job_; }
   std::uint64_t keys_done() const noexcept { return keys_done_; }
   const std::string& cursor() const noexcept { return cursor_; }
@@ -64,15 +69,16 @@ private:
   };
 
   static side_identity identify(database& servers);
-  std::filesystem::path default_file() const;
   void load();
   open_page& find(const page& whole) { return pages_.at(whole.number - first_page_); }
 
   side_identity source_;
   side_identity target_;
+  word_vector target_runs_;
   std::filesystem::path file_;
   ledger written_;  // Its lock is the import's.
   bool resumed_ = false;
+  bool has_same_primaries_ = true;
   std::uint64_t job_ = 0;
 
   std::mutex mutex_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <stdexcept>
 #include <thread>
 
 #include <fmt/core.h>
@@ -49,14 +50,32 @@ client connect_to(side which, std::string_view url, const job_settings& job,
   }
 }
 
+std::vector<info_report> ask_primaries(client& db) {
+  std::vector<info_report> reports;
+  for (auto& primary : db.exec(cmd::on_primaries(cmd::call<info_report>("INFO"))).value()) {
+    if (primary.outcome) reports.push_back(std::move(*primary.outcome));
+  }
+  return reports;
+}
+
+word_vector runs_in(const std::vector<info_report>& reports) {
+  word_vector runs;
+  for (const info_report& node : reports) {
+    // The client's map may be older than a failover.
+    if (node.field("role") != "slave") runs.emplace_back(node.field("run_id"));
+  }
+  std::ranges::sort(runs);
+  return runs;
+}
+
 }  // namespace
 
 database::database(side which, std::string_view url, const job_settings& job)
-    : side_(which), timeout_(job.timeout), db_(connect_to(which, url, job, number_)) {
+    : side_(which),
+      timeout_(job.timeout),
+      db_(connect_to(which, url, job, number_)),
+      reports_(ask_primaries(db_)) {
   using std::chrono::steady_clock, std::chrono::system_clock;
-  for (auto& primary : db_.exec(cmd::on_primaries(cmd::call<info_report>("INFO"))).value()) {
-    if (primary.outcome) reports_.push_back(std::move(*primary.outcome));
-  }
   if (!reports_.empty()) {
     const info_report& first = reports_.front();
     clock_lead_ = std::chrono::round<std::chrono::milliseconds>(
@@ -116,6 +135,16 @@ std::vector<address> database::nodes() const {
     for (const node_info& replica : each.replicas) all.push_back(replica.endpoint);
   }
   return all;
+}
+
+word_vector database::primary_runs() const { return runs_in(reports_); }
+
+void database::require_same_primaries() {
+  if (runs_in(ask_primaries(db_)) == primary_runs()) return;
+  throw std::runtime_error(
+      fmt::format("a primary of the {} restarted or changed meanwhile, and may have lost keys: "
+                  "run the same command again",
+                  name_of(side_)));
 }
 
 std::string database::engine() const {

@@ -66,6 +66,12 @@ public:
   /// Of the primaries that gave theirs, as of connecting.
   const std::vector<info_report>& reports() const noexcept { return reports_; }
 
+  /// The run ids of those primaries, in order. A restart or a failover changes them.
+  word_vector primary_runs() const;
+
+  /// Throws unless the primaries are still those processes, and so have all that they acknowledged.
+  void require_same_primaries();
+
   /// Such as `Redis 7.0.15`.
   std::string engine() const;
 

@@ -30,9 +30,24 @@ void add_bytes(digest::sum& total, std::string_view bytes, std::uint64_t seed) {
   total.high += hash.high64;
 }
 
+/// `place` is an index or a score. As a seed it would merely be XORed into a short element.
+void add_placed(digest::sum& total, std::string_view element, std::uint64_t place) {
+  const XXH128_hash_t inner = XXH3_128bits(element.data(), element.size());
+  const std::array<std::uint64_t, 3> both{inner.low64, inner.high64, place};
+  const XXH128_hash_t hash = XXH3_128bits(&both, sizeof both);
+  total.low += hash.low64;
+  total.high += hash.high64;
+}
+
+bool is_hyperloglog(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  return bytes.size() >= 16 &&
+         (bytes.starts_with("HYLL\0\0\0\0"sv) || bytes.starts_with("HYLL\1\0\0\0"sv));
+}
+
 /// A HyperLogLog caches its count in bytes 8 to 15, which a mere PFCOUNT rewrites.
 void add_string(digest::sum& total, std::string_view bytes) {
-  if (!bytes.starts_with("HYLL") || bytes.size() < 16) return add_bytes(total, bytes, 0);
+  if (!is_hyperloglog(bytes)) return add_bytes(total, bytes, 0);
   add_bytes(total, bytes.substr(0, 8), 1);
   add_bytes(total, bytes.substr(16), 2);
 }
@@ -55,8 +70,8 @@ void digest::add(const piece& next) {
   for (const row words : next.rows()) {
     switch (next.what) {
       case part::string: add_string(content, words[0]); break;
-      case part::list_elements: add_words(content, words, list_length++); break;
-      case part::scored_members: add_words(content, words.first(1), score_bits(words[1])); break;
+      case part::list_elements: add_placed(content, words[0], list_length++); break;
+      case part::scored_members: add_placed(content, words[0], score_bits(words[1])); break;
       case part::set_members:
       case part::hash_fields:
       case part::stream_entries: add_words(content, words, seed); break;

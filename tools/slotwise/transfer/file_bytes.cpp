@@ -4,11 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <fmt/core.h>
-
 #include <slotwise/local/failure.hpp>
-
-#include "subcommands.hpp"
 
 namespace slotwise::program::transfer {
 
@@ -59,13 +55,6 @@ void write_at(const local::descriptor& file, std::uint64_t offset, std::string_v
 void cut_to(const local::descriptor& file, std::uint64_t size, const std::filesystem::path& name) {
   if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) {
     throw local::failure("cannot write " + name.string(), errno);
-  }
-}
-
-void require_file_name(std::string_view flag, std::string_view name) {
-  const auto has = [&](std::string_view mark) { return name.find(mark) != std::string_view::npos; };
-  if (name == "-" || has("://") || (has("@") && has(":"))) {
-    throw usage_error(fmt::format("{} takes the name of a file, not a URL or -", flag));
   }
 }
 

@@ -27,8 +27,4 @@ void write_at(const local::descriptor& file, std::uint64_t offset, std::string_v
               const std::filesystem::path& name);
 void cut_to(const local::descriptor& file, std::uint64_t size, const std::filesystem::path& name);
 
-/// Throws a `usage_error` if `name`, given to `flag`, looks like a connection string: messages
-/// repeat the names of files, and must never repeat a password.
-void require_file_name(std::string_view flag, std::string_view name);
-
 }  // namespace slotwise::program::transfer

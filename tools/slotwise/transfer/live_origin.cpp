@@ -4,9 +4,42 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include <slotwise/each_node.hpp>
+
 #include "transfer/reader.hpp"
 
 namespace slotwise::program::transfer {
+namespace {
+
+/// Among independent servers, a scan may find a key on one to which no command for it goes.
+std::optional<error> find_misplaced(database& from, const std::string& key) {
+  const auto map = from.db().topology();
+  const address& home = map->owner(map->slot_of(key))->primary.endpoint;
+  const auto servers = from.db().exec(cmd::on_primaries(ask("EXISTS", key)));
+  for (const auto& server : servers.value()) {
+    if (!server.outcome) return server.outcome.error();
+    if (server.node == home || server.outcome->number() == 0) continue;
+    return error(errc::invalid_command, fmt::format("it is on {} but hashes to {}",
+                                                    server.node.to_string(), home.to_string()));
+  }
+  return std::nullopt;
+}
+
+void read_scanned(database& from, const word_vector& keys, const group_visitor& visit,
+                  bool lists_at_once) {
+  if (!from.db().topology()->independent()) return read_records(from, keys, visit, lists_at_once);
+  const auto check_and_visit = [&](std::vector<record>& group) {
+    for (record& value : group) {
+      if (!value.exists() && !value.failure) value.failure = find_misplaced(from, value.key);
+    }
+    visit(group);
+  };
+  read_records(from, keys, check_and_visit, lists_at_once);
+}
+
+}  // namespace
 
 live_origin::live_origin(database& from, const job_settings& job, reading depth)
     : from_(from), depth_(depth) {
@@ -36,7 +69,9 @@ std::optional<page> live_origin::next() {
 }
 
 void live_origin::read(const page& wanted, const group_visitor& visit) {
-  if (depth_ == reading::values) return read_records(from_, wanted.keys, visit);
+  if (depth_ == reading::values) {
+    return read_scanned(from_, wanted.keys, visit, /*lists_at_once=*/false);
+  }
   std::vector<record> names;
   for (const std::string& key : wanted.keys) names.push_back({.key = key});
   visit(names);
@@ -46,7 +81,7 @@ void live_origin::read_again(std::vector<record>& group, int attempt, const grou
   if (depth_ == reading::names) return visit(group);
   const word_vector keys = keys_of(group);
   group.clear();
-  read_records(from_, keys, visit, /*lists_at_once=*/attempt >= 2);
+  read_scanned(from_, keys, visit, /*lists_at_once=*/attempt >= 2);
 }
 
 word_vector keys_of(const std::vector<record>& group) {

@@ -50,13 +50,21 @@ void value_builder::add(const piece& next, batch<flat_reply>& out) {
       for (const row consumer : rows) consumers_.emplace_back(consumer.begin(), consumer.end());
       break;
     case part::stream_pending:
-      for (const row entry : rows) {
-        pending_.emplace(parse_entry_id(entry[1]), word_vector(entry.begin(), entry.end()));
-      }
+      for (const row entry : rows) add_pending(entry);
       break;
     case part::stream_entries: add_entries(next, out); break;
     case part::payload: out.add(ask("RESTORE", name_, 0, rows[0])); break;
   }
+}
+
+void value_builder::add_pending(row entry) {
+  // XNACK leaves an entry without an owner, which reads as a consumer without a name.
+  if (entry[2].empty() &&
+      std::ranges::find(consumers_, word_vector{entry[0], ""}) == consumers_.end()) {
+    throw bad_result_access(
+        {errc::invalid_command, "its pending entry " + entry[1] + " has no consumer"});
+  }
+  pending_.emplace(parse_entry_id(entry[1]), word_vector(entry.begin(), entry.end()));
 }
 
 void value_builder::add_entries(const piece& entries, batch<flat_reply>& out) {
@@ -120,8 +128,13 @@ void value_builder::plan_stream_end() {
 bool value_builder::finish(batch<flat_reply>& out) {
   if (history_.empty()) return false;
   if (ending_.empty()) {
+    const auto beyond = pending_.upper_bound(parse_entry_id(history_[0]));
+    if (!is_large_ && beyond != pending_.end()) {
+      throw bad_result_access({errc::invalid_command, "its pending entry " + beyond->second[1] +
+                                                          " is beyond its last id"});
+    }
     // What was added and delivered while a large stream was being read is not in the copy.
-    pending_.erase(pending_.upper_bound(parse_entry_id(history_[0])), pending_.end());
+    pending_.erase(beyond, pending_.end());
     stand_in_before(nullptr, out);
     plan_stream_end();
   }

@@ -16,12 +16,13 @@ namespace slotwise::program::transfer {
 /// entries until the end, and nothing of any other value.
 class value_builder {
 public:
-  /// No key may be called `name` yet.
-  explicit value_builder(std::string name) : name_(std::move(name)) {}
+  /// No key may be called `name` yet. Unless the value `is_large`, it was read at one instant.
+  value_builder(std::string name, bool is_large) : name_(std::move(name)), is_large_(is_large) {}
 
   const std::string& name() const noexcept { return name_; }
 
-  /// Throws `bad_result_access` if the piece is malformed.
+  /// Throws `bad_result_access` if the piece is malformed. Both this and `finish` throw it if no
+  /// commands would make the same value.
   void add(const piece& next, batch<flat_reply>& out);
 
   /// Gives the next of the commands that complete the value. False if that was all of them.
@@ -31,10 +32,12 @@ private:
   using entry_id = std::pair<std::uint64_t, std::uint64_t>;
 
   void add_entries(const piece& entries, batch<flat_reply>& out);
+  void add_pending(row entry);
   void stand_in_before(const entry_id* limit, batch<flat_reply>& out);
   void plan_stream_end();
 
   std::string name_;
+  bool is_large_;
 
   word_vector history_;
   std::vector<word_vector> groups_;

@@ -23,7 +23,20 @@ outcome compare_one(record& value, const result<digest>& theirs, const database&
   }
 }
 
-void mend_differences(std::vector<record>& group, std::vector<outcome>& outcomes, writer& mender) {
+std::vector<outcome> compare_all(std::vector<record>& group, database& target,
+                                 std::chrono::nanoseconds ttl_tolerance) {
+  const std::vector<result<digest>> theirs = read_digests(target, keys_of(group));
+  std::vector<outcome> outcomes;
+  outcomes.reserve(group.size());
+  for (std::size_t i = 0; i < group.size(); ++i) {
+    outcomes.push_back(compare_one(group[i], theirs[i], target, ttl_tolerance));
+  }
+  return outcomes;
+}
+
+/// A key counts as repaired only once it has been read back.
+void mend_differences(std::vector<record>& group, std::vector<outcome>& outcomes, writer& mender,
+                      database& target, std::chrono::nanoseconds ttl_tolerance) {
   std::vector<std::size_t> places;
   std::vector<record> wrong;
   for (std::size_t i = 0; i < group.size(); ++i) {
@@ -32,10 +45,16 @@ void mend_differences(std::vector<record>& group, std::vector<outcome>& outcomes
     wrong.push_back(std::move(group[i]));
   }
   std::vector<outcome> written = mender.write(wrong);
+  std::vector<outcome> checked = compare_all(wrong, target, ttl_tolerance);
   for (std::size_t i = 0; i < places.size(); ++i) {
     outcome& end = outcomes[places[i]];
-    end = written[i].what == fate::copied ? outcome{fate::repaired, end.reason}
-                                          : std::move(written[i]);
+    if (written[i].what != fate::copied) {
+      end = std::move(written[i]);
+    } else if (checked[i].what == fate::same) {
+      end = {fate::repaired, end.reason};
+    } else {
+      end = std::move(checked[i]);
+    }
     group[places[i]] = std::move(wrong[i]);
   }
 }
@@ -44,13 +63,8 @@ void mend_differences(std::vector<record>& group, std::vector<outcome>& outcomes
 
 std::vector<outcome> compare_keys(std::vector<record>& group, database& target,
                                   std::chrono::nanoseconds ttl_tolerance, writer* mender) {
-  const std::vector<result<digest>> theirs = read_digests(target, keys_of(group));
-  std::vector<outcome> outcomes;
-  outcomes.reserve(group.size());
-  for (std::size_t i = 0; i < group.size(); ++i) {
-    outcomes.push_back(compare_one(group[i], theirs[i], target, ttl_tolerance));
-  }
-  if (mender != nullptr) mend_differences(group, outcomes, *mender);
+  std::vector<outcome> outcomes = compare_all(group, target, ttl_tolerance);
+  if (mender != nullptr) mend_differences(group, outcomes, *mender, target, ttl_tolerance);
   return outcomes;
 }
 

@@ -170,7 +170,7 @@ void writer::build_small(std::vector<task>& tasks) {
       if (is_one_string(value)) {
         commands.add(set_string(value, each.replaces));
       } else {
-        value_builder builder(each.staged_as = staging_name(value.key));
+        value_builder builder(each.staged_as = staging_name(value.key), /*is_large=*/false);
         for (const piece& next : value.pieces) builder.add(next, commands);
         for (bool more = true; more;) more = builder.finish(commands);
         if (value.expires_at_ms != 0) {
@@ -198,7 +198,7 @@ void writer::build_small(std::vector<task>& tasks) {
 
 void writer::build_large(task& large) {
   record& value = *large.value;
-  value_builder builder(large.staged_as = staging_name(value.key));
+  value_builder builder(large.staged_as = staging_name(value.key), /*is_large=*/true);
   const auto send = [&](const batch<flat_reply>& commands) {
     std::vector<answer> answers = target_.run(commands);
     for (const answer& given : answers) given.value();
