@@ -5,6 +5,7 @@
 #include "server/commands/command_queue.hpp"
 #include "server/commands/nested.hpp"
 #include "server/commands/watches.hpp"
+#include "server/node/node_state.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -67,7 +68,10 @@ void exec(data_call& call) {
     return call.reply.error("EXECABORT Transaction discarded because of previous errors.");
   }
   const watch_set* const watches = call.scope->watches;
-  if (watches != nullptr && watches->broken_at(call.data.now())) return call.reply.null_array();
+  if (watches != nullptr &&
+      (watches->broken_at(call.data.now()) || !watches->held_by(call.scope->node.cluster))) {
+    return call.reply.null_array();
+  }
   if (queue->crosses_slots()) return call.reply.error(cross_slot_error);
   run_queued(call, *queue);
 }

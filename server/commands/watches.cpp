@@ -1,9 +1,22 @@
 // Noting watched keys, and breaking the watches on those that change.
 #include "server/commands/watches.hpp"
 
+#include <bit>
 #include <iterator>
 
+#include "server/cluster/membership.hpp"
+
 namespace slotwise::commands {
+
+bool watch_set::held_by(const server::membership& node) const noexcept {
+  for (std::size_t word = 0; word < slots.size(); ++word) {
+    for (std::uint64_t bits = slots[word]; bits != 0; bits &= bits - 1) {
+      const std::size_t index = 64 * word + static_cast<std::size_t>(std::countr_zero(bits));
+      if (!node.holds(static_cast<hash_slot>(index))) return false;
+    }
+  }
+  return true;
+}
 
 void watch_table::add(watch_set& watcher, hash_slot slot, std::string_view key,
                       const std::optional<storage::key_info>& present) {
@@ -15,6 +28,7 @@ void watch_table::add(watch_set& watcher, hash_slot slot, std::string_view key,
   watch = {watcher.weak_from_this(), slot, present.has_value()};
 
   ++watcher.keys;
+  watcher.slots[to_index(slot) / 64] |= std::uint64_t{1} << (to_index(slot) % 64);
   const std::size_t before = watcher.last_worker.exchange(worker_);
   if (before != worker_ && before != watch_set::no_worker) watcher.on_several_workers = true;
   if (!present || present->expires_at == storage::never) return;

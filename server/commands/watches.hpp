@@ -1,6 +1,7 @@
 // The keys that clients WATCH.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,10 @@
 #include "server/storage/key_info.hpp"
 #include "server/storage/key_listener.hpp"
 
+namespace slotwise::server {
+class membership;
+}
+
 namespace slotwise::commands {
 
 /// What has become of one client's watched keys. They may be on several workers, and each of those
@@ -24,6 +29,9 @@ struct watch_set : std::enable_shared_from_this<watch_set> {
 
   /// An expired key may not have been deleted yet.
   bool broken_at(storage::unix_ms now) const noexcept { return changed || earliest_expiry < now; }
+
+  /// Whether the shard still has every watched slot. Writes to one that has left go unseen here.
+  bool held_by(const server::membership& node) const noexcept;
 
   /// Whether another worker than this one could break it.
   bool reaches_beyond(std::size_t worker) const noexcept {
@@ -37,6 +45,7 @@ struct watch_set : std::enable_shared_from_this<watch_set> {
   std::atomic<std::size_t> keys{0};
   std::atomic<std::size_t> last_worker{no_worker};
   std::atomic<bool> on_several_workers{false};
+  std::array<std::atomic<std::uint64_t>, slot_count / 64> slots{};  ///< A bit for each.
 };
 
 /// One worker's watched keys. No message says that a client has stopped watching: such entries are

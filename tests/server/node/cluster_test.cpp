@@ -228,6 +228,23 @@ TEST_F(with_a_topology_file, a_slot_that_leaves_and_returns_still_has_its_keys) 
   EXPECT_EQ(node->call({"GET", "b"}).text, "kept");
 }
 
+TEST_F(with_a_topology_file, a_slot_that_leaves_ends_the_waits_and_breaks_the_watches_on_it) {
+  raw_client waiter(node->address());
+  waiter.send({"BLPOP", "b", "0"});
+  ASSERT_TRUE(local::eventually([&] { return node->info("blocked_clients") == "1"; }));
+  raw_client of_leaving(node->address());
+  ASSERT_EQ(of_leaving.call({"WATCH", "{b}absent"}), "+OK\r\n");
+  raw_client of_staying(node->address());
+  ASSERT_EQ(of_staying.call({"WATCH", "{c}absent"}), "+OK\r\n");
+
+  describe(6, R"(["4000-8000"])", R"(["0-3999"])");
+  reload_and_see("at epoch 6");
+  EXPECT_EQ(waiter.read(), "-MOVED 3300 127.0.0.1:1\r\n");
+  const std::vector<command_words> increment{{"MULTI"}, {"INCR", "c"}, {"EXEC"}};
+  EXPECT_EQ(of_leaving.pipeline(increment).back(), "*-1\r\n");
+  EXPECT_EQ(of_staying.pipeline(increment).back(), "*1\r\n:1\r\n");
+}
+
 TEST_F(with_a_topology_file, a_bad_file_is_refused_and_the_old_one_kept) {
   const std::string before = node->call({"CLUSTER", "NODES"}).text;
   describe(6, R"(["0-9000"])", R"(["9000-16383"])");
