@@ -21,9 +21,12 @@ void connection::check_allowed_in_transaction(const request& asked) {
 }
 
 // Gives the refusal, if there is one. A slot that is on its way here is left for EXEC to wait for.
+// Whether a script writes, and so has no place on a replica, shows only when it runs.
 std::string connection::enqueue(const request& asked) {
   const executor& runner = home_.runner();
-  if (asked.has_keys && !runner.role().clear(asked.slot, runner.now())) {
+  if (asked.has_keys && !runner.role().clear(asked.slot, runner.now()) &&
+      !(asked.readonly && asked.what->info.name.starts_with("eval") &&
+        home_.node().cluster.holds(asked.slot))) {
     ruling ruled = runner.role().rule(asked, runner.now());
     if (ruled.what == ruling::kind::refuse) return std::move(ruled.error);
   }

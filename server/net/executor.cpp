@@ -1,6 +1,7 @@
 // One attempt at a command, and what may stand in its way.
 #include "server/net/executor.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "server/commands/command_keys.hpp"
@@ -8,6 +9,19 @@
 #include "server/commands/tracking.hpp"
 
 namespace slotwise::server {
+namespace {
+
+bool writes_only_by_scripts(const request& asked) noexcept {
+  const auto is_script = [](const commands::command& what) {
+    return what.info.name.starts_with("eval");
+  };
+  if (!asked.queue) return is_script(*asked.what);
+  return std::ranges::all_of(asked.queue->commands(), [&](const commands::queued_command& each) {
+    return !each.what->may_write() || is_script(*each.what);
+  });
+}
+
+}  // namespace
 
 void executor::attach(storage::partition& data) noexcept {
   scope_.data = data_ = &data;
@@ -72,8 +86,8 @@ attempt_result executor::attempt(request& asked, std::string& out) {
   if (busy_) return refuse(asked, out, script_board::busy_error);
   bool held = faults_.stalled();
   if (!held && asked.has_keys && !role_.clear(asked.slot, now_)) {
-    asked.on_replica = asked.readonly && asked.what->info.name.starts_with("eval") &&
-                       !node_.cluster.owns(asked.slot);
+    asked.on_replica =
+        asked.readonly && !node_.cluster.owns(asked.slot) && writes_only_by_scripts(asked);
     const ruling ruled = role_.rule(asked, now_);
     if (ruled.what == ruling::kind::refuse) return refuse(asked, out, ruled.error);
     held = ruled.what == ruling::kind::hold;

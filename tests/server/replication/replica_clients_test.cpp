@@ -43,6 +43,15 @@ TEST_F(a_replica, gets_a_scripts_writes_and_runs_scripts_until_they_write) {
   EXPECT_EQ(reader.call({"EVAL", read, "0"}), bulk("1"));
   EXPECT_EQ(reader.call({"EVAL", write, "1", "a"}), moved);
   EXPECT_EQ(reader.call({"EVAL", write, "0"}), moved);
+  for (const char* const declared : {"0", "1"}) {
+    const auto in_transaction = [&](const std::string& script) {
+      return reader.pipeline({{"MULTI"}, {"EVAL", script, declared, "a"}, {"EXEC"}}).back();
+    };
+    EXPECT_EQ(in_transaction(read), "*1\r\n" + bulk("1"));
+    EXPECT_EQ(in_transaction(write), moved);
+  }
+  EXPECT_TRUE(has(reader.pipeline({{"MULTI"}, {"EVAL", read, "0"}, {"INCR", "a"}, {"EXEC"}}).back(),
+                  "-EXECABORT "));
   EXPECT_EQ(reader.call({"GET", "a"}), bulk("1"));
 }
 
