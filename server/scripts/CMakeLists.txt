@@ -4,6 +4,7 @@ pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1 lua5.1-cjson lua5.1-bitop)
 slotwise_server_layer(scripts
   conversion.cpp
   eval.cpp
+  guesses.cpp
   interpreter.cpp
   json_guards.cpp
   library_guards.cpp
@@ -11,7 +12,8 @@ slotwise_server_layer(scripts
   script_command.cpp
   script_run.cpp
   server_api.cpp
-  source.cpp)
+  source.cpp
+  table_guards.cpp)
 target_link_libraries(slotwise_server_scripts PUBLIC slotwise_server_commands
   PRIVATE OpenSSL::Crypto PkgConfig::lua)
 

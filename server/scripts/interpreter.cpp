@@ -73,6 +73,7 @@ int prepare_state(lua_State* lua) {
   }
   lua_setglobal(lua, "cjson");  // The one that does not name itself.
   guard_libraries(lua);
+  guard_tables(lua);
   guard_json(lua);
   add_server_api(lua);
   make_read_only(lua);
@@ -168,12 +169,12 @@ void begin_script(session& state, const invocation& script, host& server, std::s
   state.server = &server;
   state.script = &script;
   state.result = &result;
-  state.compiled = false;
+  state.compiled = state.has_guessed = false;
   state.version = commands::protocol::resp2;
   state.dice.reset();
   state.max_bytes = state.used_bytes + script.memory_bytes;
   state.collect_at_bytes = state.used_bytes + script.memory_bytes / 2;
-  state.unchecked_bytes = state.unrefused_bytes = 0;
+  state.unchecked_bytes = state.unchecked_work = state.unrefused_bytes = 0;
 }
 
 }  // namespace
@@ -201,6 +202,14 @@ void check_in(lua_State* lua) {
   if (state.used_bytes < state.collect_at_bytes) return;
   lua_gc(lua, LUA_GCCOLLECT, 0);
   state.collect_at_bytes = (state.used_bytes + state.max_bytes) / 2;
+}
+
+void count_work(lua_State* lua, std::size_t instructions) {
+  std::size_t& work = session_of(lua).unchecked_work;
+  work += instructions;
+  if (work < std::size_t{instructions_between_checks}) return;
+  work = 0;
+  check_in(lua);
 }
 
 interpreter::interpreter() noexcept = default;

@@ -19,6 +19,9 @@ public:
   /// Runs a command. It writes one whole reply, unless it calls `stop`.
   virtual void call(std::span<const std::string_view> words, commands::reply_writer& reply) = 0;
 
+  /// The last command lacked a record, so neither its reply nor the attempt counts.
+  virtual bool missed() const noexcept = 0;
+
   /// Called every few microseconds of Lua code, to `stop` a script that has run too long.
   virtual void check_in() = 0;
 

@@ -21,6 +21,7 @@ void require_room(lua_State* lua, std::size_t bytes, std::size_t limit) {
 /// ways is written as often, so a few bytes of Lua can stand for any amount.
 void weigh_json(lua_State* lua, int depth, std::size_t& bytes) {  // NOLINT(misc-no-recursion)
   const session& state = session_of(lua);
+  count_work(lua, 1);
   const int value = lua_gettop(lua);
   bytes += 8 + (lua_type(lua, value) == LUA_TSTRING ? lua_objlen(lua, value) : 0);
   require_room(lua, bytes, std::min(state.script->memory_bytes, max_json_bytes));
@@ -54,6 +55,7 @@ int guard_decode(lua_State* lua) {
   check_in(lua);
   session& state = session_of(lua);
   const std::string_view json = text_at(lua, 1);
+  if (push_guessed_document(lua, json)) return 1;
   std::size_t bytes = json.size();
   for (const char c : json) {
     if (c == '[' || c == '{' || c == ':') bytes += 64;

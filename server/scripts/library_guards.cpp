@@ -82,6 +82,7 @@ int load_pieces(lua_State* lua) {
 }
 
 int guard_collector(lua_State* lua) {
+  check_in(lua);
   const std::string_view option = luaL_optstring(lua, 1, "collect");
   if (option != "collect" && option != "count" && option != "step") session_of(lua).spoilt = true;
   return run_guarded(lua);
@@ -102,6 +103,10 @@ int guard_unpack(lua_State* lua) {
   return 1;
 }
 
+void count_search(lua_State* lua) {
+  if (lua_type(lua, 1) == LUA_TSTRING) count_work(lua, lua_objlen(lua, 1) / 8);
+}
+
 /// The matcher recurses for each of these characters, without a limit of its own.
 int guard_pattern(lua_State* lua) {
   constexpr std::ptrdiff_t max_depth = 5000;
@@ -112,12 +117,15 @@ int guard_pattern(lua_State* lua) {
   if (std::ssize(pattern) > max_depth && std::ranges::count_if(pattern, recurses) > max_depth) {
     return luaL_error(lua, "pattern too complex");
   }
+  count_search(lua);
   return run_guarded(lua);
 }
 
 int guard_find(lua_State* lua) {
   const bool plain = lua_toboolean(lua, 4) != 0;
-  return plain ? run_guarded(lua) : guard_pattern(lua);
+  if (!plain) return guard_pattern(lua);
+  count_search(lua);
+  return run_guarded(lua);
 }
 
 /// Repeating nothing takes time and no memory.

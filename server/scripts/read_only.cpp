@@ -32,6 +32,11 @@ int guard_raw_write(lua_State* lua) {
   return lua_error(lua);
 }
 
+int guard_insert(lua_State* lua) {
+  admit_insert(lua);
+  return guard_raw_write(lua);
+}
+
 int guard_raw_read(lua_State* lua) {
   if (push_original(lua)) lua_replace(lua, 1);
   return run_guarded(lua);
@@ -61,7 +66,7 @@ void stand_in(lua_State* lua, int shown = 0) {
 void guard_raw_access(lua_State* lua) {
   install_guard(lua, "_G", "rawset", guard_raw_write);
   install_guard(lua, "_G", "setmetatable", guard_raw_write);
-  install_guard(lua, "table", "insert", guard_raw_write);  // The others leave an empty table so.
+  install_guard(lua, "table", "insert", guard_insert);  // The others leave an empty table so.
   install_guard(lua, "_G", "rawget", guard_raw_read);
   install_guard(lua, "_G", "next", guard_raw_read);
   lua_getglobal(lua, "pairs");

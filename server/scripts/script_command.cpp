@@ -29,6 +29,7 @@ void take_effect(const data_call& call, const auto& effect) { call.scope->after_
 /// For code that is only compiled.
 class no_host final : public host {
   void call(std::span<const std::string_view>, commands::reply_writer&) override {}
+  bool missed() const noexcept override { return false; }
   void check_in() override {}
   void log(server::log::level, std::string_view) override {}
   std::uint64_t seed() override { return 0; }

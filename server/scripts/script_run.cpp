@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 /// Guessing may add as much work as came before the miss, and this much more.
 constexpr std::size_t free_guesses = 256;
-constexpr std::size_t max_prefetched_keys = 1024;
+constexpr std::uint64_t max_prefetched_bytes = storage::max_transaction_bytes / 4;
 constexpr std::size_t max_log_lines = 100;
 
 /// From here on, the node's role may have changed since the attempt began.
@@ -61,6 +61,7 @@ std::string_view script_run::refusal_of(const commands::nested_command& checked)
 }
 
 void script_run::call(std::span<const std::string_view> words, commands::reply_writer& reply) {
+  missed_ = false;
   const commands::nested_command checked = commands::check_nested(outer_, words);
   if (scope_.moves_to) return abandon();
   if (const std::string_view error = refusal_of(checked); !error.empty()) return reply.error(error);
@@ -69,17 +70,27 @@ void script_run::call(std::span<const std::string_view> words, commands::reply_w
   }
   commands::run_nested(outer_, *checked.what, words, reply);
   if (!scope_.refusal.empty()) return stop(std::exchange(scope_.refusal, {}));
-  if (outer_.data.incomplete()) guess_on();
+  missed_ = outer_.data.incomplete();
+  if (missed_) guess_on();
 }
 
 void script_run::guess_on() {
   if (!outer_.data.go_on_guessing()) return abandon();
   if (last_step_) return;
   last_step_ = 2 * steps_ + free_guesses;
-  for (const std::string_view key : keys_.first(std::min(keys_.size(), max_prefetched_keys))) {
+  prefetch_keys();
+  if (!outer_.data.go_on_guessing()) abandon();
+}
+
+// Of a paged value, this loads the key's own record and no page.
+void script_run::prefetch_keys() {
+  std::uint64_t bytes = 0;
+  for (const std::string_view key : keys_) {
+    bytes += std::min<std::uint64_t>(outer_.data.stored_bytes(key),
+                                     key.size() + storage::max_piece_bytes);
+    if (bytes > max_prefetched_bytes) return;
     outer_.data.read(key);
   }
-  if (!outer_.data.go_on_guessing()) abandon();
 }
 
 // The transaction or the scope already knows why the attempt does not count.

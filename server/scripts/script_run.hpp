@@ -33,12 +33,14 @@ private:
   using clock = std::chrono::steady_clock;
 
   void call(std::span<const std::string_view> words, commands::reply_writer& reply) override;
+  bool missed() const noexcept override { return missed_; }
   void check_in() override;
   void log(server::log::level level, std::string_view text) override;
   std::uint64_t seed() override { return seed_; }
 
   std::string_view refusal_of(const commands::nested_command& checked) const noexcept;
   void guess_on();
+  void prefetch_keys();
   void abandon();
   void be_busy(clock::time_point now);
 
@@ -51,6 +53,7 @@ private:
 
   std::size_t steps_ = 0;  // Calls of `check_in`: a measure of work that is the same each time.
   std::optional<std::size_t> last_step_;
+  bool missed_ = false;
   bool abandoned_ = false;
   bool killed_ = false;
 

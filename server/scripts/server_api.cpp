@@ -54,7 +54,9 @@ bool call_command(lua_State* lua) {
   commands::reply_writer reply(state.scratch, state.version);
   state.server->call(state.words, reply);
   heed_stop(lua);
-  lua_settop(lua, 0);  // The arguments may have filled the stack.
+  lua_settop(lua, 2);  // The arguments may have filled the stack. These two name the command.
+  if (state.server->missed() && push_guessed_reply(lua)) return false;
+  lua_settop(lua, 0);
   if (state.parser.parse(state.scratch) != resp::parser::status::complete) {
     state.parser = {};
     lua_pushnil(lua);  // A command that missed a read may break off. The attempt does not count.

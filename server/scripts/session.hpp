@@ -38,6 +38,7 @@ struct session {
   std::size_t max_bytes = SIZE_MAX;
   std::size_t collect_at_bytes = SIZE_MAX;
   std::size_t unchecked_bytes = 0;  ///< Allocated since the host last checked in.
+  std::size_t unchecked_work = 0;   ///< Likewise, by `count_work`.
   std::size_t unrefused_bytes = 0;  ///< Granted in advance, to a function that must not fail.
 
   // Of the running script.
@@ -45,6 +46,7 @@ struct session {
   const invocation* script = nullptr;
   std::string* result = nullptr;
   bool compiled = false;
+  bool has_guessed = false;
   commands::protocol version = commands::protocol::resp2;  ///< Of `redis.setresp`.
   std::optional<std::array<unsigned short, 3>> dice;
 
@@ -85,7 +87,16 @@ inline int push_field(lua_State* lua, int index, const char* name) {
 void heed_stop(lua_State* lua);
 /// Lets the host look at the time, collects garbage if memory is short, and heeds a stop.
 void check_in(lua_State* lua);
+/// For a library function that is about to do the work of so many instructions, unseen by the hook.
+void count_work(lua_State* lua, std::size_t instructions);
 void stop_for_memory(session& state);
+
+// guesses.cpp: each says whether it has pushed a value.
+
+/// For the session's command, which has missed a record. Unlike its reply, it has no nulls.
+bool push_guessed_reply(lua_State* lua);
+/// If `json` is such a guess: a table in which every field is 0.
+bool push_guessed_document(lua_State* lua, std::string_view json);
 
 // conversion.cpp
 
@@ -100,12 +111,18 @@ void pop_as_reply(lua_State* lua);
 // These prepare the globals of a new state, in this order.
 
 void guard_libraries(lua_State* lua);
+void guard_tables(lua_State* lua);
 void guard_json(lua_State* lua);
 void add_server_api(lua_State* lua);
 /// Leaves the writable globals in the registry, under `globals_key`.
 void make_read_only(lua_State* lua);
 
 inline constexpr const char* globals_key = "slotwise.globals";
+
+// table_guards.cpp
+
+/// Looks at the arguments of `table.insert`, whose guard is in read_only.cpp.
+void admit_insert(lua_State* lua);
 
 // library_guards.cpp
 

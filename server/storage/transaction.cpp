@@ -30,13 +30,30 @@ std::optional<record> as_staged(const staged_record& staged, unix_ms now) {
   return record{info, body::split(staged.body).value};
 }
 
+/// How many pages in an unbroken row on either side of `page` have been asked for, up to `most`.
+std::size_t loaded_beside(holdings& set, object_id object, std::size_t page, std::size_t most) {
+  const auto loaded = [&](std::size_t at) {
+    return set.pins.find(id_of_page(object, static_cast<std::uint32_t>(at))) != nullptr;
+  };
+  std::size_t below = 0;
+  while (below < std::min(page, most) && loaded(page - below - 1)) ++below;
+  std::size_t above = 0;
+  while (above < most && loaded(page + above + 1)) ++above;
+  return std::max(below, above);
+}
+
 // Each of a transaction's many pops may find its page only once the one before has run. So that it
-// need not start anew for every page, ever more of the pages around a miss are loaded with it.
-void read_around(holdings& set, hash_slot slot, object_id object, std::size_t page) {
+// need not start anew for every page, ever more of the pages around a miss are loaded with it:
+// as many as the row that the miss continues, or as the `commands` that must run again are worth.
+// So a few scattered reads of a huge value cost a few pages.
+void read_around(holdings& set, hash_slot slot, object_id object, std::size_t page,
+                 std::uint64_t commands) {
   constexpr unsigned plain_loads = 6;
   constexpr unsigned most_doublings = 11;
   if (set.loads < plain_loads) return;
-  const std::size_t reach = std::size_t{1} << std::min(set.loads - plain_loads, most_doublings);
+  const std::size_t most = std::size_t{1} << std::min(set.loads - plain_loads, most_doublings);
+  const std::size_t reach =
+      std::clamp<std::size_t>(commands / 2, loaded_beside(set, object, page, most), most);
   const std::vector<page_entry>& pages = set.parts.index.find_object(slot, object)->pages;
   const std::size_t end = std::min(pages.size(), page + reach + 1);
   for (std::size_t at = page - std::min(page, reach); at < end; ++at) {
@@ -138,7 +155,7 @@ std::optional<std::string_view> transaction::read_page(object_id object, std::ui
   if (verdict == outcome::done) return body::split(bytes).value;
 
   const bool first_miss = verdict == outcome::again && !incomplete() && !guessing_;
-  if (first_miss && commands_ > 1) read_around(loaded_.held(), slot_, object, page);
+  if (first_miss && commands_ > 1) read_around(loaded_.held(), slot_, object, page, commands_);
   worsen(verdict_, verdict);
   return std::nullopt;
 }

@@ -59,6 +59,7 @@ TEST(a_script, cannot_catch_the_end_of_its_time) {
            "while true do coroutine.resume(coroutine.create(spin)) end",
            "while true do pcall(redis.pcall, 'incr', KEYS[1]) end",
            "table.sort({1, 2}, spin)",
+           "local t = {} for i = 23, 0, -1 do t[2^i] = 1 end table.sort(t, coroutine.running)",
            "local function swarm(n) for i = 1, n > 0 and 2 or 0 do "
            "coroutine.resume(coroutine.create(swarm), n - 1) end end swarm(60)",
        }) {
@@ -114,6 +115,23 @@ TEST(a_script, is_refused_what_would_crash_lua) {
   EXPECT_TRUE(client.read_until_closed().ends_with("*1\r\n-ERR reached lua stack limit\r\n"));
 }
 
+TEST(a_script, is_refused_more_positions_than_a_table_could_fill) {
+  test_node node;
+  raw_client client = node.connect();
+  const std::string sparse = "local t = {} for i = 28, 0, -1 do t[2^i] = 1 end ";
+  for (const char* const call :
+       {"table.insert({}, -2^28, 1)", "table.insert(t, 1, 1)", "table.remove(t, 1)",
+        "table.sort(t, coroutine.running)", "table.foreachi(t, coroutine.running)"}) {
+    EXPECT_TRUE(has(client.call({"EVAL", sparse + call, "0"}), "too many positions")) << call;
+  }
+  const std::string ordinary = R"(
+    local t = {}
+    for i = 1, 1000 do table.insert(t, 1, i) end
+    table.sort(t)
+    return {table.remove(t, 1), table.remove(t), table.maxn(t), table.concat(t, ',', 1, 2)})";
+  EXPECT_EQ(client.call({"EVAL", ordinary, "0"}), "*4\r\n:1\r\n:1000\r\n:998\r\n" + bulk("2,3"));
+}
+
 TEST(a_script, leaves_nothing_for_the_next) {
   test_node node({.flags = {"--workers", "1"}});
   raw_client client = node.connect();
@@ -139,11 +157,58 @@ protected:
     const std::string fill = "for i = 1, ARGV[1] do redis.call('set', '{s}' .. i, i + 1) end";
     ASSERT_EQ(node.connect().call({"EVAL", fill, "1", "{s}", std::to_string(keys)}), null_reply);
     ASSERT_EQ(node.stop(), 0);
-    node.restart({"--workers", "2", "--cache", "0"});
+    node.restart({"--workers", "2", "--cache", "0", "--enable-faults"});
+  }
+
+  /// No read ends until the script's first attempt has asked for `records`. Gives its reply.
+  std::string asks_at_once_for(std::size_t records, const command_words& script) {
+    const std::size_t before = node.number("cache_misses");
+    node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
+    raw_client client = node.connect();
+    client.send(script);
+    EXPECT_TRUE(local::eventually([&] { return node.number("cache_misses") >= before + records; }));
+    node.call({"FAULT", "CLEAR"});
+    return client.read();
   }
 
   test_node node;
 };
+
+TEST_F(script_on_disk, asks_for_all_its_declared_keys_at_its_first_miss) {
+  constexpr std::size_t absent = 2000;
+  command_words script{"EVAL", "return redis.call('get', '{s}1') == '2' or error('a guess')",
+                       std::to_string(absent + keys)};
+  for (std::size_t n = absent + keys; n > 0; --n) script.push_back("{s}" + std::to_string(n));
+  EXPECT_EQ(asks_at_once_for(keys, script), ":1\r\n");
+}
+
+TEST_F(script_on_disk, asks_for_many_keys_at_once_although_it_uses_their_values) {
+  const std::string sum = R"(
+    local n = 0
+    for i = 1, 60, 3 do
+      local document = cjson.decode(redis.call('get', '{s}' .. i))
+      n = n + (type(document) == 'table' and document.field or document)
+      n = n + redis.call('GET', '{s}' .. i + 1) + redis.call('mget', '{s}' .. i + 2)[1]
+    end
+    return n)";
+  EXPECT_EQ(asks_at_once_for(60, {"EVAL", sum, "1", "{s}"}), integer_reply(61 * 62 / 2 - 1));
+  EXPECT_EQ(node.connect().call({"EVAL", "return cjson.decode('0')", "0"}), ":0\r\n");
+}
+
+TEST_F(script_on_disk, reads_little_of_a_large_value_for_a_few_scattered_fields) {
+  constexpr std::size_t fields = 4000;
+  command_words fill{"HSET", "h"};
+  for (std::size_t n = 0; n < fields; ++n) {
+    fill.insert(fill.end(), {std::to_string(n), std::string(kib, 'x')});
+  }
+  ASSERT_EQ(node.connect().call(fill), integer_reply(fields));
+  ASSERT_EQ(node.stop(), 0);
+  node.restart();
+  const std::string probe =
+      "for i = 1, 20 do assert(#redis.call('hget', 'h', i * 1237 % 4000) == 1024) end";
+  EXPECT_EQ(node.connect().call({"EVAL", probe, "1", "h"}), null_reply);
+  EXPECT_LT(node.number("cache_misses"), 400U) << "the value has over 500 pages";
+}
 
 TEST_F(script_on_disk, takes_effect_once_however_many_reads_depend_on_one_another) {
   const std::string chase = R"(
