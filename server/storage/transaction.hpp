@@ -88,8 +88,11 @@ public:
   /// the highest costs memory. To give up a page, write it empty.
   void put_page(object_id object, std::uint32_t page, std::string_view bytes);
 
-  /// For a command that finds a value malformed, although its checksum is right.
-  void fail_as_unreadable() noexcept { verdict_ = outcome::unreadable; }
+  /// For a command that finds a value malformed, although its checksum is right. After a miss it
+  /// does nothing: the attempt's own changes may be half made, and the next one will tell.
+  void fail_as_unreadable() noexcept {
+    if (verdict_ != outcome::again) verdict_ = outcome::unreadable;
+  }
 
   /// Visits about `count` of the partition's keys from `from` to the end of slot `last`, whatever
   /// the transaction's slot, and gives the place to go on from, or nothing at the end. A key that

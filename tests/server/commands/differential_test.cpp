@@ -1,5 +1,6 @@
 // Random commands get the same replies from slotwise-server as from a real Valkey 9.1.
-// SLOTWISE_DIFFERENTIAL_SEED chooses other commands, and SLOTWISE_DIFFERENTIAL_FAMILY one family.
+// SLOTWISE_DIFFERENTIAL_SEED chooses other commands, SLOTWISE_DIFFERENTIAL_FAMILY one family, and
+// SLOTWISE_DIFFERENTIAL_PERCENT more or fewer of them.
 #include <slotwise/local/server.hpp>
 #include <slotwise/local/wait.hpp>
 #include <slotwise/proto/command_table.hpp>
@@ -40,14 +41,18 @@ protected:
     servers.compare_contents();
     for (const family* focus : all_families()) {
       if (only_family != nullptr && focus->name != only_family) continue;
-      run_family(servers, *focus, commands);
+      run_family(servers, *focus, commands * percent / 100);
       if (HasFailure()) return;
       servers.compare_contents();
     }
     succeeded.merge(servers.succeeded);
   }
 
+  bool covers_everything() const { return only_family == nullptr && percent >= 100; }
+
   const char* only_family = std::getenv("SLOTWISE_DIFFERENTIAL_FAMILY");
+  const char* chosen_percent = std::getenv("SLOTWISE_DIFFERENTIAL_PERCENT");
+  std::size_t percent = chosen_percent != nullptr ? std::stoul(chosen_percent) : 100;
   std::optional<local::server> valkey;
   std::uint64_t seed = 0;
   std::set<std::string> succeeded;
@@ -72,10 +77,10 @@ private:
 TEST_F(differential, every_data_command_answers_as_valkey_does) {
   local::server ours({.engine = our_engine(), .flags = {"--workers", "1"}});
   for (const int protocol : {2, 3}) run_round(ours, protocol, 2000);
-  if (HasFailure() || only_family != nullptr) return;
+  if (HasFailure() || !covers_everything()) return;
   // These are drawn too seldom to count on.
   server_pair servers(valkey->address(), ours.address(), 3);
-  servers.run({{"flushall"}, {"flushdb"}});
+  servers.run({{"flushall"}, {"flushdb"}, {"function", "flush"}});
   succeeded.merge(servers.succeeded);
 
   const auto names = ours.call({"command", "list"}).elements;
@@ -104,7 +109,7 @@ TEST_F(differential, answers_stay_the_same_from_disk_through_cleaning_and_restar
     ours.restart(flags(workers));
   }
   run_round(ours, 3, 0);
-  if (only_family != nullptr) return;
+  if (!covers_everything()) return;
   EXPECT_GT(cleaned, 0);
   EXPECT_GT(misses, 1000);
 }

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <iostream>
 #include <optional>
@@ -17,11 +18,12 @@ namespace slotwise::test {
 
 class on_paged_value : public ::testing::Test {
 protected:
-  static constexpr std::uint64_t seed = 7;
+  static inline const char* const chosen_seed = std::getenv("SLOTWISE_VALUES_SEED");
+  static inline const std::uint64_t seed = chosen_seed != nullptr ? std::stoull(chosen_seed) : 7;
   static constexpr std::string_view key = "key";
 
   on_paged_value() {
-    std::cout << "seed " << seed << std::endl;
+    std::cout << "SLOTWISE_VALUES_SEED=" << seed << std::endl;
     disk.add_file();
     open();
   }

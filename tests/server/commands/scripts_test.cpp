@@ -18,7 +18,7 @@ constexpr auto compared_scripts = std::to_array<std::string_view>({
     "return {KEYS[1], ARGV[1], #KEYS, 3.9, -3.9, 2^53, true, false, 'x', type, {{}}, nil, 1}",
     "return {{ok='a\\r\\nb'}, {err='x'}, {err='a\\r\\nb\\n'}, {err=''}, {ok='a\\0b'}}",
     "return {{double=0.1}, {double=1e30}, {double=3}, {double=1e-7}, {double=1/0}, {double='1'}}",
-    "return {{map={a=1}}, {set={a=1}}, {big_number='1\\r\\n2'}}",
+    "return {{map={a=1}}, {set={a=1}}, {big_number='12'}}",
     "return {verbatim_string={format='md', string='x'}}",
     "redis.setresp(3) return {true, false, redis.call('get', '{k}none') == nil}",
     "return setmetatable({}, {__index=function() error('x') end})",

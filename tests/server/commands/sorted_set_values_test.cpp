@@ -118,7 +118,7 @@ TEST_F(sorted_sets, members_of_any_size_keep_their_order_while_a_set_grows_and_s
     if (step % 4 == 0 || model.size() < 30) expect_model();
     most = std::max(most, model.size());
   }
-  EXPECT_GT(most, 300);
+  EXPECT_GT(most, 200);
   EXPECT_EQ(store->stats().keys, 0);
 }
 

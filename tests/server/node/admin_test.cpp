@@ -173,7 +173,8 @@ TEST_P(admin_commands, the_slow_log_shortens_commands_as_valkey_does) {
 TEST_P(admin_commands, info_has_valkeys_names_or_documented_ones_outside_its_storage_section) {
   if (!start()) return;
   const std::string model = theirs->call_parsed({"INFO"}).text;
-  const std::string manual = local::read_file(SLOTWISE_DOCS "/server.md");
+  const std::string manual = local::read_file(SLOTWISE_DOCS "/server.md") +
+                             local::read_file(SLOTWISE_DOCS "/server-messages.md");
   std::istringstream lines(ours->call_parsed({"INFO"}).text);
   bool in_storage = false;
   int compared = 0;

@@ -22,6 +22,17 @@ TEST_F(reading, a_get_is_one_device_read_and_a_miss_a_set_or_a_delete_none) {
   EXPECT_EQ(disk.counted().reads, before.reads + 100);
 }
 
+TEST_F(reading, what_seems_malformed_after_a_miss_is_judged_by_the_next_attempt) {
+  put_cold_keys(200);
+  int attempts = 0;
+  const outcome result = store->run(slot_of(key(0)), [&](storage::transaction& data) {
+    ++attempts;
+    if (!data.read(key(0))) data.fail_as_unreadable();
+  });
+  EXPECT_EQ(result, outcome::done);
+  EXPECT_EQ(attempts, 2);
+}
+
 TEST_F(reading, a_hot_set_is_served_from_a_cache_that_keeps_its_bound) {
   options.cache_bytes = 200'000;
   put_cold_keys(1000);
