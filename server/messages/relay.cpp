@@ -146,7 +146,7 @@ void relay::loop::follow_cluster() {
       const std::string name = node.id.text + ' ' + node.endpoint.to_string();
       known.insert(peers_.extract(name));
       peer& its = known.try_emplace(name, node, events_, counted_).first->second;
-      its.info = node;
+      its.info = static_cast<const node_info&>(node);
       its.in_shard = &shard == &view_->my_shard();
     }
   }

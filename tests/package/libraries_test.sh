@@ -109,7 +109,7 @@ shared_and_packaged() {
 
 static_and_fetched() {
   export CXX=g++
-  say "GCC, static, the system's Asio and hiredis, through FetchContent"
+  say "GCC, static, a file at a time, the system's Asio and hiredis, through FetchContent"
   # Of the files as they are now, committed or not.
   local git=(git --git-dir="$PWD/origin.git" --work-tree="$root" -c user.name=test
     -c user.email=test@localhost -c commit.gpgsign=false)
@@ -117,7 +117,7 @@ static_and_fetched() {
   quietly "${git[@]}" add --all
   quietly "${git[@]}" commit --no-verify --message=snapshot
   quietly configure "$service" fetched -DSLOTWISE_REPOSITORY="file://$PWD/origin.git" \
-    -DADAPTERS=hiredis "${bare[@]}"
+    -DADAPTERS=hiredis -DCMAKE_UNITY_BUILD=OFF "${bare[@]}"
   quietly cmake --build fetched
   expect hello fetched/service "$url"
   expect "hiredis " fetched/legacy "$url"

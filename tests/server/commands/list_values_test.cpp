@@ -96,7 +96,7 @@ void stored_list::change_at_random(bool growing) {
       ranks.push_back(next);
     }
     with([&](list_value& list) { list.erase_each(ranks); });
-    for (auto each = ranks.rbegin(); each != ranks.rend(); ++each) model.erase(at(*each));
+    for (; !ranks.empty(); ranks.pop_back()) model.erase(at(ranks.back()));
   }
 }
 

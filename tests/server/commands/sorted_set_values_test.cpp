@@ -162,7 +162,7 @@ TEST_F(sorted_sets, one_member_of_a_large_set_costs_a_few_pages_and_many_a_few_r
 }
 
 TEST_F(sorted_sets, malformed_bytes_are_unreadable_and_do_no_harm) {
-  for (int step = 0; step < 8; ++step) change_at_random(true);
+  while (model.size() < 70) change_at_random(true);
   const std::string long_member(1600, 'm');
   expect_damage_to_do_no_harm([&](storage::transaction& data, const auto& stored) {
     std::string joined;

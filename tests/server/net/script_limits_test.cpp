@@ -60,8 +60,8 @@ TEST(a_script, cannot_catch_the_end_of_its_time) {
            "while true do pcall(redis.pcall, 'incr', KEYS[1]) end",
            "table.sort({1, 2}, spin)",
            "local t = {} for i = 23, 0, -1 do t[2^i] = 1 end table.sort(t, coroutine.running)",
-           "local function swarm(n) for i = 1, n > 0 and 2 or 0 do "
-           "coroutine.resume(coroutine.create(swarm), n - 1) end end swarm(60)",
+           ("local function swarm(n) for i = 1, n > 0 and 2 or 0 do "
+            "coroutine.resume(coroutine.create(swarm), n - 1) end end swarm(60)"),
        }) {
     const std::string script =
         "redis.call('set', KEYS[1], 1) local function spin() while true do end end " + loop;
@@ -82,9 +82,9 @@ TEST(a_script, cannot_exceed_its_memory) {
            "local s = 'x' while true do s = s .. s end",
            "pcall(string.rep, 'xxxxxxxx', 2^28)",
            "local t = {} while true do t = {t} end",
-           "local t, c = {}, {} for i = 1, 7000 do t[i] = i end "
-           "while true do c[#c + 1] = coroutine.create(function(...) "
-           "coroutine.yield() end) coroutine.resume(c[#c], unpack(t)) end",
+           ("local t, c = {}, {} for i = 1, 7000 do t[i] = i end "
+            "while true do c[#c + 1] = coroutine.create(function(...) "
+            "coroutine.yield() end) coroutine.resume(c[#c], unpack(t)) end"),
            doubled + "return t",
            doubled + "return cjson.encode(t)",
            "cjson.encode_sparse_array(false, 0) return cjson.encode({[2^30] = 1})",
