@@ -29,21 +29,21 @@ TEST_P(blocking_commands, hold_up_no_other_call_to_their_node) {
 }
 
 TEST_P(blocking_commands, have_their_own_wait_added_to_the_timeout) {
-  settings.timeout = 1s;
+  settings.timeout = 3s;
   auto db = connect(settings);
-  auto pop_outcome = db.start(cmd::call("BLPOP", "list", 1.3));
-  auto read_outcome = db.start(cmd::call("XREAD", "BLOCK", 1300, "STREAMS", "stream", "$"));
+  auto pop_outcome = db.start(cmd::call("BLPOP", "list", 3.3));
+  auto read_outcome = db.start(cmd::call("XREAD", "BLOCK", 3300, "STREAMS", "stream", "$"));
   EXPECT_TRUE(gave(pop_outcome.get(), reply()));
   EXPECT_TRUE(gave(read_outcome.get(), reply()));
 }
 
 TEST_P(blocking_commands, are_not_mistaken_for_a_stalled_node) {
-  settings.stall_after = 500ms;
-  settings.dead_after = 500ms;
+  settings.stall_after = 2s;
+  settings.dead_after = 2s;
   auto db = connect(settings);
   auto waiting = db.start(pop(key_in(0)));
   ASSERT_TRUE(blocked_on_first_shard(1));
-  EXPECT_FALSE(eventually([&] { return db.route(key_in(0))->state != node_state::healthy; }, 1s));
+  EXPECT_FALSE(eventually([&] { return db.route(key_in(0))->state != node_state::healthy; }, 3s));
   primary(0).call({"RPUSH", key_in(0), "v"});
   EXPECT_TRUE(succeeded(waiting.get()));
 }

@@ -25,6 +25,10 @@ TEST_P(real_refusal, busy_with_a_script_is_waited_out) {
   ASSERT_TRUE(succeeded(db.get("n")));
   server().call({"CONFIG", "SET", "busy-reply-threshold", "10"});
   const auto script = call_in_background({"EVAL", "while true do end", "0"});
+  // On our server, a command that arrives with the script may be put behind it.
+  ASSERT_TRUE(!test_engine().is_slotwise() || eventually([&] {
+    return server().log().find("past --busy-reply-threshold") != std::string::npos;
+  }));
   ASSERT_TRUE(server_answers("BUSY"));
   auto count = db.start(cmd::incr("n"));
   EXPECT_TRUE(eventually([&] { return db.stats().retries > 0; }));

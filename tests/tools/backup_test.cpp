@@ -19,10 +19,10 @@ protected:
   }
 
   words backup_command() const {
-    return {"backup", "--from", url_of(*source), "--to", backup_file};
+    return {"backup", "--from", patient(url_of(*source)), "--to", backup_file};
   }
   transfer_run restore(const words& flags = {}) const {
-    return transfer({"restore", "--from", backup_file, "--to", url_of(*target)}, flags);
+    return transfer({"restore", "--from", backup_file, "--to", patient(url_of(*target))}, flags);
   }
 
   std::optional<local::server> source;

@@ -275,7 +275,7 @@ TEST_F(importing, lists_a_key_that_is_not_on_the_server_that_it_hashes_to) {
   start(engine_named("redis7"), engine_named("valkey"));
   local::server other(engine_named("redis7"));
   const std::string ring = url_of(*source) + ',' + url_of(other) + "?sharding=ketama";
-  client db = client::connect(ring + "&timeout=2m&dead_after=2m").value();
+  client db = connect(ring);
   db.set("stray", "1").value();
   db.set("home", "1").value();
   const bool is_on_other = other.call({"DEL", "stray"}).integer == 1;

@@ -63,8 +63,15 @@ protected:
   }
 
   static std::string url_of(const local::server& node) { return node.address().to_string(); }
+
+  /// A transfer sets its own limits on time, but for the one on a dial.
+  static std::string patient(const std::string& url) {
+    if (url == "-") return url;
+    return url + (url.find('?') == std::string::npos ? '?' : '&') + "connect_timeout=30s";
+  }
   static client connect(const std::string& url) {
-    return client::connect(url + "?timeout=2m&dead_after=2m").value();
+    return client::connect(patient(url) + "&timeout=2m&dead_after=2m&stall_after=30s&slow_factor=0")
+        .value();
   }
 
   static transfer_run transfer(const words& command, const words& flags = {},
@@ -74,7 +81,7 @@ protected:
   }
 
   words import_command(const std::string& from, const std::string& to) const {
-    return {"import", "--from", from, "--to", to, "--state", state_file};
+    return {"import", "--from", patient(from), "--to", patient(to), "--state", state_file};
   }
 
   /// `command key` and then `count` times `row`, in whose words `#` stands for the row's number.

@@ -229,6 +229,7 @@ TEST_F(with_a_topology_file, a_slot_that_leaves_and_returns_still_has_its_keys) 
 }
 
 TEST_F(with_a_topology_file, a_slot_that_leaves_ends_the_waits_and_breaks_the_watches_on_it) {
+  ASSERT_TRUE(local::eventually([&] { return node->info("repl_takes_writes") == "1"; }));
   raw_client waiter(node->address());
   waiter.send({"BLPOP", "b", "0"});
   ASSERT_TRUE(local::eventually([&] { return node->info("blocked_clients") == "1"; }));

@@ -68,6 +68,7 @@ INSTANTIATE_TEST_SUITE_P(file, cluster_messages, ::testing::Bool());
 TEST_P(cluster_messages, reach_every_shard_or_follow_their_slot) {
   const local::cluster_options plan{.node = {.engine = our_engine(), .flags = {"--workers", "2"}},
                                     .shards = 2,
+                                    .node_timeout = std::chrono::minutes(5),
                                     .topology_file = GetParam()};
   if (!GetParam() && !plan.uses_etcd()) return go_without("etcd is not installed");
   local::cluster nodes(plan);

@@ -68,6 +68,7 @@ TEST_F(syncing, in_full_under_writes_gives_exact_copies_whatever_the_workers) {
 TEST_F(syncing, carries_paged_values_of_every_type_in_full_and_then_change_by_change) {
   every_type model("{values}", 1);
   raw_client writer = start(0, {0}).connect();
+  ASSERT_TRUE(leads(0));
   writer.pipeline(model.write_until_paged());
   ASSERT_EQ(model.difference(writer), "");
   reload(0, {0, 1});
