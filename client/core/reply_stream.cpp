@@ -19,17 +19,34 @@ std::string explain(std::string_view bytes, std::string_view problem) {
 
 }  // namespace
 
-void reply_stream::keep_the_rest() {
-  if (!parser_.problem().empty()) {
-    problem_ = explain(unread_, parser_.problem());
-  } else if (unread_.size() > max_reply_bytes_) {
-    problem_ = "a reply is longer than max_reply_bytes (" + std::to_string(max_reply_bytes_) + ")";
-  } else if (straddles_) {
-    kept_.erase(0, kept_.size() - unread_.size());
-  } else if (!unread_.empty()) {
-    kept_.assign(unread_);
+// In pieces, so that the replies behind it are not copied too.
+bool reply_stream::finish_kept() {
+  constexpr std::size_t piece_bytes = 2048;
+  while (!unread_.empty() && problem_.empty()) {
+    const std::size_t had = kept_.size();
+    kept_.append(unread_.substr(0, piece_bytes));
+    gave_kept_ = holds_reply(kept_);
+    unread_.remove_prefix((gave_kept_ ? parser_.message_bytes() : kept_.size()) - had);
+    if (gave_kept_) return true;
+    check(kept_);
   }
   unread_ = {};
+  return false;
+}
+
+bool reply_stream::keep_the_rest() {
+  check(unread_);
+  if (problem_.empty()) kept_.assign(unread_);
+  unread_ = {};
+  return false;
+}
+
+void reply_stream::check(std::string_view unfinished) {
+  if (!parser_.problem().empty()) {
+    problem_ = explain(unfinished, parser_.problem());
+  } else if (unfinished.size() > max_reply_bytes_) {
+    problem_ = "a reply is longer than max_reply_bytes (" + std::to_string(max_reply_bytes_) + ")";
+  }
 }
 
 void reply_stream::shrink() {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <slotwise/resp/parser.hpp>
 
@@ -15,28 +16,22 @@ public:
   explicit reply_stream(std::size_t max_reply_bytes) noexcept : max_reply_bytes_(max_reply_bytes) {}
 
   /// `bytes` must stay valid until next() has returned false.
-  void feed(std::string_view bytes) {
-    straddles_ = !kept_.empty();
-    unread_ = straddles_ ? kept_.append(bytes) : bytes;
-    taken_ = 0;
-  }
+  void feed(std::string_view bytes) noexcept { unread_ = bytes; }
 
   /// Moves on to the next reply. False if it is not all here, or if problem() is not empty.
   bool next() {
-    if (!unread_.empty() && parser_.parse(unread_) == resp::parser::status::complete &&
-        parser_.message_bytes() <= max_reply_bytes_) {
-      unread_.remove_prefix(parser_.message_bytes());
-      ++taken_;
-      return true;
-    }
-    keep_the_rest();
-    return false;
+    if (!kept_.empty() && !gave_kept_) return finish_kept();
+    if (std::exchange(gave_kept_, false)) kept_.clear();
+    if (unread_.empty()) return false;
+    if (!holds_reply(unread_)) return keep_the_rest();
+    unread_.remove_prefix(parser_.message_bytes());
+    return true;
   }
 
   resp::view reply() const noexcept { return parser_.message(); }
 
   /// Whether all of reply() came with the last feed().
-  bool arrived_whole() const noexcept { return !straddles_ || taken_ > 1; }
+  bool arrived_whole() const noexcept { return !gave_kept_; }
 
   /// Why the stream cannot go on, with the likely cause; empty if it can.
   const std::string& problem() const noexcept { return problem_; }
@@ -45,15 +40,22 @@ public:
   void shrink();
 
 private:
-  void keep_the_rest();
+  bool holds_reply(std::string_view bytes) {
+    return parser_.parse(bytes) == resp::parser::status::complete &&
+           parser_.message_bytes() <= max_reply_bytes_;
+  }
+
+  // These two give what next() is to return.
+  bool finish_kept();
+  bool keep_the_rest();
+  void check(std::string_view unfinished);
 
   resp::parser parser_;
   std::string_view unread_;
   std::string kept_;
   std::string problem_;
   std::size_t max_reply_bytes_;
-  std::size_t taken_ = 0;
-  bool straddles_ = false;
+  bool gave_kept_ = false;
 };
 
 }  // namespace slotwise::core

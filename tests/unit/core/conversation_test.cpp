@@ -32,6 +32,21 @@ TEST(reply_stream, gives_the_same_replies_wherever_the_bytes_are_split) {
   }
 }
 
+TEST(reply_stream, copies_no_reply_but_the_one_that_was_cut) {
+  const std::string value(10'000, 'v');
+  const std::string one = "$10000\r\n" + value + "\r\n";
+  const std::string two = one + one;
+  for (std::size_t cut = 1; cut < one.size(); cut += 7) {
+    reply_stream stream(one.size());
+    ASSERT_EQ(read_all(stream, std::string_view(two).substr(0, cut)), "");
+    stream.feed(std::string_view(two).substr(cut));
+    ASSERT_TRUE(stream.next() && stream.reply().text() == value) << cut;
+    ASSERT_TRUE(stream.next() && stream.reply().text() == value) << cut;
+    ASSERT_TRUE(stream.reply().text().data() == &two[two.rfind('$') + 8]) << cut;
+    ASSERT_FALSE(stream.next());
+  }
+}
+
 TEST(reply_stream, tells_a_reply_that_came_in_pieces) {
   reply_stream stream(100);
   read_all(stream, "+O");
