@@ -43,6 +43,29 @@ bool detail::has_flat_pairs(resp::view from) noexcept {
   return from.kind() == resp::type::map || (from.size() > 0 && !from[0].is_aggregate());
 }
 
+void detail::copy_into(result<std::optional<std::string_view>>& to, std::span<char> buffer,
+                       resp::view from, const std::string& node) noexcept {
+  if (from.is_null()) return;
+  const std::string_view text = from.text();
+  if (!from.is_string()) {
+    to = undecodable(from, node, nullptr);
+  } else if (text.size() > buffer.size()) {
+    const std::string sizes = "it has " + std::to_string(text.size()) +
+                              " bytes, and the buffer only " + std::to_string(buffer.size());
+    to = undecodable(from, node, sizes.c_str());
+  } else {
+    to->emplace(buffer.data(), text.copy(buffer.data(), text.size()));
+  }
+}
+
+void detail::copy_into(result<std::optional<std::string_view>>& to, std::string* buffer,
+                       resp::view from, const std::string& node) noexcept try {
+  if (!from.is_string()) return copy_into(to, std::span<char>(), from, node);
+  to->emplace(buffer->assign(from.text()));
+} catch (const std::bad_alloc& thrown) {
+  to = undecodable(from, node, thrown.what());
+}
+
 // The reply's contents stay out of the message: they are the user's data.
 error detail::undecodable(resp::view from, const std::string& node, const char* reason) {
   std::string cause = "the reply is " + std::string(resp::describe(from.kind())) +

@@ -7,7 +7,7 @@ slotwise_test(local_test
 
 slotwise_test(commands_test
   SOURCES blocking_commands_test.cpp command_table_test.cpp fan_out_test.cpp
-          module_commands_test.cpp routing_test.cpp
+          module_commands_test.cpp own_buffer_test.cpp routing_test.cpp
           standalone_test.cpp typed_commands_test.cpp
   LIBRARIES slotwise_client_fixtures
   LABELS integration)

@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -14,7 +16,17 @@ namespace slotwise {
 
 namespace detail {
 struct access;
-}
+
+/// See command::into.
+template <class Buffer>
+class command_into {
+public:
+  command_into(request what, Buffer where) noexcept : command(std::move(what)), buffer(where) {}
+
+  request command;
+  Buffer buffer;
+};
+}  // namespace detail
 
 /// Made by the functions in slotwise::cmd, and run by either client or in a batch, as often as you
 /// like. Building one never fails: a command that cannot be sent gives its error when it is run.
@@ -92,6 +104,16 @@ public:
   command<U> as() && {
     return command<U>(std::move(request_));
   }
+
+  /// The same command, with its reply, a string or null, copied to `buffer`, so that no memory is
+  /// allocated for it. Running that gives a `result<std::optional<std::string_view>>`, which points
+  /// into the buffer. The buffer must be left alone until the call has ended, and is changed only
+  /// if there is a value. A span that is too small gives `errc::unexpected_reply`; a string is
+  /// assigned to. It cannot join a batch or a transaction.
+  auto into(std::span<char> buffer) const& { return detail::command_into(request_, buffer); }
+  auto into(std::span<char> buffer) && { return detail::command_into(std::move(request_), buffer); }
+  auto into(std::string& buffer) const& { return detail::command_into(request_, &buffer); }
+  auto into(std::string& buffer) && { return detail::command_into(std::move(request_), &buffer); }
 
   /// The slot of its first key, if it has a key.
   std::optional<hash_slot> slot() const noexcept {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <exception>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -201,6 +202,12 @@ namespace detail {
 
 /// The error for a reply that does not fit. `reason` may be null.
 error undecodable(resp::view from, const std::string& node, const char* reason);
+
+/// For command::into: copies the reply to `buffer` and points `to` at it, or gives `to` an error.
+void copy_into(result<std::optional<std::string_view>>& to, std::span<char> buffer, resp::view from,
+               const std::string& node) noexcept;
+void copy_into(result<std::optional<std::string_view>>& to, std::string* buffer, resp::view from,
+               const std::string& node) noexcept;
 
 /// Decodes into `to`, which holds `T()`, or replaces it with an error.
 template <class T>

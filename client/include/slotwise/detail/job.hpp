@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -71,7 +74,10 @@ private:
   bool abandoned_ = false;
 };
 
-template <class T>
+/// Stands in for the caller's buffer where a `decoder` makes the value.
+struct no_buffer {};
+
+template <class T, class Buffer = no_buffer>
 class storing_call final : public call {
 public:
   storing_call() noexcept {}  // Not defaulted, or a vector would first fill it with zeros.
@@ -83,9 +89,15 @@ public:
     owner.add(*this);
   }
 
+  [[no_unique_address]] Buffer buffer{};
+
 private:
   void on_reply(resp::view value, const std::string& node) noexcept override {
-    decode_into(*destination_, value, node);
+    if constexpr (std::is_same_v<Buffer, no_buffer>) {
+      decode_into(*destination_, value, node);
+    } else {
+      copy_into(*destination_, buffer, value, node);
+    }
     owner_->finish_with(*destination_);
   }
   void on_error(error failure) noexcept override {
@@ -122,6 +134,25 @@ public:
 
 private:
   storing_call<T> call_;
+};
+
+template <class Buffer>
+class result_slots<command_into<Buffer>> {
+public:
+  using result_type = result<std::optional<std::string_view>>;
+
+  result_slots(const command_into<Buffer>& work, job& owner) {
+    call_.buffer = work.buffer;
+    call_.prepare(work.command);
+    call_.join(owner, value);
+  }
+
+  void fail_all(const error& failure) { value = failure; }
+
+  result_type value;
+
+private:
+  storing_call<std::optional<std::string_view>, Buffer> call_;
 };
 
 template <class T>
