@@ -61,7 +61,7 @@ slotwise_test(silent_peer_test
 
 slotwise_test(security_test
   SOURCES broken_pipe_test.cpp credentials_test.cpp on_secure_cluster.cpp tls_test.cpp
-  LIBRARIES slotwise_client_fixtures slotwise_test_certificates
+  LIBRARIES slotwise_client_fixtures
   LABELS integration threads)
 
 slotwise_test(push_test

@@ -4,12 +4,12 @@
 #include <set>
 
 #include <slotwise/local/failure.hpp>
+#include <slotwise/local/twemproxy.hpp>
 #include <slotwise/scan_range.hpp>
 #include <slotwise/subscriber.hpp>
 #include <slotwise/transaction.hpp>
 #include <slotwise/watch.hpp>
 
-#include "integration/twemproxy.hpp"
 #include "support/on_cluster.hpp"
 
 namespace slotwise::test {
@@ -52,14 +52,15 @@ protected:
 class beside_twemproxy : public on_independent_servers {
 protected:
   void SetUp() override {
-    if (!twemproxy::program()) return go_without("twemproxy (Debian: nutcracker) is missing");
+    if (!local::twemproxy::program())
+      return go_without("twemproxy (Debian: nutcracker) is missing");
     on_independent_servers::SetUp();
   }
 
   /// Writes `keys` through each and reads them through the other.
   void expect_agreement(const config_lines& pool, const config_lines& theirs = {},
                         const std::string& ours = "") const {
-    twemproxy proxy(pool, theirs);
+    local::twemproxy proxy(pool, theirs);
     client db = client::connect(settings_for(pool, ours)).value();
     config_lines mset{"MSET"};
     config_lines mget{"MGET"};

@@ -3,13 +3,13 @@
 
 namespace slotwise::test {
 
-const identity& on_secure_cluster::served() {
-  static const identity files = authority().issue("IP:127.0.0.1");
+const local::identity& on_secure_cluster::served() {
+  static const local::identity files = authority().issue("IP:127.0.0.1");
   return files;
 }
 
-certificate_authority& on_secure_cluster::authority() {
-  static certificate_authority shared;
+local::certificate_authority& on_secure_cluster::authority() {
+  static local::certificate_authority shared;
   return shared;
 }
 
@@ -44,7 +44,7 @@ void on_secure_cluster::on_every_node(const std::vector<std::string>& command) {
   for (local::server* node : cluster().nodes()) node->call(command);
 }
 
-void on_secure_cluster::serve_with(const identity& certified) {
+void on_secure_cluster::serve_with(const local::identity& certified) {
   if (test_engine().is_slotwise()) {
     local::write_file(served().certificate, local::read_file(certified.certificate));
     local::write_file(served().key, local::read_file(certified.key));

@@ -1,7 +1,7 @@
 // A fixture that lends each test a real cluster which speaks only TLS and wants a password.
 #pragma once
 
-#include "support/certificate_authority.hpp"
+#include <slotwise/local/certificate_authority.hpp>
 #include "support/on_cluster.hpp"
 
 namespace slotwise::test {
@@ -13,11 +13,11 @@ class on_secure_cluster : public needs_engine {
 protected:
   void SetUp() override;
 
-  static certificate_authority& authority();
+  static local::certificate_authority& authority();
   static local::cluster& cluster();
 
   static void on_every_node(const std::vector<std::string>& command);
-  static void serve_with(const identity& certified);
+  static void serve_with(const local::identity& certified);
   static void drop_connections() { on_every_node({"CLIENT", "KILL", "TYPE", "normal"}); }
 
   /// Reads keys of every shard.
@@ -30,7 +30,7 @@ protected:
 
 private:
   /// The files that the nodes were started with.
-  static const identity& served();
+  static const local::identity& served();
 };
 
 }  // namespace slotwise::test

@@ -27,7 +27,7 @@ protected:
     settings.resolver = [](const std::string&) { return std::vector<std::string>{"127.0.0.1"}; };
   }
 
-  void present(const identity& certified) {
+  void present(const local::identity& certified) {
     settings.tls.cert = certified.certificate;
     settings.tls.key = certified.key;
   }
@@ -66,7 +66,7 @@ TEST_P(tls, carries_small_and_large_values_to_every_node) {
 }
 
 TEST_P(tls, refuses_a_certificate_of_another_authority_unless_told_not_to_verify) {
-  const certificate_authority other;
+  const local::certificate_authority other;
   settings.tls.ca = other.file();
   EXPECT_TRUE(is_refused_for("certificate"));
   settings.tls.verify = false;
@@ -111,7 +111,7 @@ TEST_P(tls, verifies_each_node_against_the_host_name_that_it_announces) {
   SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const std::string name = "node" + std::to_string(shard) + ".test";
-    const identity own = authority().issue(shard == 2 ? "DNS:impostor.test" : "DNS:" + name);
+    const local::identity own = authority().issue(shard == 2 ? "DNS:impostor.test" : "DNS:" + name);
     cluster().primary(shard).call({"CONFIG", "SET", "tls-cert-file", own.certificate,
                                    "tls-key-file", own.key, "cluster-announce-hostname", name});
   }
@@ -145,7 +145,7 @@ TEST_P(tls, presents_a_client_certificate_and_says_when_one_is_missing) {
   SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   on_every_node({"CONFIG", "SET", "tls-auth-clients", "yes"});
   EXPECT_TRUE(mentions(try_connect(settings), "cert"));
-  const identity ours = authority().issue("DNS:client.test");
+  const local::identity ours = authority().issue("DNS:client.test");
   present(ours);
   EXPECT_TRUE(works());
 
@@ -184,8 +184,8 @@ TEST_P(tls, resumes_its_session_on_a_new_connection) {
 TEST_P(tls, reloads_its_files_when_they_change) {
   SLOTWISE_SKIP_ON_OUR_SERVER("CONFIG SET of TLS settings");
   const local::temporary_directory mounted;
-  const auto mount = [&](certificate_authority& issuer) {
-    const identity ours = issuer.issue("DNS:client.test");
+  const auto mount = [&](local::certificate_authority& issuer) {
+    const local::identity ours = issuer.issue("DNS:client.test");
     install(issuer.file(), settings.tls.ca = mounted.path() / "ca.pem");
     install(ours.certificate, settings.tls.cert = mounted.path() / "cert.pem");
     install(ours.key, settings.tls.key = mounted.path() / "key.pem");
@@ -195,7 +195,8 @@ TEST_P(tls, reloads_its_files_when_they_change) {
   auto db = connect(settings);
   ASSERT_TRUE(reaches_every_node(db));
 
-  static certificate_authority successor;  // The nodes read its files again in the next SetUp.
+  static local::certificate_authority
+      successor;  // The nodes read its files again in the next SetUp.
   serve_with(successor.issue("IP:127.0.0.1"));
   on_every_node({"CONFIG", "SET", "tls-ca-cert-file", successor.file()});
   drop_connections();

@@ -11,11 +11,6 @@ if(TARGET slotwise-server)
   add_dependencies(slotwise_with_server slotwise-server)
 endif()
 
-find_package(OpenSSL 3 REQUIRED)
-add_library(slotwise_test_certificates STATIC certificate_authority.cpp)
-slotwise_target(slotwise_test_certificates)
-target_link_libraries(slotwise_test_certificates PUBLIC slotwise_test_support OpenSSL::Crypto)
-
 # The fixtures, fakes and checks of the client's integration tests.
 add_library(slotwise_client_fixtures STATIC
   checked_load.cpp

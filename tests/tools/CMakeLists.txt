@@ -57,7 +57,7 @@ endif()
 
 slotwise_test(watch_test
   SOURCES deployment_test.cpp doctor_test.cpp monitoring_test.cpp top_test.cpp
-  LIBRARIES slotwise_test_programs slotwise_client_fixtures slotwise_test_certificates
+  LIBRARIES slotwise_test_programs slotwise_client_fixtures
     slotwise_with_server
   LABELS server tools heavy)
 target_compile_definitions(watch_test PRIVATE SLOTWISE_SOURCE="${PROJECT_SOURCE_DIR}")

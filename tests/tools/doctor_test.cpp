@@ -6,8 +6,8 @@
 
 #include <slotwise/local/wait.hpp>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include "programs.hpp"
-#include "support/certificate_authority.hpp"
 #include "support/repeating.hpp"
 
 namespace slotwise::test {
@@ -163,9 +163,9 @@ TEST_F(doctor_on_one_server, says_what_a_user_was_not_allowed_to_check) {
 }
 
 TEST_F(doctor_on_one_server, finds_certificates_near_their_end) {
-  certificate_authority authority;
-  const identity own = authority.issue("DNS:client.test", 24h * 20);
-  const identity servers = authority.issue("IP:127.0.0.1", 24h * 10);
+  local::certificate_authority authority;
+  const local::identity own = authority.issue("DNS:client.test", 24h * 20);
+  const local::identity servers = authority.issue("IP:127.0.0.1", 24h * 10);
   for (const local::engine& engine : {test_engine(), our_engine()}) {
     const local::server node(
         {.engine = engine,

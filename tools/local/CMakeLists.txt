@@ -7,6 +7,7 @@ pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET GLOBAL hiredis)
 
 add_library(slotwise_local STATIC
   admin.cpp
+  certificate_authority.cpp
   cluster.cpp
   cluster_changes.cpp
   cluster_keys.cpp
@@ -21,7 +22,8 @@ add_library(slotwise_local STATIC
   process.cpp
   relay.cpp
   server.cpp
-  stream.cpp)
+  stream.cpp
+  twemproxy.cpp)
 slotwise_target(slotwise_local)
 target_include_directories(slotwise_local PUBLIC include)
 target_link_libraries(slotwise_local

@@ -1,6 +1,6 @@
 slotwise_test(server_etcd_test
   SOURCES etcd_access_test.cpp etcd_client_test.cpp
-  LIBRARIES slotwise_server_etcd slotwise_test_certificates GTest::gmock
+  LIBRARIES slotwise_server_etcd GTest::gmock
   LABELS server)
 
 add_library(slotwise_etcd_cluster STATIC etcd_cluster.cpp history.cpp)
@@ -16,7 +16,7 @@ slotwise_test(server_failover_test
 
 slotwise_test(server_steadiness_test
   SOURCES steadiness_test.cpp
-  LIBRARIES slotwise_etcd_cluster slotwise_test_certificates
+  LIBRARIES slotwise_etcd_cluster
   LABELS server threads heavy)
 # It saturates the machine.
 set_tests_properties(server_steadiness_test PROPERTIES RUN_SERIAL ON)

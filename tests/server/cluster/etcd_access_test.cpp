@@ -1,8 +1,8 @@
 // Finding etcd and being let in: URLs, TLS, logins, and endpoints that are not etcd.
 #include "needs_etcd.hpp"
 
+#include <slotwise/local/certificate_authority.hpp>
 #include "server/etcd/blocking_client.hpp"
-#include "support/certificate_authority.hpp"
 #include "support/repeating.hpp"
 
 #include <poll.h>
@@ -124,10 +124,10 @@ TEST_F(etcd_access, a_transaction_passes_over_a_member_that_is_down) {
 }
 
 TEST_F(etcd_access, tls_checks_the_member_and_shows_a_certificate) {
-  certificate_authority ours;
-  const certificate_authority theirs;
-  const identity member = ours.issue("IP:127.0.0.1");
-  const identity client = ours.issue("DNS:node.test");
+  local::certificate_authority ours;
+  const local::certificate_authority theirs;
+  const local::identity member = ours.issue("IP:127.0.0.1");
+  const local::identity client = ours.issue("DNS:node.test");
   const local::etcd meta({.tls = {{member.certificate, member.key, ours.file(), true}}});
   const etcd::credentials good{
       .ca_file = ours.file(), .cert_file = client.certificate, .key_file = client.key};

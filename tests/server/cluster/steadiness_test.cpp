@@ -1,7 +1,7 @@
 // What must cause no failover, or only planned ones.
 #include "history.hpp"
 
-#include "support/certificate_authority.hpp"
+#include <slotwise/local/certificate_authority.hpp>
 #include "support/raw_client.hpp"
 
 #include <fcntl.h>
@@ -109,8 +109,8 @@ TEST_F(steadiness, a_rolling_restart_loses_no_write) {
 class joining : public needs_etcd {};
 
 TEST_F(joining, a_node_waits_for_etcd_and_then_for_a_cluster_and_says_so) {
-  certificate_authority authority;
-  const identity member = authority.issue("IP:127.0.0.1");
+  local::certificate_authority authority;
+  const local::identity member = authority.issue("IP:127.0.0.1");
   const local::etcd meta(
       {.tls = {{member.certificate, member.key, authority.file()}}, .flags = {"--bcrypt-cost=4"}});
   require_login(meta.urls(), "hunter2", {"--cacert=" + authority.file().string()});

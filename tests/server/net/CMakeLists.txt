@@ -7,7 +7,7 @@ slotwise_test(server_pipeline_test
 # These move too many bytes to run under ThreadSanitizer every time.
 slotwise_test(server_limits_test
   SOURCES limits_test.cpp script_limits_test.cpp security_test.cpp
-  LIBRARIES slotwise_with_server slotwise_test_certificates
+  LIBRARIES slotwise_with_server
   LABELS server)
 
 slotwise_test(server_restart_test

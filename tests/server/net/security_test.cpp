@@ -1,8 +1,8 @@
 // Passwords, TLS, and what a client may do before it has proved itself.
 #include <csignal>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include "server/net/test_node.hpp"
-#include "support/certificate_authority.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view no_auth = "-NOAUTH Authentication required.\r\n";
 
-local::server_tls tls_by(certificate_authority& authority, bool mutual) {
-  const identity own = authority.issue("IP:127.0.0.1");
+local::server_tls tls_by(local::certificate_authority& authority, bool mutual) {
+  const local::identity own = authority.issue("IP:127.0.0.1");
   return {own.certificate, own.key, authority.file(), mutual};
 }
 
@@ -73,7 +73,7 @@ TEST(a_stranger, can_make_the_server_hold_very_little) {
 }
 
 TEST(a_stranger, is_closed_if_it_finishes_neither_the_handshake_nor_auth) {
-  certificate_authority authority;
+  local::certificate_authority authority;
   test_node node({.password = "sesame", .tls = tls_by(authority, false)});
   raw_client member(node.address(), local::stream_tls{});
   member.call({"AUTH", "sesame"});
@@ -85,7 +85,7 @@ TEST(a_stranger, is_closed_if_it_finishes_neither_the_handshake_nor_auth) {
 }
 
 TEST(tls, carries_large_pipelines_and_turns_plain_clients_away) {
-  certificate_authority authority;
+  local::certificate_authority authority;
   test_node node({.tls = tls_by(authority, false), .flags = {"--max-clients", "2"}});
   EXPECT_FALSE(is_served(node, std::nullopt));
   EXPECT_TRUE(node.logs("does not seem to use TLS"));
@@ -110,10 +110,10 @@ TEST(tls, carries_large_pipelines_and_turns_plain_clients_away) {
 }
 
 TEST(tls, that_is_mutual_admits_only_valid_certificates_of_its_authority) {
-  certificate_authority authority;
-  certificate_authority other;
+  local::certificate_authority authority;
+  local::certificate_authority other;
   test_node node({.tls = tls_by(authority, true)});
-  const auto admits = [&](const identity& who) {
+  const auto admits = [&](const local::identity& who) {
     return is_served(node, local::stream_tls{authority.file(), who.certificate, who.key});
   };
   EXPECT_FALSE(admits(authority.issue("DNS:client.test", -1h)));
@@ -124,13 +124,13 @@ TEST(tls, that_is_mutual_admits_only_valid_certificates_of_its_authority) {
 }
 
 TEST(tls, files_are_read_again_on_sighup_and_bad_ones_are_refused) {
-  certificate_authority first;
-  certificate_authority second;
+  local::certificate_authority first;
+  local::certificate_authority second;
   const local::server_tls files = tls_by(first, false);
   test_node node({.tls = files});
   raw_client early(node.address(), local::stream_tls{.authority = first.file()});
 
-  const identity renewed = second.issue("IP:127.0.0.1");
+  const local::identity renewed = second.issue("IP:127.0.0.1");
   local::write_file(files.certificate, local::read_file(renewed.certificate));
   node.signal(SIGHUP);
   ASSERT_TRUE(node.logs("keeping the old TLS certificates: cannot use --tls-key"));

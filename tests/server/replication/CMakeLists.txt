@@ -14,7 +14,7 @@ target_link_libraries(slotwise_file_shard PUBLIC slotwise_with_server)
 
 slotwise_test(server_syncing_test
   SOURCES messages_test.cpp syncing_test.cpp
-  LIBRARIES slotwise_every_type slotwise_file_shard slotwise_test_certificates
+  LIBRARIES slotwise_every_type slotwise_file_shard
   LABELS server)
 
 slotwise_test(server_roles_test

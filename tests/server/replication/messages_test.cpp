@@ -1,9 +1,9 @@
 // Messages and invalidations between real nodes: replicas, other shards, and slots that move.
 #include <slotwise/local/cluster.hpp>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include "server/net/pushes.hpp"
 #include "server/replication/file_shard.hpp"
-#include "support/certificate_authority.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -53,8 +53,8 @@ TEST_F(shard_messages, for_a_frozen_node_are_bounded_and_hold_up_nobody) {
 }
 
 TEST_F(shard_messages, travel_with_the_password_and_mutual_tls) {
-  certificate_authority authority;
-  const identity own = authority.issue("IP:127.0.0.1");
+  local::certificate_authority authority;
+  const local::identity own = authority.issue("IP:127.0.0.1");
   start_all(2, {.password = "sesame",
                 .tls = local::server_tls{own.certificate, own.key, authority.file(), true}});
   node(1).call({"PUBLISH", "c", std::string(mib, 'x')});

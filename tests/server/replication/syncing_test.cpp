@@ -1,9 +1,9 @@
 // How a replica comes to hold what its primary holds, and goes on doing so.
 #include <atomic>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include "server/commands/every_type.hpp"
 #include "server/replication/file_shard.hpp"
-#include "support/certificate_authority.hpp"
 #include "support/repeating.hpp"
 
 namespace slotwise::test {
@@ -222,8 +222,8 @@ TEST_F(syncing, leaves_expiry_to_the_primary_when_a_replicas_clock_is_ahead) {
 
 class secure_syncing : public file_shard {
 protected:
-  local::server_options secured(certificate_authority& by, bool mutual) {
-    const identity own = by.issue("IP:127.0.0.1");
+  local::server_options secured(local::certificate_authority& by, bool mutual) {
+    const local::identity own = by.issue("IP:127.0.0.1");
     return {.password = "sesame",
             .tls = local::server_tls{own.certificate, own.key, by.file(), mutual}};
   }
@@ -236,7 +236,7 @@ protected:
     EXPECT_EQ(node(1).call({"STRLEN", "a"}).integer, mib);
   }
 
-  certificate_authority authority;
+  local::certificate_authority authority;
 };
 
 TEST_F(secure_syncing, needs_the_primarys_password_and_never_logs_it) {
@@ -266,7 +266,7 @@ TEST_F(secure_syncing, works_over_mutual_tls_but_not_with_another_authority) {
   ASSERT_TRUE(leads(0));
   reload(0, {0, 1, 2});
   start(1, {0, 1, 2}, secured(authority, true));
-  certificate_authority other;
+  local::certificate_authority other;
   start(2, {0, 1, 2}, secured(other, true));
   expect_a_write_to_arrive();
   EXPECT_TRUE(node(2).logs("certificate"));

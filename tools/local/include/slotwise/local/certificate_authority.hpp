@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-namespace slotwise::test {
+namespace slotwise::local {
 
 /// The PEM files of a certificate and its private key.
 struct identity {
@@ -30,10 +30,10 @@ public:
   identity issue(const std::string& names, std::chrono::seconds lifetime = std::chrono::hours(24));
 
 private:
-  local::temporary_directory directory_;
+  temporary_directory directory_;
   std::shared_ptr<EVP_PKEY> key_;
   std::shared_ptr<X509> certificate_;
   int issued_ = 0;
 };
 
-}  // namespace slotwise::test
+}  // namespace slotwise::local

@@ -1,19 +1,19 @@
 // Makes keys and certificates with OpenSSL.
-#include "support/certificate_authority.hpp"
+#include <slotwise/local/certificate_authority.hpp>
 
 #include <openssl/ec.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
-#include <stdexcept>
+#include <slotwise/local/failure.hpp>
 
-namespace slotwise::test {
+namespace slotwise::local {
 namespace {
 
 using namespace std::chrono_literals;
 
 void require(bool done) {
-  if (!done) throw std::runtime_error("OpenSSL could not make a certificate");
+  if (!done) throw failure("OpenSSL could not make a certificate");
 }
 
 std::shared_ptr<EVP_PKEY> new_key() {
@@ -72,4 +72,4 @@ identity certificate_authority::issue(const std::string& names, std::chrono::sec
   return files;
 }
 
-}  // namespace slotwise::test
+}  // namespace slotwise::local
