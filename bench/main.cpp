@@ -1,212 +1,209 @@
-// slotwise-bench: measures the client beside other clients, and the server beside other servers.
+// slotwise-bench: measures the client and the server beside their peers, or loads any cluster.
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <fstream>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include "clients/client_work.hpp"
+#include "clients/contenders.hpp"
+#include "cluster_load.hpp"
 #include "servers/server_work.hpp"
-#include "workloads.hpp"
 
 namespace slotwise::bench {
 namespace {
 
+using names = std::vector<std::string>;
+
 struct plan {
-  std::vector<std::string> work;
-  std::vector<std::string> clients;
-  std::vector<std::string> servers;
-  std::vector<std::string> server_flags;
-  std::size_t rounds = 5;
-  std::optional<double> seconds;
-  std::optional<std::size_t> value_bytes;
-  std::uint64_t keys = conditions::full_keys;
-  std::uint64_t elements = conditions::full_elements;
-  std::optional<std::uint64_t> memory_mib;
+  names work{"client", "server"};
+  client_conditions clients;
+  server_conditions servers;
+  names engines;
+  std::optional<cluster_load> load;
   bool json = false;
+  std::string report_file;
 };
 
-/// Prints as the results come, or with `--json` at the end.
-class output {
-public:
-  explicit output(bool json) : json_(json) {}
-
-  void say(const std::string& condition) {
-    conditions_.push_back(condition);
-    if (!json_) fmt::print("{}\n", condition);
-    std::fflush(stdout);
-  }
-
-  void publish(comparison results) {
-    if (!json_) print_table(results);
-    results_.push_back(std::move(results));
-  }
-
-  void finish() const {
-    if (json_) print_json(server, conditions_, results_);
-  }
-
-  std::string server;
-
-private:
-  bool json_;
-  std::vector<std::string> conditions_;
-  std::vector<comparison> results_;
+/// What the flags say that more than one kind of work shares, or that needs converting.
+struct flags {
+  std::size_t rounds = 5;
+  double seconds = 1;
+  double soak_minutes = 30;
+  std::optional<std::size_t> value_bytes;
+  std::optional<std::uint64_t> keys;
+  std::optional<std::string> url;
+  load_shape shape{.key_prefix = "slotwise-bench:", .keys = 100'000, .read_percent = 90};
+  std::string distribution = "uniform";
+  bool no_fill = false;
 };
 
-std::vector<std::string> names_of(const auto& items) {
-  std::vector<std::string> names;
-  names.reserve(items.size());
-  for (const auto& each : items) names.push_back(each.name);
-  return names;
+void append(names& to, const names& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+clock::duration in_seconds(double count) {
+  return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(count));
 }
 
-template <class Item>
-std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& names) {
-  std::erase_if(items, [&](const Item& each) { return std::ranges::count(names, each.name) == 0; });
-  return items;
+// CLI11's ranges let NaN through.
+CLI::Validator between(double least, double most) {
+  const std::string range = fmt::format("{} to {}", least, most);
+  return {[=](const std::string& text) {
+            const double number = std::strtod(text.c_str(), nullptr);
+            return number >= least && number <= most ? "" : "give a number from " + range;
+          },
+          range};
 }
 
-void describe(CLI::App& app, plan& wanted) {
-  wanted.work = names_of(all_workloads());
-  wanted.clients = names_of(all_contenders());
-  auto known_work = wanted.work;
-  for (const incident& each : all_incidents()) known_work.push_back(each.name);
-  for (const std::string& name : server_work_names()) known_work.push_back(name);
-  known_work.emplace_back("server");
+void describe_comparisons(CLI::App& group, plan& wanted, flags& given) {
+  names known = wanted.work;
+  for (const names& more :
+       {usual_client_work(), further_client_work(), usual_server_work(), further_server_work()}) {
+    append(known, more);
+  }
+  for (const contender& each : all_contenders()) wanted.clients.contenders.push_back(each.name);
 
-  app.add_option("--work", wanted.work,
-                 "What to measure; by default the first five. `server` is get to restart")
+  group.add_option("--work", wanted.work, "What to measure; by default client,server")
       ->delimiter(',')
-      ->check(CLI::IsMember(known_work));
-  app.add_option("--clients", wanted.clients, "Whom to measure; by default all that were built")
+      ->check(CLI::IsMember(known));
+  group.add_option("--clients", wanted.clients.contenders, "By default all that were built")
       ->delimiter(',')
-      ->check(CLI::IsMember(wanted.clients));
-  app.add_option("--servers", wanted.servers,
-                 "Whom get, hot-get, set and ycsb measure; by default all that are installed")
+      ->check(CLI::IsMember(wanted.clients.contenders));
+  group.add_option("--servers", wanted.engines, "By default all that are installed")
       ->delimiter(',')
       ->check(CLI::IsMember({"slotwise", "valkey", "kvrocks"}));
-  app.add_option("--server-flag", wanted.server_flags,
-                 "A further flag for slotwise-server: --server-flag=--fsync=always");
-  app.add_option("--keys", wanted.keys, "Keys in a server; its memory, cache and capacity follow")
+  group.add_option("--server-flag", wanted.servers.our_flags,
+                   "A further flag for slotwise-server: --server-flag=--fsync=always");
+  group.add_option("--elements", wanted.servers.elements, "Of a large value, for collections")
       ->capture_default_str()
-      ->check(CLI::Range(1000, 1'000'000'000));
-  app.add_option("--elements", wanted.elements, "Elements of a large value, for collections")
+      ->check(between(5000, 5e6));
+  group
+      .add_option("--memory-mib", wanted.servers.chosen_memory_mib,
+                  "The disk stores' limit, if not 600 for 2 million keys; 0 is none")
+      ->check(between(0, 1 << 24));
+  group.add_option("--soak-minutes", given.soak_minutes, "How long soak lasts")
       ->capture_default_str()
-      ->check(CLI::Range(5000, 5'000'000));
-  app.add_option("--memory-mib", wanted.memory_mib,
-                 "The disk stores' limit, if not 600 for 2 million keys; 0 is none")
-      ->check(CLI::Range(0, 1 << 24));
-  app.add_option("--rounds", wanted.rounds, "Rounds to take the median of")
+      ->check(between(0, 10'000));
+}
+
+void describe_load(CLI::App& group, flags& given) {
+  CLI::Option* const url = group.add_option(
+      "--url", given.url, "The cluster, or - for $SLOTWISE_URL. It gets keys that last an hour");
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    return group.add_option(name, value, help)->capture_default_str()->needs(url);
+  };
+  add("--read-percent", given.shape.read_percent, "GETs; the rest are SETs")
+      ->check(between(0, 100));
+  add("--distribution", given.distribution, "How keys are chosen")
+      ->check(CLI::IsMember({"uniform", "zipf"}));
+  CLI::Option* const rate =
+      add("--rate", given.shape.per_second, "Calls a second, whether or not they are answered")
+          ->check(between(1, 1e7));
+  add("--in-flight", given.shape.in_flight, "Without --rate: the calls kept under way")
+      ->check(between(1, 1e5))
+      ->excludes(rate);
+  add("--prefix", given.shape.key_prefix, "What the keys begin with");
+  group.add_flag("--no-fill", given.no_fill, "Do not set every key first")->needs(url);
+}
+
+void describe(CLI::App& app, plan& wanted, flags& given) {
+  app.add_option("--rounds", given.rounds, "Rounds to take the median of")
       ->capture_default_str()
-      ->check(CLI::Range(1, 1000));
-  app.add_option("--seconds", wanted.seconds,
-                 "Length of a timed round: 1 for clients, 2 for servers")
-      ->check(CLI::Range(0.01, 60.0));
-  app.add_option("--value-bytes", wanted.value_bytes,
-                 "Size of each value: 100 for clients, 1024 for servers")
-      ->check(CLI::Range(1, 65536));
-  app.add_flag("--json", wanted.json, "Print every round as JSON");
+      ->check(between(1, 1000));
+  app.add_option("--seconds", given.seconds, "Length of a timed round")
+      ->capture_default_str()
+      ->check(between(0.01, 3600));
+  app.add_option("--value-bytes", given.value_bytes, "Size of each value: 100, for servers 1024")
+      ->check(between(1, 65536));
+  app.add_option("--keys", given.keys,
+                 "Keys for --url (100,000) or in a server (2 million; its sizes follow)")
+      ->check(between(1, 1e9));
+  app.add_flag("--json", wanted.json, "Print every round as JSON, in place of the tables");
+  app.add_option("--report", wanted.report_file, "Also write that JSON to this file");
+  CLI::App& comparisons = *app.add_option_group("Comparisons, on local servers of their own");
+  CLI::App& load = *app.add_option_group("Loading a cluster");
+  describe_comparisons(comparisons, wanted, given);
+  describe_load(load, given);
+  for (CLI::Option* each : comparisons.get_options()) {
+    if (each != comparisons.get_help_ptr()) each->excludes(load.get_option("--url"));
+  }
   app.footer(
       "Examples:\n  slotwise-bench --work async,fan-out --rounds 9\n"
-      "  slotwise-bench --work server --keys 100000 --seconds 0.3");
+      "  slotwise-bench --work server --keys 100000 --seconds 0.3\n"
+      "  slotwise-bench --url valkey://127.0.0.1:7000 --rate 20000 --distribution zipf");
 }
 
-void run_clients(const plan& wanted, const placement& cpus, output& out) {
-  const std::size_t value_bytes = wanted.value_bytes.value_or(100);
-  out.server = local::require_engine().name();
-  out.say(fmt::format("{}, 3 shards, {}-byte values, median of {} rounds; {}", out.server,
-                      value_bytes, wanted.rounds,
-                      cpus.client_cpus == cpus.server_cpus ? "one CPU for everything"
-                                                           : "the client has one CPU to itself"));
-  const auto measure = [&](const auto& what, const auto& one_round) {
-    comparison results{what.name, what.description, {}};
-    for (std::size_t round = 0; round < wanted.rounds; ++round) one_round(results);
-    out.publish(std::move(results));
-  };
-
-  if (const auto work = chosen(all_workloads(), wanted.work); !work.empty()) {
-    const data_set data(cpus, value_bytes);
-    const auto time = std::chrono::duration_cast<clock::duration>(
-        std::chrono::duration<double>(wanted.seconds.value_or(1)));
-    for (const workload& each : work) {
-      // The contenders take turns, so that a slow minute of the machine costs all of them alike.
-      measure(each, [&](comparison& results) {
-        for (const contender& who : chosen(all_contenders(), wanted.clients)) {
-          if (auto round = each.run(who, data, time)) results.add(who.name, std::move(*round));
-        }
-      });
-    }
-  }
-  for (const incident& each : chosen(all_incidents(), wanted.work)) {
-    measure(each, [&](comparison& results) { each.run(cpus, value_bytes, results); });
-  }
+cluster_load load_from(const flags& given) {
+  const char* const url = *given.url == "-" ? std::getenv("SLOTWISE_URL") : given.url->c_str();
+  if (url == nullptr) throw CLI::ValidationError("--url", "$SLOTWISE_URL is not set");
+  const auto settings = options::parse(url);
+  if (!settings) throw CLI::ValidationError("--url", settings.error().message());
+  cluster_load load{*settings, given.shape, !given.no_fill, given.rounds,
+                    in_seconds(given.seconds)};
+  load.settings.lazy_connect = false;
+  load.shape.keys = given.keys.value_or(load.shape.keys);
+  load.shape.value_bytes = given.value_bytes.value_or(load.shape.value_bytes);
+  if (given.distribution == "zipf") load.shape.choice = key_choice::zipf;
+  return load;
 }
 
-std::vector<local::engine> engines_for(const plan& wanted, output& out) {
-  std::vector<local::engine> engines;
-  for (const std::string& name : wanted.servers) engines.push_back(local::require_engine(name));
-  if (!engines.empty()) return engines;
-  for (const char* name : {"slotwise", "valkey", "kvrocks"}) {
-    if (const auto found = local::find_engine(name)) {
-      engines.push_back(*found);
-    } else {
-      out.say(fmt::format("WITHOUT {}, which is not installed.", name));
-    }
+void apply(const flags& given, plan& wanted) {
+  if (given.url) {
+    wanted.load = load_from(given);
+    return;
   }
-  return engines;
+  if (std::erase(wanted.work, "client") > 0) append(wanted.work, usual_client_work());
+  if (std::erase(wanted.work, "server") > 0) append(wanted.work, usual_server_work());
+  wanted.clients.rounds = wanted.servers.rounds = given.rounds;
+  wanted.servers.round_time = wanted.clients.round_time = in_seconds(given.seconds);
+  wanted.clients.soak_time = in_seconds(60 * given.soak_minutes);
+  if (given.value_bytes) {
+    wanted.clients.value_bytes = wanted.servers.value_bytes = *given.value_bytes;
+  }
+  wanted.servers.keys = given.keys.value_or(wanted.servers.keys);
+  if (wanted.servers.keys < 1000) throw CLI::ValidationError("--keys", "a server needs 1,000");
 }
 
-void run_servers(const plan& wanted, const placement& cpus, output& out) {
-  conditions given{.keys = wanted.keys,
-                   .elements = wanted.elements,
-                   .rounds = wanted.rounds,
-                   .engines = engines_for(wanted, out),
-                   .our_flags = wanted.server_flags,
-                   .server_cpus = cpus.server_cpus,
-                   .chosen_memory_mib = wanted.memory_mib};
-  if (wanted.value_bytes) given.value_bytes = *wanted.value_bytes;
-  if (wanted.seconds) given.round_time = std::chrono::duration<double>(*wanted.seconds);
-
-  std::string names;
-  for (const local::engine& each : given.engines) names += each.name() + ", ";
-  out.say(fmt::format("{}median of {} rounds; {}.", names, wanted.rounds,
-                      cpus.client_cpus == cpus.server_cpus
-                          ? "ONE CPU for everything"
-                          : "one CPU for the server, another for the load"));
-  measure_servers(std::move(given), wanted.work, std::bind_front(&output::say, &out),
-                  std::bind_front(&output::publish, &out));
-}
-
-void run(plan wanted) {
-  const auto of_servers = server_work_names();
-  if (std::erase(wanted.work, "server") > 0) {
-    for (const std::string& name : string_work_names()) wanted.work.push_back(name);
+bool run(plan wanted) {
+  const auto unwritable = [&] { return std::runtime_error("cannot write " + wanted.report_file); };
+  // Tried first, and without emptying it, so that neither this run nor the last one is lost.
+  if (!wanted.report_file.empty() && !std::ofstream(wanted.report_file, std::ios::app)) {
+    throw unwritable();
   }
-  const auto is_of_servers = [&](auto& name) { return std::ranges::count(of_servers, name) > 0; };
-  const placement cpus = placement::claim();
-  output out(wanted.json);
-  if (!std::ranges::all_of(wanted.work, is_of_servers)) run_clients(wanted, cpus, out);
-  if (std::ranges::any_of(wanted.work, is_of_servers)) run_servers(wanted, cpus, out);
-  out.finish();
+  report out(wanted.json);
+  bool passed = true;
+  if (wanted.load) {
+    passed = measure_cluster(*wanted.load, out);
+  } else {
+    wanted.clients.cpus = wanted.servers.cpus = placement::claim();
+    measure_clients(wanted.clients, wanted.work, out);
+    measure_servers(wanted.servers, wanted.engines, wanted.work, out);
+  }
+  if (wanted.json) fmt::print("{}", out.json());
+  if (!wanted.report_file.empty() && !(std::ofstream(wanted.report_file) << out.json()).flush()) {
+    throw unwritable();
+  }
+  return passed;
 }
 
 }  // namespace
 }  // namespace slotwise::bench
 
 int main(int argc, char** argv) try {
-  CLI::App app(
-      "Measures the client and the server beside their peers, on local servers of its own.",
-      "slotwise-bench");
+  CLI::App app("Measures the client and the server beside their peers, or loads any cluster.",
+               "slotwise-bench");
   slotwise::bench::plan wanted;
-  slotwise::bench::describe(app, wanted);
+  slotwise::bench::flags given;
+  slotwise::bench::describe(app, wanted, given);
   try {
     app.parse(argc, argv);
+    slotwise::bench::apply(given, wanted);
   } catch (const CLI::ParseError& problem) {
     return app.exit(problem) == 0 ? 0 : 2;
   }
-  slotwise::bench::run(wanted);
-  return 0;
+  return slotwise::bench::run(wanted) ? 0 : 1;
 } catch (const std::exception& problem) {
   std::fprintf(stderr, "slotwise-bench: %s\n", problem.what());
   return 1;

@@ -1,21 +1,34 @@
-// The processor time that a process has used.
+// Time, and what a process uses of the machine.
 #pragma once
 
-#include <unistd.h>
+#include <sys/types.h>
 
-#include <ctime>
-#include <stdexcept>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
 
 namespace slotwise::bench {
 
-/// User plus system time of every thread.
-inline double cpu_seconds_of(pid_t process) {
-  clockid_t id{};
-  timespec used{};
-  if (::clock_getcpuclockid(process, &id) != 0 || ::clock_gettime(id, &used) != 0) {
-    throw std::runtime_error("a process that was being measured has ended");
-  }
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+using clock = std::chrono::steady_clock;
+
+inline double in_microseconds(clock::duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
 }
+
+/// User plus system time of every thread.
+double cpu_seconds_of(pid_t process);
+
+/// The number after `field` in `/proc/PROCESS/file`.
+double kernel_figure(pid_t process, const char* file, const std::string& field);
+
+inline double resident_kib_of(pid_t process) { return kernel_figure(process, "status", "VmRSS"); }
+
+double descriptors_of(pid_t process);
+
+/// How often any thread asked the C library for memory during `work`. Nothing in a build with a
+/// sanitizer, which has the allocator to itself.
+std::optional<std::uint64_t> allocations_during(const std::function<void()>& work);
 
 }  // namespace slotwise::bench

@@ -10,10 +10,10 @@ namespace slotwise::bench {
 /// What one round measured: names such as `p50_us`, with their values. NaN: does not apply.
 using figures = std::vector<std::pair<std::string, double>>;
 
-/// The value that `share` of `values` lie at or below. `values` must not be empty.
+/// The value that `share` of `values` lie at or below. NaN if there are none.
 double percentile(std::vector<double> values, double share);
 
-/// One workload's results.
+/// One workload's results. The first row's figures are the columns, and its first decides.
 struct comparison {
   struct row {
     std::string contender;
@@ -27,12 +27,21 @@ struct comparison {
   void add(const std::string& contender, figures round);
 };
 
-/// A table of medians. The first figure decides the comparison, and also gets its spread and the
-/// ratio of slotwise's to each other's.
-void print_table(const comparison& results);
+/// All the results of a run.
+class report {
+public:
+  /// Unless it is `quiet`, it prints conditions and tables as they come.
+  explicit report(bool quiet) noexcept : quiet_(quiet) {}
 
-/// `server` is what the clients were measured on, and `conditions` what was said above the tables.
-void print_json(const std::string& server, const std::vector<std::string>& conditions,
-                const std::vector<comparison>& results);
+  void say(const std::string& condition);
+  void publish(comparison results);
+
+  std::string json() const;
+
+private:
+  bool quiet_;
+  std::vector<std::string> conditions_;
+  std::vector<comparison> results_;
+};
 
 }  // namespace slotwise::bench

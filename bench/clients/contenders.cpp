@@ -1,11 +1,15 @@
 // Which contenders were built.
-#include "contenders.hpp"
+#include "clients/contenders.hpp"
 
 namespace slotwise::bench {
 
 std::vector<contender> all_contenders() {
   return {
-      bare_floor(),           with_slotwise(), with_slotwise_coroutines(), with_hiredis(),
+      bare_floor(),
+      with_slotwise(),
+      with_slotwise_coroutines(),
+      with_slotwise_into_buffers(),
+      with_hiredis(),
 #ifdef SLOTWISE_BENCH_LIBVALKEY
       with_libvalkey(),
 #endif

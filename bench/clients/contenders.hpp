@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data_set.hpp"
+#include "clients/data_set.hpp"
 
 namespace slotwise::bench {
 
@@ -46,6 +46,8 @@ struct contender {
   std::function<std::unique_ptr<pipelining_client>(const data_set&)> pipelining;
   std::function<std::unique_ptr<blocking_client>(const data_set&, std::size_t threads)> blocking;
   std::function<std::unique_ptr<caching_client>(const data_set&)> caching;
+  bool tls = false;
+  bool variant = false;  ///< Another way to use a client that is measured already.
 };
 
 /// The counts of one pipeline() run.
@@ -75,9 +77,13 @@ std::unique_ptr<blocking_client> make_blocking(const data_set& data, std::size_t
 contender bare_floor();
 contender with_slotwise();
 contender with_slotwise_coroutines();
+contender with_slotwise_into_buffers();
 contender with_hiredis();
 contender with_libvalkey();
 contender with_redis_plus_plus();
+
+/// The blocking client, with other settings than the defaults.
+std::unique_ptr<blocking_client> blocking_slotwise(const data_set& data, const options& settings);
 
 /// Those that this build has.
 std::vector<contender> all_contenders();

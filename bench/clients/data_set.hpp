@@ -8,48 +8,55 @@
 #include <string_view>
 #include <vector>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include <slotwise/local/cluster.hpp>
+#include <slotwise/options.hpp>
+
+#include "placement.hpp"
 
 namespace slotwise::bench {
 
-/// Where the client may run, and where the servers do, so that they do not take each other's time.
-struct placement {
-  std::vector<int> client_cpus;
-  std::vector<int> server_cpus;
+struct data_shape {
+  std::size_t value_bytes = 0;
+  std::size_t replicas = 0;  ///< For each shard.
+  bool tls = false;
 
-  /// Gives this process the last of its CPUs, and the servers the rest. With one, they share it.
-  static placement claim();
+  bool operator==(const data_shape&) const = default;
 };
 
-/// Three shards, each with `replicas`, that hold `key_count` values of `value_bytes` each.
+/// Three shards that hold `key_count` values.
 class data_set {
 public:
   static constexpr std::size_t key_count = 20'000;
 
-  data_set(const placement& cpus, std::size_t value_bytes, std::size_t replicas = 0);
+  data_set(const placement& cpus, const data_shape& shape);
 
   local::cluster& cluster() noexcept { return cluster_; }
   const std::vector<address>& primaries() const noexcept { return primaries_; }
-  const std::string& url() const noexcept { return url_; }
+  const data_shape& shape() const noexcept { return shape_; }
+  /// The file of the CA, which only TLS needs.
+  std::string authority() const { return authority_.file(); }
+  /// The defaults, and what it takes to connect.
+  options settings() const;
   const std::string& key(std::size_t index) const noexcept { return keys_[index]; }
-  std::size_t value_bytes() const noexcept { return value_bytes_; }
+  std::size_t value_bytes() const noexcept { return shape_.value_bytes; }
 
   /// For the clients that cannot route: the index in primaries() for `key`.
   std::size_t shard_of(std::string_view key) const { return cluster_.shard_of(key); }
 
   /// Ends the program unless a GET gave a whole value. Figures from failing calls would be lies.
   void check(std::size_t reply_bytes) const {
-    if (reply_bytes != value_bytes_) wrong_reply();
+    if (reply_bytes != shape_.value_bytes) wrong_reply();
   }
 
 private:
   [[noreturn]] static void wrong_reply();
 
+  data_shape shape_;
+  local::certificate_authority authority_;
   local::cluster cluster_;
   std::vector<address> primaries_;
-  std::string url_;
   std::vector<std::string> keys_;
-  std::size_t value_bytes_;
 };
 
 /// Uniformly random keys. Each sequence has a seed of its own.

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "contenders.hpp"
+#include "clients/contenders.hpp"
 
 namespace slotwise::bench {
 

@@ -12,7 +12,7 @@
 
 #include <slotwise/resp/writer.hpp>
 
-#include "contenders.hpp"
+#include "clients/contenders.hpp"
 
 namespace slotwise::bench {
 namespace {

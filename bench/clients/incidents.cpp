@@ -1,14 +1,16 @@
 // Faults whose cost is a matter of time or memory, and so cannot be asserted in a test.
+#include "clients/incidents.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 #include <thread>
 
 #include <slotwise/client.hpp>
 
-#include "workloads.hpp"
+#include "clients/offered_load.hpp"
+#include "clients/workloads.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -36,17 +38,12 @@ double reads_sent(const client& db) {
   return static_cast<double>(reads);
 }
 
-double resident_kib() {
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1024;
-}
-
 figures fan_outs_beside_a_stall(data_set& data, bool hedge) {
   constexpr std::size_t keys_each = 200;
   constexpr auto time = 10s;
   local::server& replica = data.cluster().replica(0);
-  auto settings = options::parse(data.url() + "?zones=" + data.cluster().zone_map()).value();
+  auto settings =
+      options::parse(data.cluster().url() + "?zones=" + data.cluster().zone_map()).value();
   settings.read = read_policy::zone;
   settings.zone = replica.zone();
   settings.hedge = hedge;
@@ -66,15 +63,15 @@ figures fan_outs_beside_a_stall(data_set& data, bool hedge) {
           {"extra_reads_percent", 100 * (reads_sent(db) / wanted - 1)}};
 }
 
-void stalling_replica(const placement& cpus, std::size_t value_bytes, comparison& results) {
-  data_set data(cpus, value_bytes, 2);
+void stalling_replica(const client_conditions& given, comparison& results) {
+  data_set data(given.cpus, {given.value_bytes, 2});
   results.add("slotwise", fan_outs_beside_a_stall(data, false));
   results.add("slotwise-hedged", fan_outs_beside_a_stall(data, true));
 }
 
-void outage(const placement& cpus, std::size_t value_bytes, comparison& results) {
-  data_set data(cpus, value_bytes);
-  auto db = client::connect(data.url()).value();
+void outage(const client_conditions& given, comparison& results) {
+  data_set data(given.cpus, {given.value_bytes});
+  auto db = client::connect(data.settings()).value();
   key_sequence keys(data);
   const auto load_for = [&](clock::duration time) {
     every(5ms, time, [&](auto) {
@@ -94,7 +91,7 @@ void outage(const placement& cpus, std::size_t value_bytes, comparison& results)
   load_for(1s);
   data.cluster().primary(0).kill();
   load_for(1s);
-  const double resident_before = resident_kib();
+  const double resident_before = resident_kib_of(::getpid());
   double most_dials = 0;
   for (int second = 1; second < 60; ++second) {
     const double before = dials();
@@ -102,12 +99,12 @@ void outage(const placement& cpus, std::size_t value_bytes, comparison& results)
     most_dials = std::max(most_dials, dials() - before);
   }
   results.add("slotwise", {{"most_dials_per_s", most_dials},
-                           {"resident_growth_kib", resident_kib() - resident_before}});
+                           {"resident_growth_kib", resident_kib_of(::getpid()) - resident_before}});
 }
 
-void promotion(const placement& cpus, std::size_t value_bytes, comparison& results) {
-  data_set data(cpus, value_bytes, 1);
-  auto db = client::connect(data.url()).value();
+void promotion(const client_conditions& given, comparison& results) {
+  data_set data(given.cpus, {given.value_bytes, 1});
+  auto db = client::connect(data.settings()).value();
   key_sequence keys(data);
   std::string key = keys.next();
   while (data.shard_of(key) != 0) key = keys.next();
@@ -126,9 +123,9 @@ void promotion(const placement& cpus, std::size_t value_bytes, comparison& resul
   results.add("slotwise", {{"recovery_ms", in_microseconds(clock::now() - promoted) / 1000}});
 }
 
-void resharding(const placement& cpus, std::size_t value_bytes, comparison& results) {
-  data_set data(cpus, value_bytes);
-  auto db = client::connect(data.url()).value();
+void resharding(const client_conditions& given, comparison& results) {
+  data_set data(given.cpus, {given.value_bytes});
+  auto db = client::connect(data.settings()).value();
   const stats before = db.stats().read();
   const auto began = clock::now();
   std::atomic<bool> moving = true;
@@ -151,14 +148,69 @@ void resharding(const placement& cpus, std::size_t value_bytes, comparison& resu
                            {"redirects", static_cast<double>(after.moved + after.asked)}});
 }
 
+void frozen_shard(const client_conditions& given, comparison& results) {
+  data_set data(given.cpus, {given.value_bytes});
+  const load_shape shape{.keys = data_set::key_count,
+                         .per_second = 20'000,
+                         .counts = [&](std::string_view key) { return data.shard_of(key) != 0; }};
+  for (std::size_t round = 0; round < given.rounds; ++round) {
+    offered_load load(data.settings());
+    load.run(shape, given.round_time / 5);
+    const auto before = load.run(shape, 2 * given.round_time).complete().latency_us;
+    data.cluster().primary(0).freeze();
+    // Long enough for the first of its calls to time out.
+    const auto during = load.run(shape, 2 * given.round_time).complete().latency_us;
+    data.cluster().primary(0).thaw();
+    results.add("slotwise",
+                {{"p99_over_before", percentile(during, 0.99) / percentile(before, 0.99)},
+                 {"p99_us", percentile(during, 0.99)},
+                 {"p99_before_us", percentile(before, 0.99)},
+                 {"p50_us", percentile(during, 0.5)},
+                 {"p50_before_us", percentile(before, 0.5)}});
+  }
+}
+
+// On one CPU, two loops could never get in each other's way. So here the client has them all.
+void two_loops(const client_conditions& given, comparison& results) {
+  const data_set data(given.cpus, {given.value_bytes});
+  run_on(given.cpus.all_cpus);
+  for (std::size_t round = 0; round < given.rounds; ++round) {
+    for (const std::uint32_t loops : {2U, 1U}) {
+      options settings = data.settings();
+      settings.io_threads = loops;
+      figures measured =
+          call_from_threads(*blocking_slotwise(data, settings), data, given.round_time);
+      std::ranges::reverse(measured);
+      results.add(loops == 2 ? "slotwise" : "with one", std::move(measured));
+    }
+  }
+  run_on(given.cpus.client_cpus);
+}
+
+// For one that spoils its cluster.
+template <void (*OneRound)(const client_conditions&, comparison&)>
+void each_round(const client_conditions& given, comparison& results) {
+  for (std::size_t round = 0; round < given.rounds; ++round) OneRound(given, results);
+}
+
 }  // namespace
 
 std::vector<incident> all_incidents() {
-  return {{"hedge", "200-key reads in the zone of a replica that stalls 20 ms each second",
-           stalling_replica},
-          {"outage", "10,000 GETs a second while one of three shards is dead for 60 s", outage},
-          {"promotion", "from a replica's promotion to the first write, at 6 nodes", promotion},
-          {"reshard", "25,000 GETs a second while 500 slots move key by key", resharding}};
+  return {
+      {"io-threads", "64 threads, blocking GET, with io_threads=2, on every CPU", two_loops, true},
+      {"frozen", "20,000 async GETs a second: those for two shards while the third is frozen",
+       frozen_shard, true},
+      {"proxy", "10,000 calls a second, 90% GETs; then 1,000 from five threads, one server frozen",
+       compare_with_proxy, true, "twemproxy (Debian: nutcracker)"},
+      {"hedge", "200-key reads in the zone of a replica that stalls 20 ms each second",
+       each_round<stalling_replica>},
+      {"outage", "10,000 GETs a second while one of three shards is dead for 60 s",
+       each_round<outage>},
+      {"promotion", "from a replica's promotion to the first write, at 6 nodes",
+       each_round<promotion>},
+      {"reshard", "25,000 GETs a second while 500 slots move key by key", each_round<resharding>},
+      {"soak", "1,000 calls a second through faults: the last third against the one before", soak,
+       false, "etcd (Debian: etcd-server)"}};
 }
 
 }  // namespace slotwise::bench

@@ -2,10 +2,13 @@
 #include <hiredis/adapters/libevent.h>
 #include <hiredis/async.h>
 #include <hiredis/hiredis.h>
+#ifdef SLOTWISE_BENCH_HIREDIS_TLS
+#include <hiredis/hiredis_ssl.h>
+#endif
 
 #include <stdexcept>
 
-#include "event_loop_client.hpp"
+#include "clients/event_loop_client.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -15,6 +18,25 @@ std::size_t size_of(const void* reply) {
   return typed != nullptr && typed->type == REDIS_REPLY_STRING ? typed->len : SIZE_MAX;
 }
 
+#ifdef SLOTWISE_BENCH_HIREDIS_TLS
+constexpr bool hiredis_has_tls = true;
+
+void secure(redisContext& connection, const data_set& data) {
+  redisSSLContextError problem{};
+  // The connection keeps what it needs of this.
+  const std::unique_ptr<redisSSLContext, decltype(&redisFreeSSLContext)> tls(
+      redisCreateSSLContext(data.authority().c_str(), nullptr, nullptr, nullptr, nullptr, &problem),
+      redisFreeSSLContext);
+  if (!tls || redisInitiateSSLWithContext(&connection, tls.get()) != REDIS_OK) {
+    throw std::runtime_error("hiredis cannot start TLS");
+  }
+}
+#else
+constexpr bool hiredis_has_tls = false;
+
+void secure(redisContext&, const data_set&) { throw std::logic_error("this hiredis has no TLS"); }
+#endif
+
 class asynchronous final : public event_loop_client<asynchronous> {
 public:
   explicit asynchronous(const data_set& data) : event_loop_client(data) {
@@ -22,6 +44,7 @@ public:
       auto& made =
           nodes_.emplace_back(redisAsyncConnect(node.host.c_str(), node.port), redisAsyncFree);
       if (!made || made->err != 0) throw std::runtime_error("hiredis cannot connect");
+      if (data.shape().tls) secure(made->c, data);
       redisLibeventAttach(made.get(), loop());
     }
   }
@@ -66,7 +89,8 @@ private:
 }  // namespace
 
 contender with_hiredis() {
-  return {"hiredis", make_pipelining<asynchronous>, make_blocking<synchronous>};
+  return {
+      "hiredis", make_pipelining<asynchronous>, make_blocking<synchronous>, {}, hiredis_has_tls};
 }
 
 }  // namespace slotwise::bench

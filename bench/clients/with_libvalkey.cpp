@@ -1,10 +1,11 @@
 // libvalkey's cluster client.
 #include <valkey/adapters/libevent.h>
 #include <valkey/cluster.h>
+#include <valkey/tls.h>
 
 #include <stdexcept>
 
-#include "event_loop_client.hpp"
+#include "clients/event_loop_client.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -21,6 +22,14 @@ public:
     valkeyClusterOptions settings{};
     settings.initial_nodes = seed.c_str();
     settings.options = VALKEY_OPT_BLOCKING_INITIAL_UPDATE;
+    if (data.shape().tls) {
+      valkeyTLSContextError problem{};
+      tls_.reset(valkeyCreateTLSContext(data.authority().c_str(), nullptr, nullptr, nullptr,
+                                        nullptr, &problem));
+      if (!tls_) throw std::runtime_error("libvalkey cannot start TLS");
+      settings.tls = tls_.get();
+      settings.tls_init_fn = valkeyInitiateTLSWithContext;
+    }
     valkeyClusterOptionsUseLibevent(&settings, loop());
     cluster_.reset(valkeyClusterAsyncConnectWithOptions(&settings));
     if (!cluster_ || cluster_->err != 0) throw std::runtime_error("libvalkey cannot connect");
@@ -34,6 +43,8 @@ public:
   }
 
 private:
+  std::unique_ptr<valkeyTLSContext, decltype(&valkeyFreeTLSContext)> tls_{nullptr,
+                                                                          valkeyFreeTLSContext};
   std::unique_ptr<valkeyClusterAsyncContext, decltype(&valkeyClusterAsyncFree)> cluster_{
       nullptr, valkeyClusterAsyncFree};
 };
@@ -65,7 +76,7 @@ private:
 }  // namespace
 
 contender with_libvalkey() {
-  return {"libvalkey", make_pipelining<asynchronous>, make_blocking<synchronous>};
+  return {"libvalkey", make_pipelining<asynchronous>, make_blocking<synchronous>, {}, true};
 }
 
 }  // namespace slotwise::bench

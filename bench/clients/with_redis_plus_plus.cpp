@@ -5,7 +5,7 @@
 #include <future>
 #include <utility>
 
-#include "contenders.hpp"
+#include "clients/contenders.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -14,6 +14,8 @@ sw::redis::ConnectionOptions seed_of(const data_set& data) {
   sw::redis::ConnectionOptions seed;
   seed.host = data.primaries().front().host;
   seed.port = data.primaries().front().port;
+  seed.tls.enabled = data.shape().tls;
+  seed.tls.cacert = data.authority();
   return seed;
 }
 
@@ -81,7 +83,7 @@ private:
 }  // namespace
 
 contender with_redis_plus_plus() {
-  return {"redis-plus-plus", make_pipelining<asynchronous>, make_blocking<synchronous>};
+  return {"redis-plus-plus", make_pipelining<asynchronous>, make_blocking<synchronous>, {}, true};
 }
 
 }  // namespace slotwise::bench

@@ -1,11 +1,12 @@
 // The kinds of work that the contenders are compared on. Each warms up before it is timed.
-#include "workloads.hpp"
+#include "clients/workloads.hpp"
+
+#include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <numeric>
 #include <thread>
-
-#include "cpu_time.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -45,45 +46,27 @@ figures latencies(const timing& taken) {
 }
 
 std::optional<figures> pipelined(const contender& who, const data_set& data, clock::duration time) {
-  constexpr std::size_t gets_per_step = 100'000;
+  if (data.shape().tls && !who.tls) return std::nullopt;
+  const std::size_t gets_per_step = data.value_bytes() < 4096 ? 100'000 : 10'000;
+  const auto gets = static_cast<double>(gets_per_step);
   const auto client = who.pipelining(data);
   key_sequence keys(data);
   const timing taken = repeat(time, [&] { client->pipeline(keys, window, gets_per_step); });
   const double mean_us = std::reduce(taken.step_us.begin(), taken.step_us.end()) /
                          static_cast<double>(taken.step_us.size());
-  return figures{{"cpu_us_per_get", taken.cpu_us_per_step / gets_per_step},
-                 {"gets_per_s", 1e6 * gets_per_step / mean_us}};
+  return figures{{"cpu_us_per_get", taken.cpu_us_per_step / gets},
+                 {"gets_per_s", 1e6 * gets / mean_us}};
 }
 
 std::optional<figures> threaded(const contender& who, const data_set& data, clock::duration time) {
-  const auto client = who.blocking ? who.blocking(data, calling_threads) : nullptr;
+  const auto client = !who.variant ? who.blocking(data, calling_threads) : nullptr;
   if (!client) return std::nullopt;
-  std::atomic<std::uint64_t> gets{0};
-  std::vector<std::jthread> threads;
-  threads.reserve(calling_threads);
-  for (std::size_t number = 0; number < calling_threads; ++number) {
-    threads.emplace_back([&, number](const std::stop_token& stop) {
-      for (key_sequence keys(data); !stop.stop_requested();
-           gets.fetch_add(1, std::memory_order_relaxed)) {
-        client->get(number, keys);
-      }
-    });
-  }
-  std::this_thread::sleep_for(time / warm_up_divisor);
-  const auto began = clock::now();
-  const double cpu_before = cpu_microseconds();
-  gets = 0;
-  std::this_thread::sleep_for(time);
-  const auto count = static_cast<double>(gets.load());
-  figures measured{{"gets_per_s", 1e6 * count / in_microseconds(clock::now() - began)},
-                   {"cpu_us_per_get", (cpu_microseconds() - cpu_before) / count}};
-  for (std::jthread& each : threads) each.request_stop();
-  return measured;
+  return call_from_threads(*client, data, time);
 }
 
 std::optional<figures> one_at_a_time(const contender& who, const data_set& data,
                                      clock::duration time) {
-  if (!who.blocking) return std::nullopt;
+  if (who.variant) return std::nullopt;
   const auto client = who.blocking(data, 1);
   key_sequence keys(data);
   return latencies(repeat(time, [&] { client->get(0, keys); }));
@@ -91,10 +74,30 @@ std::optional<figures> one_at_a_time(const contender& who, const data_set& data,
 
 std::optional<figures> fanned_out(const contender& who, const data_set& data,
                                   clock::duration time) {
-  if (!who.blocking) return std::nullopt;  // A variant of a client that is measured already.
+  if (who.variant) return std::nullopt;
   const auto client = who.pipelining(data);
   key_sequence keys(data);
   return latencies(repeat(time, [&] { client->fan_out(keys, fan_out_keys); }));
+}
+
+std::optional<figures> allocations(const contender& who, const data_set& data, clock::duration) {
+  constexpr std::size_t gets = 2000;
+  key_sequence keys(data);
+  const auto per_get = [](std::size_t count, const std::function<void()>& work) {
+    work();
+    const auto made = allocations_during(work);
+    return made ? static_cast<double>(*made) / static_cast<double>(count) : std::nan("");
+  };
+  const auto pipelining = who.pipelining(data);
+  figures counted{{"per_async_get",
+                   per_get(10 * gets, [&] { pipelining->pipeline(keys, window, 10 * gets); })}};
+  if (who.blocking) {
+    const auto blocking = who.blocking(data, 1);
+    counted.emplace_back("per_blocking_get", per_get(gets, [&] {
+                           for (std::size_t i = 0; i < gets; ++i) blocking->get(0, keys);
+                         }));
+  }
+  return counted;
 }
 
 std::optional<figures> cache_hits(const contender& who, const data_set& data,
@@ -112,12 +115,39 @@ std::optional<figures> cache_hits(const contender& who, const data_set& data,
 
 }  // namespace
 
+figures call_from_threads(blocking_client& client, const data_set& data, clock::duration time) {
+  std::atomic<std::uint64_t> gets{0};
+  std::vector<std::jthread> threads;
+  threads.reserve(calling_threads);
+  for (std::size_t number = 0; number < calling_threads; ++number) {
+    threads.emplace_back([&, number](const std::stop_token& stop) {
+      for (key_sequence keys(data); !stop.stop_requested();
+           gets.fetch_add(1, std::memory_order_relaxed)) {
+        client.get(number, keys);
+      }
+    });
+  }
+  std::this_thread::sleep_for(time / warm_up_divisor);
+  const auto began = clock::now();
+  const double cpu_before = cpu_microseconds();
+  gets = 0;
+  std::this_thread::sleep_for(time);
+  const auto count = static_cast<double>(gets.load());
+  figures measured{{"gets_per_s", 1e6 * count / in_microseconds(clock::now() - began)},
+                   {"cpu_us_per_get", (cpu_microseconds() - cpu_before) / count}};
+  for (std::jthread& each : threads) each.request_stop();
+  return measured;
+}
+
 std::vector<workload> all_workloads() {
   return {{"async", "256 GETs in flight", pipelined},
+          {"allocations", "calls of malloc and its kin, in any thread", allocations},
           {"threads", "64 threads, blocking GET", threaded},
           {"single", "one blocking GET at a time", one_at_a_time},
           {"fan-out", "200 random keys at a time", fanned_out},
-          {"cache-hit", "one blocking GET at a time, from the near cache", cache_hits}};
+          {"cache-hit", "one blocking GET at a time, from the near cache", cache_hits},
+          {"tls", "256 GETs in flight, over TLS", pipelined, true},
+          {"large", "256 GETs of 16 KiB in flight", pipelined, false, 16 << 10}};
 }
 
 }  // namespace slotwise::bench

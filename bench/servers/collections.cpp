@@ -21,14 +21,14 @@ constexpr double probes_per_second = 2000;
 // A server that holds one large value, and one small string.
 class lone_value {
 public:
-  lone_value(const local::engine& ours, const conditions& given, std::uint64_t elements,
+  lone_value(const local::engine& ours, const server_conditions& given, std::uint64_t elements,
              const traffic& filling)
       : given_(given),
         elements_(elements),
         next_element_(elements),
         server_(ours, given,
                 {.capacity_mib = std::max<std::uint64_t>(
-                     16384 * given.elements / conditions::full_elements, 512),
+                     16384 * given.elements / server_conditions::full_elements, 512),
                  .cache_mib = 256,
                  .limits_memory = false}) {
     server_.run({filling}).without_errors();
@@ -76,8 +76,8 @@ public:
     const traffic deletion{
         .what = verb::other, .keys = 1, .connections = 1, .requests = 1, .other = {request, reply}};
     const double quiet_ms = longest_probe_ms({});
-    return {{"ram_%", 100 * (index + cache) / bytes()},
-            {"index_%", 100 * index / bytes()},
+    return {{"ram_percent", 100 * (index + cache) / bytes()},
+            {"index_percent", 100 * index / bytes()},
             {"stored_mib", stored / mebibyte},
             {"cleaned_segments", cleaned},
             {"del_delay_ms", longest_probe_ms({deletion})},
@@ -97,7 +97,7 @@ private:
     return percentile(load.by_traffic.back().latency_us, 1) / 1000;
   }
 
-  const conditions& given_;
+  const server_conditions& given_;
   std::uint64_t elements_;
   std::uint64_t next_element_;
   measured_server server_;
@@ -105,8 +105,7 @@ private:
 
 }  // namespace
 
-void measure_collections(const local::engine& ours, const conditions& given,
-                         const publisher& publish) {
+void measure_collections(const local::engine& ours, const server_conditions& given, report& out) {
   const std::uint64_t few = given.elements / times_smaller;
   comparison costs{
       "collections",
@@ -133,8 +132,8 @@ void measure_collections(const local::engine& ours, const conditions& given,
     }
     wholes.add(large_kinds[kind].name, large.weigh_and_delete());
   }
-  publish(std::move(costs));
-  publish(std::move(wholes));
+  out.publish(std::move(costs));
+  out.publish(std::move(wholes));
 }
 
 }  // namespace slotwise::bench

@@ -19,12 +19,12 @@ struct growth {
   double index_bytes_per_key = 0;     ///< At the last, by the server's own count.
 };
 
-growth grow(const local::engine& ours, const conditions& given, verb what) {
-  measured_server server(
-      ours, given,
-      {.capacity_mib = std::max<std::uint64_t>(8192 * given.keys / conditions::full_keys, 256),
-       .cache_mib = 1,
-       .limits_memory = false});
+growth grow(const local::engine& ours, const server_conditions& given, verb what) {
+  measured_server server(ours, given,
+                         {.capacity_mib = std::max<std::uint64_t>(
+                              8192 * given.keys / server_conditions::full_keys, 256),
+                          .cache_mib = 1,
+                          .limits_memory = false});
   const std::uint64_t step = given.keys * keys_per_large_key / checkpoints;
 
   // Overwriting a few keys fills the buffers and the cache, which do not grow with the keys.
@@ -60,8 +60,7 @@ figures growth_figures(const growth& found, double ttl_adds) {
 
 }  // namespace
 
-void measure_footprint(const local::engine& ours, const conditions& given,
-                       const publisher& publish) {
+void measure_footprint(const local::engine& ours, const server_conditions& given, report& out) {
   const growth plain = grow(ours, given, verb::set);
   const growth expiring = grow(ours, given, verb::set_with_ttl);
   std::vector<double> added(checkpoints);
@@ -74,7 +73,7 @@ void measure_footprint(const local::engine& ours, const conditions& given,
       {}};
   results.add("no TTL", growth_figures(plain, std::nan("")));
   results.add("with a TTL", growth_figures(expiring, std::ranges::max(added)));
-  publish(std::move(results));
+  out.publish(std::move(results));
 }
 
 }  // namespace slotwise::bench

@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,9 +16,8 @@
 #include <slotwise/proto/text.hpp>
 #include <slotwise/resp/writer.hpp>
 
-#include "cpu_time.hpp"
+#include "meters.hpp"
 #include "servers/records.hpp"
-#include "workloads.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -247,6 +247,14 @@ load_result run_load(const address& server, const std::vector<traffic>& mix, rea
                      .cpu_seconds = cpu_seconds_of(::getpid()) - cpu_before};
   for (flow& each : flows) result.by_traffic.push_back(std::move(each.result));
   return result;
+}
+
+void sweep_keys(const address& server, traffic shape) {
+  shape.in_order = true;
+  shape.requests = shape.keys;
+  shape.connections = 4;
+  shape.depth = 128;
+  run_load(server, {shape}).without_errors();
 }
 
 void stop_loads_on_interrupt() {

@@ -66,6 +66,9 @@ struct load_result {
 load_result run_load(const address& server, const std::vector<traffic>& mix,
                      std::chrono::duration<double> time = std::chrono::hours(24));
 
+/// Sends a request for each key of `shape`, in order and pipelined. Throws on any error.
+void sweep_keys(const address& server, traffic shape);
+
 /// Makes SIGINT and SIGTERM end a load with an exception, so that gigabytes of files get removed.
 void stop_loads_on_interrupt();
 

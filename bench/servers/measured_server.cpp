@@ -12,8 +12,6 @@
 #include <slotwise/local/wait.hpp>
 #include <slotwise/proto/text.hpp>
 
-#include "cpu_time.hpp"
-
 namespace slotwise::bench {
 namespace {
 
@@ -21,7 +19,7 @@ using local::engine_family;
 using namespace std::chrono_literals;
 
 // Its eight worker threads stay: they are how it overlaps disk reads.
-std::vector<std::string> kvrocks_config(const conditions& given) {
+std::vector<std::string> kvrocks_config(const server_conditions& given) {
   return {"rocksdb.compression no",
           "rocksdb.block_size 4096",
           fmt::format("rocksdb.block_cache_size {}", given.cache_mib()),
@@ -31,30 +29,26 @@ std::vector<std::string> kvrocks_config(const conditions& given) {
           "rocksdb.wal_size_limit_mb 0"};
 }
 
-std::vector<std::string> slotwise_flags(const conditions& given, const store_shape& shape) {
+std::vector<std::string> slotwise_flags(const server_conditions& given, const store_shape& shape) {
   std::vector<std::string> flags = given.our_flags;
   const auto unless_given = [&](const std::string& flag, const std::string& value) {
     if (std::ranges::none_of(flags, [&](auto& word) { return word.starts_with(flag); })) {
       flags.insert(flags.end(), {flag, value});
     }
   };
-  unless_given("--workers", "1");
+  unless_given("--workers", std::to_string(shape.workers));
   unless_given("--capacity", fmt::format("{}MiB", shape.capacity_mib));
   unless_given("--cache", fmt::format("{}MiB", shape.cache_mib));
   return flags;
 }
 
-local::server_options options_for(const local::engine& engine, const conditions& given,
-                                  const store_shape& shape,
-                                  const std::optional<memory_limit>& limit) {
-  local::server_options options{.engine = engine, .cpus = {given.server_cpus.front()}};
+local::server_options under(const std::optional<memory_limit>& limit,
+                            local::server_options options) {
   if (limit) options.launcher = limit->launcher();
-  if (engine.family == engine_family::kvrocks) options.config = kvrocks_config(given);
-  if (engine.is_slotwise()) options.flags = slotwise_flags(given, shape);
   return options;
 }
 
-std::optional<memory_limit> limit_for(const local::engine& engine, const conditions& given,
+std::optional<memory_limit> limit_for(const local::engine& engine, const server_conditions& given,
                                       const store_shape& shape) {
   const bool on_disk = engine.is_slotwise() || engine.family == engine_family::kvrocks;
   if (!on_disk || given.memory_mib() == 0 || !shape.limits_memory) return std::nullopt;
@@ -63,20 +57,25 @@ std::optional<memory_limit> limit_for(const local::engine& engine, const conditi
 
 }  // namespace
 
-measured_server::measured_server(const local::engine& engine, const conditions& given,
+std::string short_name(const local::engine& engine) {
+  return proto::to_lower(engine.name().substr(0, engine.name().find_first_of(" -")));
+}
+
+local::server_options options_for(const local::engine& engine, const server_conditions& given,
+                                  const store_shape& shape) {
+  local::server_options options{.engine = engine, .cpus = {given.cpus.server_cpus.front()}};
+  if (shape.on_every_cpu) options.cpus = given.cpus.all_cpus;
+  if (engine.family == engine_family::kvrocks) options.config = kvrocks_config(given);
+  if (engine.is_slotwise()) options.flags = slotwise_flags(given, shape);
+  return options;
+}
+
+measured_server::measured_server(const local::engine& engine, const server_conditions& given,
                                  const store_shape& shape)
-    : name_(proto::to_lower(engine.name().substr(0, engine.name().find_first_of(" -")))),
+    : name_(short_name(engine)),
       ours_(engine.is_slotwise()),
       limit_(limit_for(engine, given, shape)),
-      server_(options_for(engine, given, shape, limit_)) {}
-
-void measured_server::sweep(traffic shape) const {
-  shape.in_order = true;
-  shape.requests = shape.keys;
-  shape.connections = 4;
-  shape.depth = 128;
-  run({shape}).without_errors();
-}
+      server_(under(limit_, options_for(engine, given, shape))) {}
 
 void measured_server::settle() {
   const auto is_idle = [&] {
@@ -95,16 +94,6 @@ void measured_server::suspend() {
 
 void measured_server::write_out_files() const {
   ::syncfs(local::descriptor(::open(server_.directory().c_str(), O_RDONLY | O_CLOEXEC)).get());
-}
-
-double measured_server::cpu_seconds() const { return cpu_seconds_of(server_.pid()); }
-
-double measured_server::kernel_figure(const char* file, const std::string& field) const {
-  const std::string path = fmt::format("/proc/{}/{}", server_.pid(), file);
-  const std::string text = local::read_file(path);
-  const std::string_view value = proto::info_field(text, field);
-  if (value.empty()) throw local::failure(fmt::format("{} does not give {}", path, field));
-  return std::stod(std::string(value));
 }
 
 double measured_server::storage(std::string_view field) {

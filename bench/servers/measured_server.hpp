@@ -7,6 +7,7 @@
 
 #include <slotwise/local/server.hpp>
 
+#include "meters.hpp"
 #include "servers/conditions.hpp"
 #include "servers/memory_limit.hpp"
 
@@ -17,14 +18,24 @@ struct store_shape {
   std::uint64_t capacity_mib = 0;
   std::uint64_t cache_mib = 0;
   bool limits_memory = true;
+  std::size_t workers = 1;
+  bool on_every_cpu = false;
 };
 
-/// An empty server on one core. One that keeps its values on disk is held to the memory limit.
+/// As the option `--servers` spells it.
+std::string short_name(const local::engine& engine);
+
+/// For `engine` as the benchmark sets it up, but for the memory limit.
+local::server_options options_for(const local::engine& engine, const server_conditions& given,
+                                  const store_shape& shape);
+
+/// An empty server, usually on one core. One that keeps its values on disk is held to the memory
+/// limit.
 class measured_server {
 public:
-  measured_server(const local::engine& engine, const conditions& given, const store_shape& shape);
+  measured_server(const local::engine& engine, const server_conditions& given,
+                  const store_shape& shape);
 
-  /// As the option `--servers` spells it.
   const std::string& name() const noexcept { return name_; }
   local::server& process() noexcept { return server_; }
 
@@ -33,8 +44,7 @@ public:
     return run_load(server_.address(), mix, time);
   }
 
-  /// Sends a request for each key of `shape`, in order and pipelined.
-  void sweep(traffic shape) const;
+  void sweep(const traffic& shape) const { sweep_keys(server_.address(), shape); }
 
   /// Waits until its compaction or cleaning is over, and its files are written.
   void settle();
@@ -43,15 +53,14 @@ public:
   void suspend();
   void resume() noexcept { server_.thaw(); }
 
-  double cpu_seconds() const;
-  double resident_bytes() const { return 1024 * kernel_figure("status", "VmRSS"); }
-  double disk_read_bytes() const { return kernel_figure("io", "read_bytes"); }
+  double cpu_seconds() const { return cpu_seconds_of(server_.pid()); }
+  double resident_bytes() const { return 1024 * resident_kib_of(server_.pid()); }
+  double disk_read_bytes() const { return kernel_figure(server_.pid(), "io", "read_bytes"); }
 
   /// A field of slotwise-server's `INFO storage`; NaN for another engine.
   double storage(std::string_view field);
 
 private:
-  double kernel_figure(const char* file, const std::string& field) const;
   void write_out_files() const;
 
   std::string name_;

@@ -16,7 +16,7 @@ constexpr double gets_per_second = 5000;
 
 class overwritten_store {
 public:
-  overwritten_store(const local::engine& ours, const conditions& given)
+  overwritten_store(const local::engine& ours, const server_conditions& given)
       : given_(given),
         server_(ours, given, {given.scaled_mib(3000, 128), given.cache_mib()}),
         capacity_(server_.storage("capacity_bytes")),
@@ -35,7 +35,7 @@ public:
     return {{"amplification", amplification_since(at_last)},
             {"over_all_three", amplification_since(at_start)},
             {"errors", errors_},
-            {"full_%", 100 * server_.storage("live_bytes") / capacity_},
+            {"full_percent", 100 * server_.storage("live_bytes") / capacity_},
             {"peak_sets_per_s", peak_per_second_},
             {"steady_sets_per_s", steady_per_second}};
   }
@@ -105,7 +105,7 @@ private:
     return (now.device_bytes - then.device_bytes) / (now.payload_bytes - then.payload_bytes);
   }
 
-  const conditions& given_;
+  const server_conditions& given_;
   measured_server server_;
   double capacity_;
   traffic sets_;
@@ -115,12 +115,11 @@ private:
 
 }  // namespace
 
-void measure_overwrites(const local::engine& ours, const conditions& given,
-                        const publisher& publish) {
+void measure_overwrites(const local::engine& ours, const server_conditions& given, report& out) {
   overwritten_store store(ours, given);
   comparison writes{"overwrite", "random SETs for three times the capacity, once", {}};
   writes.add("slotwise", store.overwrite());
-  publish(std::move(writes));
+  out.publish(std::move(writes));
 
   comparison reads{
       "overwrite-latency",
@@ -130,7 +129,7 @@ void measure_overwrites(const local::engine& ours, const conditions& given,
   for (std::size_t round = 0; round < given.rounds; ++round) {
     reads.add("slotwise", store.latency_round());
   }
-  publish(std::move(reads));
+  out.publish(std::move(reads));
 }
 
 }  // namespace slotwise::bench

@@ -1,14 +1,14 @@
 // What a restart after `kill -9` reads, and how long it takes.
 #include <slotwise/local/failure.hpp>
 
+#include "meters.hpp"
 #include "servers/measured_server.hpp"
 #include "servers/server_work.hpp"
-#include "workloads.hpp"
 
 namespace slotwise::bench {
 namespace {
 
-figures crash_and_restart(measured_server& server, const conditions& given) {
+figures crash_and_restart(measured_server& server, const server_conditions& given) {
   // Killed straight after writes, so that the log has a tail without a summary.
   traffic sample = given.uniform(verb::set);
   sample.requests = given.keys / 200;
@@ -35,7 +35,7 @@ figures crash_and_restart(measured_server& server, const conditions& given) {
 
 }  // namespace
 
-void measure_restart(const local::engine& ours, const conditions& given, const publisher& publish) {
+void measure_restart(const local::engine& ours, const server_conditions& given, report& out) {
   measured_server server(ours, given, {given.scaled_mib(8192, 256), given.cache_mib()});
   server.sweep(given.uniform(verb::set));
   server.settle();
@@ -43,7 +43,7 @@ void measure_restart(const local::engine& ours, const conditions& given, const p
   for (std::size_t round = 0; round < given.rounds; ++round) {
     results.add(server.name(), crash_and_restart(server, given));
   }
-  publish(std::move(results));
+  out.publish(std::move(results));
 }
 
 }  // namespace slotwise::bench

@@ -2,6 +2,7 @@
 #include "servers/server_work.hpp"
 
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -18,14 +19,16 @@ namespace {
 
 struct lone_work {
   std::string_view name;
-  void (*measure)(const local::engine&, const conditions&, const publisher&);
+  void (*measure)(const local::engine&, const server_conditions&, report&);
 };
 
-constexpr std::array<lone_work, 3> lone_works{{{"overwrite", measure_overwrites},
+constexpr std::array<lone_work, 5> lone_works{{{"workers", measure_workers},
+                                               {"overwrite", measure_overwrites},
                                                {"memory", measure_footprint},
-                                               {"restart", measure_restart}}};
+                                               {"restart", measure_restart},
+                                               {"collections", measure_collections}}};
 
-std::string try_memory_limit(conditions& given) try {
+std::string try_memory_limit(server_conditions& given) try {
   if (given.memory_mib() == 0) return "NO MEMORY LIMIT, as asked.";
   const memory_limit trial(given.memory_mib() * mebibyte);
   return fmt::format("The disk stores are held to {} MiB, page cache included.",
@@ -45,40 +48,67 @@ std::string describe_disk() {
              : fmt::format("Their files are under {}.", directory);
 }
 
+std::vector<local::engine> find_engines(const std::vector<std::string>& named, report& out) {
+  std::vector<local::engine> engines;
+  for (const std::string& name : named) engines.push_back(local::require_engine(name));
+  if (!engines.empty()) return engines;
+  for (const char* name : {"slotwise", "valkey", "kvrocks"}) {
+    if (const auto found = local::find_engine(name)) {
+      engines.push_back(*found);
+    } else {
+      out.say(fmt::format("WITHOUT {}, which is not installed.", name));
+    }
+  }
+  return engines;
+}
+
+// The usual soft limit of 1,024 is too low for the most connections.
+void allow_all_descriptors() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
 }  // namespace
 
-std::vector<std::string> string_work_names() {
-  std::vector<std::string> names{"get", "hot-get", "set"};
-  for (const lone_work& each : lone_works) names.emplace_back(each.name);
-  return names;
+std::vector<std::string> usual_server_work() {
+  return {"get", "pipelined", "connections", "keys", "hot-get", "set", "workers", "steady"};
 }
 
-std::vector<std::string> server_work_names() {
-  std::vector<std::string> names = string_work_names();
-  names.insert(names.end(), {"collections", "ycsb"});
-  return names;
+std::vector<std::string> further_server_work() {
+  return {"overwrite", "memory", "restart", "collections", "ycsb"};
 }
 
-void measure_servers(conditions given, const std::vector<std::string>& work,
-                     const std::function<void(const std::string&)>& describe,
-                     const publisher& publish) {
-  stop_loads_on_interrupt();
+void measure_servers(server_conditions given, const std::vector<std::string>& engines,
+                     const std::vector<std::string>& work, report& out) {
   const auto wants = [&](std::string_view name) { return std::ranges::count(work, name) > 0; };
-  if (std::ranges::any_of(string_work_names(), wants)) {
-    describe(fmt::format("{} incompressible values of {} bytes.", given.keys, given.value_bytes));
+  if (std::ranges::none_of(usual_server_work(), wants) &&
+      std::ranges::none_of(further_server_work(), wants)) {
+    return;
   }
-  if (std::ranges::any_of(string_work_names(), wants) || wants("ycsb")) {
-    describe(fmt::format("80 connections, no pipelining; caches of {} MiB.", given.cache_mib()));
-    describe(try_memory_limit(given));
-  }
-  describe(describe_disk());
+  stop_loads_on_interrupt();
+  allow_all_descriptors();
+  given.engines = find_engines(engines, out);
+  std::string names;
+  for (const local::engine& each : given.engines) names += each.name() + ", ";
+  out.say(fmt::format("Servers: {}median of {} rounds; {}.", names, given.rounds,
+                      given.cpus.all_cpus.size() == 1
+                          ? "ONE CPU for everything"
+                          : "one CPU for the server, another for the load"));
+  out.say(
+      fmt::format("Unless a work says otherwise: {} incompressible values of {} bytes, caches "
+                  "of {} MiB, 80 connections, no pipelining.",
+                  given.keys, given.value_bytes, given.cache_mib()));
+  out.say(try_memory_limit(given));
+  out.say(describe_disk());
 
-  measure_throughput(given, work, publish);
+  measure_throughput(given, work, out);
   for (const lone_work& each : lone_works) {
-    if (wants(each.name)) each.measure(local::require_engine("slotwise"), given, publish);
+    if (wants(each.name)) each.measure(local::require_engine("slotwise"), given, out);
   }
-  if (wants("collections")) measure_collections(local::require_engine("slotwise"), given, publish);
-  if (wants("ycsb")) measure_ycsb(given, publish);
+  if (wants("steady")) measure_steady_load(given, out);
+  if (wants("ycsb")) measure_ycsb(given, out);
 }
 
 }  // namespace slotwise::bench

@@ -1,7 +1,6 @@
 // What can be measured of the servers.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,33 +9,30 @@
 
 namespace slotwise::bench {
 
-using publisher = std::function<void(comparison)>;
+/// Those of the usual comparison, and those that are measured only on request.
+std::vector<std::string> usual_server_work();
+std::vector<std::string> further_server_work();
 
-std::vector<std::string> server_work_names();
+/// Measures those of `work` that are the servers', on the `engines` named or else on all that are
+/// installed. Before that it says the conditions, with any that this machine cannot meet.
+void measure_servers(server_conditions given, const std::vector<std::string>& engines,
+                     const std::vector<std::string>& work, report& out);
 
-/// Those of them that measure plain strings.
-std::vector<std::string> string_work_names();
+/// Those of `work` that run at full speed on a server with all the keys.
+void measure_throughput(const server_conditions& given, const std::vector<std::string>& work,
+                        report& out);
 
-/// Measures those of `work` that are servers' work, and gives each result as it comes. Before that
-/// it gives `describe` the conditions in words, with any of them that this machine cannot meet.
-void measure_servers(conditions given, const std::vector<std::string>& work,
-                     const std::function<void(const std::string&)>& describe,
-                     const publisher& publish);
-
-/// `get`, `hot-get` and `set`, as far as `work` has them, for every engine.
-void measure_throughput(const conditions& given, const std::vector<std::string>& work,
-                        const publisher& publish);
+/// Latencies at half the peak load, for the engines that can form a cluster.
+void measure_steady_load(const server_conditions& given, report& out);
 
 /// Records of several fields, for every engine.
-void measure_ycsb(const conditions& given, const publisher& publish);
+void measure_ycsb(const server_conditions& given, report& out);
 
 // These measure slotwise-server alone.
-void measure_collections(const local::engine& ours, const conditions& given,
-                         const publisher& publish);
-void measure_overwrites(const local::engine& ours, const conditions& given,
-                        const publisher& publish);
-void measure_footprint(const local::engine& ours, const conditions& given,
-                       const publisher& publish);
-void measure_restart(const local::engine& ours, const conditions& given, const publisher& publish);
+void measure_workers(const local::engine& ours, const server_conditions& given, report& out);
+void measure_collections(const local::engine& ours, const server_conditions& given, report& out);
+void measure_overwrites(const local::engine& ours, const server_conditions& given, report& out);
+void measure_footprint(const local::engine& ours, const server_conditions& given, report& out);
+void measure_restart(const local::engine& ours, const server_conditions& given, report& out);
 
 }  // namespace slotwise::bench

@@ -3,30 +3,17 @@
 
 #include <fmt/core.h>
 
+#include <slotwise/proto/text.hpp>
+
 #include "servers/measured_server.hpp"
+#include "servers/raw_disk.hpp"
 #include "servers/server_work.hpp"
 #include "servers/ycsb.hpp"
 
 namespace slotwise::bench {
 namespace {
 
-struct throughput_work {
-  std::string name;
-  std::string description;
-  traffic shape;
-  int warming_sweeps = 0;
-};
-
-// SET comes last, since it leaves the stores with compaction to do.
-std::vector<throughput_work> throughput_works(const conditions& given) {
-  traffic hot = given.uniform(verb::get);
-  hot.keys = given.keys / 20;
-  return {{"get", "GET of uniformly random keys", given.uniform(verb::get)},
-          {"hot-get", fmt::format("GET of {} keys that fit the cache", hot.keys), hot, 3},
-          {"set", "SET of uniformly random keys", given.uniform(verb::set)}};
-}
-
-figures timed_round(measured_server& server, const traffic& shape, const conditions& given) {
+figures timed_round(measured_server& server, const traffic& shape, const server_conditions& given) {
   server.run({shape}, given.round_time / 5).without_errors();
   const double reads_before = server.storage("device_reads");
   const double hits_before = server.storage("cache_hits");
@@ -38,63 +25,187 @@ figures timed_round(measured_server& server, const traffic& shape, const conditi
   const auto count = static_cast<double>(load.by_traffic[0].answered);
   figures round{{"ops_per_s", load.per_second()},
                 {"cpu_us_per_op", 1e6 * cpu / count},
-                {"server_cpu_%", 100 * cpu / load.seconds},
-                {"load_cpu_%", 100 * load.cpu_seconds / load.seconds}};
+                {"server_cpu_percent", 100 * cpu / load.seconds},
+                {"load_cpu_percent", 100 * load.cpu_seconds / load.seconds}};
   if (shape.what == verb::get) {
-    round.insert(round.end(),
-                 {{"disk_bytes_per_get", (server.disk_read_bytes() - bytes_before) / count},
-                  {"reads_per_get", (server.storage("device_reads") - reads_before) / count},
-                  {"cache_hit_%", 100 * (server.storage("cache_hits") - hits_before) / count}});
+    round.insert(
+        round.end(),
+        {{"disk_bytes_per_get", (server.disk_read_bytes() - bytes_before) / count},
+         {"reads_per_get", (server.storage("device_reads") - reads_before) / count},
+         {"cache_hit_percent", 100 * (server.storage("cache_hits") - hits_before) / count}});
   } else if (shape.what == verb::other) {
     round.emplace_back("disk_bytes_read_per_op", (server.disk_read_bytes() - bytes_before) / count);
   }
   return round;
 }
 
-void compare_engines(const conditions& given, const traffic& filling,
-                     const std::vector<throughput_work>& works, const publisher& publish) {
-  std::deque<measured_server> servers;
-  for (const local::engine& engine : given.engines) {
-    measured_server& server = servers.emplace_back(
-        engine, given, store_shape{given.scaled_mib(8192, 256), given.cache_mib()});
+/// A row of a comparison: what it is called, and how one of its rounds is made.
+struct entrant {
+  std::string name;
+  std::function<figures()> round;
+};
+
+/// Servers that hold the same keys, and stand still but for their turns.
+class filled_servers {
+public:
+  explicit filled_servers(const server_conditions& given) : given_(given) {}
+
+  measured_server& add(const local::engine& engine, const server_conditions& sizes,
+                       const traffic& filling, store_shape shape = {}) {
+    shape.capacity_mib = sizes.scaled_mib(8192, 256);
+    shape.cache_mib = sizes.cache_mib();
+    measured_server& server = servers_.emplace_back(engine, sizes, shape);
     server.sweep(filling);
     server.settle();
     server.suspend();
+    return server;
   }
-  for (const throughput_work& each : works) {
-    comparison results{each.name, each.description, {}};
-    for (std::size_t round = 0; round < given.rounds; ++round) {
-      for (measured_server& server : servers) {
-        server.resume();
-        for (int n = 0; round == 0 && n < each.warming_sweeps; ++n) server.sweep(each.shape);
-        results.add(server.name(), timed_round(server, each.shape, given));
-        server.suspend();
-      }
+
+  entrant running(std::string name, measured_server& server, traffic shape,
+                  int warming_sweeps = 0) const {
+    return {std::move(name), [this, &server, shape = std::move(shape), warming_sweeps]() mutable {
+              server.resume();
+              for (; warming_sweeps > 0; --warming_sweeps) server.sweep(shape);
+              figures measured = timed_round(server, shape, given_);
+              server.suspend();
+              return measured;
+            }};
+  }
+
+  std::vector<entrant> all_running(const traffic& shape, int warming_sweeps = 0) {
+    std::vector<entrant> all;
+    for (measured_server& each : servers_)
+      all.push_back(running(each.name(), each, shape, warming_sweeps));
+    return all;
+  }
+
+  comparison take_turns(std::string work, std::string description,
+                        const std::vector<entrant>& entrants) const {
+    comparison results{std::move(work), std::move(description), {}};
+    for (std::size_t round = 0; round < given_.rounds; ++round) {
+      for (const entrant& each : entrants) results.add(each.name, each.round());
     }
-    publish(std::move(results));
+    return results;
   }
+
+private:
+  const server_conditions& given_;
+  std::deque<measured_server> servers_;
+};
+
+traffic hot_gets(const server_conditions& given) {
+  traffic hot = given.uniform(verb::get);
+  hot.keys = given.keys / 20;
+  return hot;
+}
+
+comparison beside_fio(const filled_servers& servers, measured_server& ours,
+                      const server_conditions& given, report& out) {
+  traffic deep = given.uniform(verb::get);
+  deep.depth = 16;
+  std::vector<entrant> entrants{servers.running("slotwise", ours, deep)};
+  std::optional<raw_disk> disk;
+  if (raw_disk::available()) {
+    disk.emplace(given);
+    entrants.push_back(
+        {"fio", [&] { return figures{{"ops_per_s", disk->random_reads_per_second()}}; }});
+  } else {
+    out.say("WITHOUT fio, which is not installed.");
+  }
+  return servers.take_turns("pipelined", "uniform GET in pipelines of 16, and fio's random reads",
+                            entrants);
+}
+
+comparison by_connections(const filled_servers& servers, measured_server& ours,
+                          const server_conditions& given) {
+  std::vector<entrant> entrants;
+  for (traffic shape = given.uniform(verb::get); shape.connections <= 1280;
+       shape.connections *= 4) {
+    entrants.push_back(servers.running(
+        entrants.empty() ? "slotwise" : fmt::format("with {}", shape.connections), ours, shape));
+  }
+  return servers.take_turns("connections", "uniform GET on 80 connections, and on more", entrants);
+}
+
+comparison by_keys(const filled_servers& servers, measured_server& ours,
+                   const server_conditions& given) {
+  const server_conditions tenth = given.smaller();
+  filled_servers small(given);
+  small.add(local::require_engine("slotwise"), tenth, tenth.uniform(verb::set));
+  entrant smaller = small.all_running(tenth.uniform(verb::get), 1).front();
+  smaller.name = "with a tenth";
+  return servers.take_turns("keys", "uniform GET, and the same with a tenth of the keys and cache",
+                            {servers.running("slotwise", ours, given.uniform(verb::get)), smaller});
 }
 
 }  // namespace
 
-void measure_throughput(const conditions& given, const std::vector<std::string>& work,
-                        const publisher& publish) {
-  auto works = throughput_works(given);
-  std::erase_if(works, [&](auto& each) { return std::ranges::count(work, each.name) == 0; });
-  if (!works.empty()) compare_engines(given, given.uniform(verb::set), works, publish);
+void measure_throughput(const server_conditions& given, const std::vector<std::string>& work,
+                        report& out) {
+  const auto wants = [&](std::string_view name) { return std::ranges::count(work, name) > 0; };
+  const bool of_all = wants("get") || wants("hot-get") || wants("set");
+  const bool of_ours = wants("pipelined") || wants("connections") || wants("keys");
+  filled_servers servers(given);
+  measured_server* ours = nullptr;
+  for (const local::engine& engine : given.engines) {
+    if (!of_all && !(of_ours && engine.is_slotwise())) continue;
+    measured_server& added = servers.add(engine, given, given.uniform(verb::set));
+    if (engine.is_slotwise()) ours = &added;
+  }
+  const auto compare = [&](const char* name, const std::string& description, const traffic& shape,
+                           int warming_sweeps) {
+    if (!wants(name)) return;
+    out.publish(servers.take_turns(name, description, servers.all_running(shape, warming_sweeps)));
+  };
+
+  compare("get", "GET of uniformly random keys", given.uniform(verb::get), 0);
+  if (ours != nullptr) {
+    if (wants("pipelined")) out.publish(beside_fio(servers, *ours, given, out));
+    if (wants("connections")) out.publish(by_connections(servers, *ours, given));
+    if (wants("keys")) out.publish(by_keys(servers, *ours, given));
+  }
+  const traffic hot = hot_gets(given);
+  compare("hot-get", fmt::format("GET of {} keys that fit the cache", hot.keys), hot, 3);
+  // Last, since it leaves the stores with compaction to do.
+  compare("set", "SET of uniformly random keys", given.uniform(verb::set), 0);
 }
 
-void measure_ycsb(const conditions& given, const publisher& publish) {
+void measure_workers(const local::engine& ours, const server_conditions& given, report& out) {
+  const server_conditions tenth = given.smaller();
+  const traffic sets = tenth.uniform(verb::set);
+  filled_servers servers(given);
+  for (const std::size_t workers : {2, 1}) {
+    servers.add(ours, tenth, sets, {.workers = workers, .on_every_cpu = true});
+  }
+  const auto compare = [&](const std::string& verb_name, const traffic& shape) {
+    std::vector<entrant> entrants = servers.all_running(shape, 1);
+    entrants.back().name = "with one";
+    comparison results = servers.take_turns(
+        "workers-" + proto::to_lower(verb_name),
+        fmt::format("uniform {} of {} keys, with two workers, on every CPU", verb_name, shape.keys),
+        entrants);
+    for (comparison::row& row : results.rows) {
+      for (figures& round : row.rounds) std::swap(round[0], round[1]);  // CPU decides here.
+    }
+    out.publish(std::move(results));
+  };
+  compare("GET", tenth.uniform(verb::get));
+  compare("SET", sets);
+}
+
+void measure_ycsb(const server_conditions& given, report& out) {
   const std::uint64_t records =
       std::max<std::uint64_t>(given.keys * given.value_bytes / ycsb_record_bytes, 1);
-  const auto with_updates = [records](unsigned percent) {
-    return throughput_work{
+  filled_servers servers(given);
+  for (const local::engine& engine : given.engines)
+    servers.add(engine, given, ycsb_filling(records));
+  for (const unsigned percent : {5U, 50U}) {
+    out.publish(servers.take_turns(
         fmt::format("ycsb-{}/{}", 100 - percent, percent),
         fmt::format("HGETALL, and {}% HSET of one field, of {} uniformly random records ({} MiB)",
                     percent, records, records * ycsb_record_bytes / mebibyte),
-        ycsb_mix(records, percent)};
-  };
-  compare_engines(given, ycsb_filling(records), {with_updates(5), with_updates(50)}, publish);
+        servers.all_running(ycsb_mix(records, percent))));
+  }
 }
 
 }  // namespace slotwise::bench

@@ -1,0 +1,54 @@
+// Rounds of an offered load, and their figures.
+#include "cluster_load.hpp"
+
+#include <fmt/core.h>
+
+#include <slotwise/proto/text.hpp>
+
+namespace slotwise::bench {
+namespace {
+
+figures figures_of(const load_outcome& round) {
+  const auto calls = static_cast<double>(round.calls);
+  const auto failed = static_cast<double>(round.failed);
+  return {{"answered_per_s", (calls - failed) / round.seconds},
+          {"p50_us", percentile(round.latency_us, 0.5)},
+          {"p99_us", percentile(round.latency_us, 0.99)},
+          {"p999_us", percentile(round.latency_us, 0.999)},
+          {"cpu_us_per_call", 1e6 * round.cpu_seconds / calls},
+          {"missing", static_cast<double>(round.missing)},
+          {"failed", failed}};
+}
+
+}  // namespace
+
+bool measure_cluster(const cluster_load& wanted, report& out) {
+  const load_shape& shape = wanted.shape;
+  offered_load load(wanted.settings);
+  out.say(fmt::format("{} keys from {}00000000, {}; values of {} bytes; median of {} rounds.",
+                      shape.keys, proto::printable(shape.key_prefix),
+                      shape.choice == key_choice::zipf ? "by Zipf's law" : "uniformly",
+                      shape.value_bytes, wanted.rounds));
+  if (wanted.fill) load.fill(shape);
+
+  comparison results{"load",
+                     fmt::format("{}% GETs, {}", shape.read_percent,
+                                 shape.per_second ? fmt::format("{} a second", *shape.per_second)
+                                                  : fmt::format("{} in flight", shape.in_flight)),
+                     {}};
+  std::uint64_t failed = 0;
+  std::string first_error;
+  for (std::size_t round = 0; round < wanted.rounds; ++round) {
+    const load_outcome outcome = load.run(shape, wanted.round_time);
+    results.add("slotwise", figures_of(outcome));
+    if (failed == 0) first_error = outcome.first_error;
+    failed += outcome.failed;
+  }
+  out.publish(std::move(results));
+  if (failed > 0) {
+    out.say(fmt::format("{} calls FAILED. The first: {}", failed, proto::printable(first_error)));
+  }
+  return failed == 0;
+}
+
+}  // namespace slotwise::bench
