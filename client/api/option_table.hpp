@@ -73,12 +73,12 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("slow_after", all.slow_after, time_range{});
   visit("slow_factor", all.slow_factor, decimal_range{0, 1'000});
   visit("dead_after", all.dead_after, time_range{});
-  visit("ping_every", all.ping_every, time_range{});
-  visit("reconnect_min", all.reconnect_min, time_range{});
-  visit("reconnect_max", all.reconnect_max, time_range{});
+  visit("ping_interval", all.ping_interval, time_range{});
+  visit("reconnect_min_delay", all.reconnect_min_delay, time_range{});
+  visit("reconnect_max_delay", all.reconnect_max_delay, time_range{});
 
   visit("connections", all.connections, count_range{1, 64});
-  visit("blocking_connections", all.blocking_connections, count_range{0, 10'000});
+  visit("max_dedicated_connections", all.max_dedicated_connections, count_range{0, 10'000});
   visit("max_in_flight", all.max_in_flight, count_range{1, 10'000'000});
   visit("max_in_flight_bytes", all.max_in_flight_bytes, size_range{});
   visit("max_queue_bytes", all.max_queue_bytes, size_range{});
@@ -88,7 +88,7 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("retry_budget", all.retry_budget, decimal_range{0, 1});
   visit("retry_reserve", all.retry_reserve, count_range{0, 10'000'000});
 
-  visit("refresh_every", all.refresh_every, time_range{});
+  visit("refresh_interval", all.refresh_interval, time_range{});
   visit("refresh_min_interval", all.refresh_min_interval, time_range{});
   visit("eager_nodes", all.eager_nodes, count_range{0, 100'000});
   visit("verify_node_id", all.verify_node_id, by_type{});

@@ -121,8 +121,9 @@ complaint check_together(const options& all) {
   if (all.cache_bytes > 0 && all.protocol == 2) {
     return "the near cache needs RESP3: leave out protocol=2, or cache_bytes";
   }
-  if (all.reconnect_min > all.reconnect_max) {
-    return "reconnect_min is longer than reconnect_max: lower the one or raise the other";
+  if (all.reconnect_min_delay > all.reconnect_max_delay) {
+    return "reconnect_min_delay is longer than reconnect_max_delay: lower the one or raise the "
+           "other";
   }
   if (all.slow_factor > 0 && all.slow_factor <= 1) {
     return "slow_factor must be above 1, or 0 to turn it off";

@@ -137,12 +137,12 @@ time_point connection::tick_ready() {
   const options& settings = context_.settings;
   if (idle()) {
     set_silent_since(never);
-    const duration rest = std::min(context_.stall_after, settings.ping_every);
+    const duration rest = std::min(context_.stall_after, settings.ping_interval);
     if (now < last_heard_ + rest) return last_heard_ + rest;
     owed_.shrink();
     replies_.shrink();
     const bool unwanted = use_ == use::subscriber && !owner_.has_topics();
-    const time_point check_at = last_heard_ + settings.ping_every;
+    const time_point check_at = last_heard_ + settings.ping_interval;
     if (now < check_at && !unwanted) return check_at;
     if (use_ == use::exclusive || unwanted) {
       hang_up();
@@ -150,7 +150,7 @@ time_point connection::tick_ready() {
     }
     ping();
   }
-  if (use_ == use::exclusive || owed_.empty()) return now + settings.ping_every;
+  if (use_ == use::exclusive || owed_.empty()) return now + settings.ping_interval;
 
   // A call may outwait any pause that is shorter than its own deadline.
   const time_point dead_at = silent_since_ + std::max(settings.dead_after, settings.timeout);

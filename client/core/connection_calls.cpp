@@ -272,13 +272,13 @@ time_point connection::hedge_late_reads() {
 void connection::fail(errc code, std::string_view cause, bool impostor) {
   const bool was_ready = ready();
   const error failure(code, cause, owner_.name());
-  if (was_ready && context_.now() - stage_began_ >= context_.settings.reconnect_max) {
+  if (was_ready && context_.now() - stage_began_ >= context_.settings.reconnect_max_delay) {
     failures_ = 0;
-    redial_at_ = context_.now() + context_.jitter(context_.settings.reconnect_min, 0, 1);
+    redial_at_ = context_.now() + context_.jitter(context_.settings.reconnect_min_delay, 0, 1);
   } else {
-    redial_at_ =
-        context_.now() + backoff(context_.settings.reconnect_min, context_.settings.reconnect_max,
-                                 failures_++, context_.random());
+    redial_at_ = context_.now() + backoff(context_.settings.reconnect_min_delay,
+                                          context_.settings.reconnect_max_delay, failures_++,
+                                          context_.random());
   }
   dial_failed_ = !was_ready;
 

@@ -105,7 +105,7 @@ void connection::end_lease() {
 // A dedicated connection's silence proves nothing, so a shared one finds out how the node is.
 time_point connection::tick_leased() {
   const time_point now = context_.now();
-  if (owed_.empty()) return now + context_.settings.ping_every;
+  if (owed_.empty()) return now + context_.settings.ping_interval;
   if (now - silent_since_ >= context_.stall_after) owner_.measure(context_.stall_after);
   return now + context_.stall_after;
 }

@@ -220,10 +220,10 @@ void dispatcher::send_to(detail::call& call, node& target) {
 // A lease is short, so one is worth waiting for. A blocking command may hold its own for ever.
 void dispatcher::do_without_connection(detail::call& call, node& target) {
   lease* const holder = call.progress.lease;
-  if (holder == nullptr || context_.settings.blocking_connections == 0) {
+  if (holder == nullptr || context_.settings.max_dedicated_connections == 0) {
     return fail(call, errc::overloaded,
-                "all blocking_connections (" +
-                    std::to_string(context_.settings.blocking_connections) + ") are in use");
+                "all max_dedicated_connections (" +
+                    std::to_string(context_.settings.max_dedicated_connections) + ") are in use");
   }
   if (holder->find(target) != nullptr) {
     return fail(call, errc::connection_lost,

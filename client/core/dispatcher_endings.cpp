@@ -27,7 +27,7 @@ std::string_view whereabouts(const detail::call_progress& progress) {
   }
   if (progress.lease != nullptr && !progress.held &&
       progress.node->has_calls_awaiting_connection()) {
-    return "waiting for one of the blocking_connections";
+    return "waiting for a connection within max_dedicated_connections";
   }
   if (progress.held) return "waiting for earlier commands on its slot";
   return progress.node->connected() ? "waiting in the queue" : "waiting for a connection";

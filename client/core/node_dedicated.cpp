@@ -9,7 +9,7 @@ namespace slotwise::core {
 connection* node::free_connection() {
   const auto free = std::ranges::find_if(exclusive_, &connection::vacant);
   if (free != exclusive_.end()) return free->get();
-  if (exclusive_.size() + (subscriber_ ? 1 : 0) >= context_.settings.blocking_connections)
+  if (exclusive_.size() + (subscriber_ ? 1 : 0) >= context_.settings.max_dedicated_connections)
     return nullptr;
   return exclusive_
       .emplace_back(

@@ -5,10 +5,10 @@
 
 namespace slotwise::core {
 
-// It counts among the blocking_connections, and takes the place of an idle one if it must.
+// It counts among the max_dedicated_connections, and takes the place of an idle one if it must.
 connection* node::subscriber_connection() {
   if (!subscriber_) {
-    if (exclusive_.size() >= context_.settings.blocking_connections) {
+    if (exclusive_.size() >= context_.settings.max_dedicated_connections) {
       const auto spare = std::ranges::find_if(exclusive_, &connection::vacant);
       if (spare == exclusive_.end()) return nullptr;
       exclusive_.erase(spare);

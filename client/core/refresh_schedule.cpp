@@ -54,7 +54,7 @@ void refresh_schedule::finish(std::size_t node_count, std::optional<error> failu
 
   not_before_ =
       context_.now() + context_.jitter(settings.refresh_min_interval, stretch, 1.3 * stretch);
-  const duration period = context_.jitter(settings.refresh_every, 0.8 * scale(), 1.2 * scale());
+  const duration period = context_.jitter(settings.refresh_interval, 0.8 * scale(), 1.2 * scale());
   const bool periodic = !follower_ && !stopped_;
   context_.set_alarm(*this, periodic ? std::max(not_before_, context_.now() + period) : never);
 }

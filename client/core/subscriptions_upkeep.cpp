@@ -98,8 +98,8 @@ void subscriptions::on_failed(feed& which, const error& failure) {
                  "cannot subscribe again yet: " + std::string(to_string(failure.kind())));
   }
   const options& settings = context_.settings;
-  const duration pause =
-      backoff(settings.reconnect_min, settings.reconnect_max, which.failures++, context_.random());
+  const duration pause = backoff(settings.reconnect_min_delay, settings.reconnect_max_delay,
+                                 which.failures++, context_.random());
   retry_at_ = std::min(retry_at_, context_.now() + pause);
   context_.advance_alarm(*this, retry_at_);
 }

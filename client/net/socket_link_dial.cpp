@@ -14,11 +14,11 @@ namespace {
 constexpr std::size_t max_addresses = 64;
 
 // Keep-alive is for the connections of blocking commands, which cannot be pinged.
-void tune(int socket, core::duration ping_every) {
+void tune(int socket, core::duration ping_interval) {
   const auto set = [socket](int level, int name, int value) {
     ::setsockopt(socket, level, name, &value, sizeof value);
   };
-  const auto seconds = std::chrono::ceil<std::chrono::seconds>(ping_every).count();
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(ping_interval).count();
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
   set(IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(std::min<std::int64_t>(2 * seconds, 7200)));
@@ -85,7 +85,7 @@ void socket_link::connect_next() {
     ::close(made);
     return on_connected(problem);
   }
-  tune(made, shared_.settings.ping_every);
+  tune(made, shared_.settings.ping_interval);
   socket_.async_connect(peer, while_open(&socket_link::on_connected));
 }
 

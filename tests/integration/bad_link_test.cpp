@@ -98,7 +98,7 @@ TEST_P(bad_link, a_connection_that_makes_no_progress_is_replaced) {
 }
 
 TEST_P(bad_link, an_idle_connection_that_misses_a_ping_is_replaced) {
-  settings.timeout = settings.dead_after = settings.ping_every = 200ms;
+  settings.timeout = settings.dead_after = settings.ping_interval = 200ms;
   const auto db = connect_through_relay();
   const auto connections = path().connections_accepted();
   path().set_black_hole(true);

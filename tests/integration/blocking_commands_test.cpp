@@ -58,7 +58,7 @@ TEST_P(blocking_commands, reuse_their_connections) {
 }
 
 TEST_P(blocking_commands, take_no_more_connections_than_allowed) {
-  settings.blocking_connections = 2;
+  settings.max_dedicated_connections = 2;
   auto db = connect(settings);
   auto first = db.start(pop(key_in(0)));
   auto second = db.start(pop(key_in(0)));

@@ -15,7 +15,7 @@ namespace {
 using cancelling = on_changing_cluster;
 
 TEST_F(cancelling, frees_a_thread_that_waits_for_a_pop_and_loses_no_element) {
-  settings.blocking_connections = 1;
+  settings.max_dedicated_connections = 1;
   auto db = client::connect(settings).value();
   const std::string key = key_in(0);
   std::jthread consumer([&](const std::stop_token& stop) {

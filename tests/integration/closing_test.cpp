@@ -38,7 +38,7 @@ TEST_P(closing, gives_up_on_a_frozen_node_after_the_timeout) {
 }
 
 TEST_P(closing, does_not_wait_for_a_refresh) {
-  settings.refresh_every = 20ms;
+  settings.refresh_interval = 20ms;
   settings.refresh_min_interval = 10ms;
   auto db = connect(settings);
   for (auto* node : cluster().nodes()) node->freeze();

@@ -173,7 +173,7 @@ TEST_F(redialling, a_dead_node_slows_to_two_dials_a_second_under_any_load) {
 }
 
 TEST_F(redialling, a_dead_node_happens_at_uneven_intervals) {
-  settings.reconnect_min = settings.reconnect_max = 100ms;
+  settings.reconnect_min_delay = settings.reconnect_max_delay = 100ms;
   const auto db = connect_and_kill_first_shard();
   const auto settled = clock::now() + 200ms;
   ASSERT_TRUE(eventually([&] { return dials_since(settled).size() > 15; }));

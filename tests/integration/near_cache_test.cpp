@@ -187,7 +187,8 @@ TEST_P(near_cache, a_lost_connection_takes_its_entries_along_and_the_next_one_tr
 }
 
 TEST_P(near_cache, follows_a_key_through_resharding) {
-  settings.refresh_every = 200ms;  // No server tells of a key that is absent when its slot moves.
+  settings.refresh_interval =
+      200ms;  // No server tells of a key that is absent when its slot moves.
   write("{k}present", "v");
   auto db = connect_caching();
   warm(db, "{k}present");

@@ -121,7 +121,7 @@ TEST_P(pubsub, a_sharded_channel_follows_its_slot_and_tells_of_the_gap) {
 }
 
 TEST_P(pubsub, a_sharded_channel_follows_a_failover) {
-  settings.refresh_every = 200ms;  // The old primary, now a replica, may never say a word.
+  settings.refresh_interval = 200ms;  // The old primary, now a replica, may never say a word.
   auto db = connect(settings);
   test_subscriber listener(db);
   ASSERT_TRUE(succeeded(listener.subscribe({orders})));
@@ -175,12 +175,12 @@ TEST_P(pubsub, a_full_queue_follows_its_policy_and_holds_up_nobody) {
 }
 
 TEST_P(pubsub, its_connection_comes_from_the_budget_of_its_node) {
-  settings.blocking_connections = 1;
+  settings.max_dedicated_connections = 1;
   auto db = connect(settings);
   test_subscriber listener(db);
   auto popping = db.start(cmd::call("BLPOP", "{orders}list", 0));
   ASSERT_TRUE(eventually([&] { return owner_of("orders").info("blocked_clients") == "1"; }));
-  EXPECT_TRUE(mentions(listener.subscribe({orders}), "blocking_connections"));
+  EXPECT_TRUE(mentions(listener.subscribe({orders}), "max_dedicated_connections"));
 
   owner_of("orders").call({"RPUSH", "{orders}list", "x"});
   ASSERT_TRUE(succeeded(popping.get()));

@@ -90,7 +90,7 @@ TEST_P(read_policies, zone_keeps_every_read_in_the_zone) {
 TEST_P(read_policies, zone_spills_over_when_its_copy_dies_and_comes_back) {
   // Nodes leave a restarted replica out of their maps for a while, and only a routine refresh can
   // notice that it is back.
-  settings.refresh_every = 500ms;
+  settings.refresh_interval = 500ms;
   read_from_zone("az-b");
   auto db = connect_to_every_node();
   local::server& ours = copy_in(0, "az-b");

@@ -9,7 +9,7 @@ namespace {
 class refresh : public both_clients<on_resharding_cluster> {
 protected:
   void refresh_often() {
-    settings.refresh_every = 50ms;
+    settings.refresh_interval = 50ms;
     settings.refresh_min_interval = 10ms;
   }
 

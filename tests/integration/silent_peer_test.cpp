@@ -109,7 +109,7 @@ TEST_P(silent_peer, that_owes_replies_is_dialled_again) {
 }
 
 TEST_P(silent_peer, that_is_idle_is_found_out) {
-  settings.ping_every = 200ms;
+  settings.ping_interval = 200ms;
   auto db = connect_and_lose_first_shard();
   expect_redial_refresh_and_recovery(db);
 }

@@ -43,7 +43,7 @@ protected:
 SLOTWISE_RUN_ON_BOTH_CLIENTS(slot_map);
 
 TEST_P(slot_map, gaps_keep_their_known_owners) {
-  settings.refresh_every = 20ms;
+  settings.refresh_interval = 20ms;
   auto db = connect(settings);
   for (const auto& entries :
        {std::vector{slots(0, 5460, {listed(a)})}, std::vector<std::string>{}}) {
@@ -86,7 +86,7 @@ TEST_P(slot_map, that_contradicts_a_recent_moved_is_checked_with_another_node) {
 }
 
 TEST_P(slot_map, of_another_cluster_behind_a_known_address_is_not_adopted) {
-  settings.refresh_every = 20ms;
+  settings.refresh_interval = 20ms;
   auto db = connect(settings);
   const scripted_node stranger("stranger");
   a.on("CLUSTER SLOTS", array_of({slots(0, 16383, {listed(stranger)})}));
@@ -98,7 +98,7 @@ TEST_P(slot_map, of_another_cluster_behind_a_known_address_is_not_adopted) {
 }
 
 TEST_P(slot_map, is_fetched_at_uneven_intervals) {
-  settings.refresh_every = 100ms;
+  settings.refresh_interval = 100ms;
   announce({slots(0, 16383, {listed(a)})});
   const auto db = connect(settings);
   ASSERT_TRUE(queries_go_on(15));

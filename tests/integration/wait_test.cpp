@@ -89,7 +89,7 @@ TEST_P(confirmations, are_never_asked_for_on_another_connection) {
 }
 
 TEST_P(confirmations, that_lack_a_connection_wait_for_one_and_let_their_slot_go_on) {
-  settings.blocking_connections = 1;
+  settings.max_dedicated_connections = 1;
   auto db = connect(settings);
   const std::string key = key_in(0);
   replica(0).freeze();
@@ -104,7 +104,7 @@ TEST_P(confirmations, that_lack_a_connection_wait_for_one_and_let_their_slot_go_
 }
 
 TEST_P(confirmations, are_refused_at_once_where_no_connection_is_allowed) {
-  settings.blocking_connections = 0;
+  settings.max_dedicated_connections = 0;
   const auto refused = connect(settings).exec(cmd::wait(cmd::incr("n"), 1, 30s));
   EXPECT_TRUE(failed(refused.outcome, errc::overloaded, delivery::not_sent));
 }

@@ -101,7 +101,7 @@ private:
     if (chosen.cache_bytes == 0) chosen.protocol = 2;
     chosen.timeout = luck.one_of<duration>({100ms, 1s});
     chosen.dead_after = 500ms;
-    chosen.ping_every = chosen.refresh_every = 1s;
+    chosen.ping_interval = chosen.refresh_interval = 1s;
     chosen.connections = luck.one_of({1U, 2U});
     chosen.max_in_flight = luck.one_of({2U, 4096U});
     chosen.hedge = luck.one_in(2);

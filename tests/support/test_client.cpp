@@ -23,8 +23,8 @@ options patient_options(std::string_view url) {
   settings.stall_after = 40s;
   settings.slow_factor = 0;
   settings.dead_after = 5min;
-  settings.ping_every = 5min;
-  settings.refresh_every = 5min;
+  settings.ping_interval = 5min;
+  settings.refresh_interval = 5min;
   return settings;
 }
 

@@ -90,14 +90,14 @@ struct options {
   std::optional<duration> stall_after;
   duration slow_after = std::chrono::milliseconds(10);  ///< A reply can count as slow after this,
   double slow_factor = 10;  ///< if it also took this many times its peers' time. 0 turns it off.
-  duration dead_after = std::chrono::seconds(3);   ///< Silence that ends a connection.
-  duration ping_every = std::chrono::seconds(15);  ///< How long a connection may idle unchecked.
-  duration reconnect_min = std::chrono::milliseconds(50);
-  duration reconnect_max = std::chrono::seconds(1);
+  duration dead_after = std::chrono::seconds(3);      ///< Silence that ends a connection.
+  duration ping_interval = std::chrono::seconds(15);  ///< How long a connection idles unchecked.
+  duration reconnect_min_delay = std::chrono::milliseconds(50);
+  duration reconnect_max_delay = std::chrono::seconds(1);
 
   // Each node's bulkhead.
-  std::uint32_t connections = 1;            ///< Shared by all commands that do not block.
-  std::uint32_t blocking_connections = 16;  ///< At most: one for each BLPOP, one for topics.
+  std::uint32_t connections = 1;                 ///< Shared by all commands that do not block.
+  std::uint32_t max_dedicated_connections = 16;  ///< One for each BLPOP, one for topics.
   std::uint32_t max_in_flight = 4096;
   std::size_t max_in_flight_bytes = std::size_t{16} << 20U;
   std::size_t max_queue_bytes = std::size_t{128} << 20U;
@@ -109,7 +109,7 @@ struct options {
   std::uint32_t retry_reserve = 100;  ///< Further retries in that time, for quiet clients.
 
   // Topology. Both intervals grow in proportion beyond 100 nodes.
-  duration refresh_every = std::chrono::seconds(15);
+  duration refresh_interval = std::chrono::seconds(15);
   duration refresh_min_interval = std::chrono::milliseconds(500);
   std::uint32_t eager_nodes = 64;  ///< Up to this size, a cluster is connected before first use.
   bool verify_node_id = true;      ///< Check that an address still belongs to the node in the map.

@@ -27,15 +27,15 @@ options any_options(dice& luck) {
   chosen.timeout = luck.one_of<duration>({50ms, 250ms, 1s, 2s});
   chosen.connect_timeout = luck.one_of<duration>({300ms, 2s});
   chosen.dead_after = luck.one_of<duration>({500ms, 3s});
-  chosen.ping_every = luck.one_of<duration>({1s, 4s});
+  chosen.ping_interval = luck.one_of<duration>({1s, 4s});
   chosen.connections = luck.one_of({1U, 1U, 2U, 3U});
-  chosen.blocking_connections = luck.one_of({1U, 16U});
+  chosen.max_dedicated_connections = luck.one_of({1U, 16U});
   chosen.max_in_flight = luck.one_of({2U, 16U, 4096U});
   chosen.max_in_flight_bytes = luck.one_of<std::size_t>({1024, chosen.max_in_flight_bytes});
   chosen.max_queue_bytes = luck.one_of<std::size_t>({8192, 65536, chosen.max_queue_bytes});
   chosen.retry_budget = luck.one_of({0.05, 0.5});
   chosen.retry_reserve = luck.one_of({0U, 100U, 100U});
-  chosen.refresh_every = luck.one_of<duration>({5s, 15s});
+  chosen.refresh_interval = luck.one_of<duration>({5s, 15s});
   chosen.eager_nodes = luck.one_of({0U, 64U, 64U});
   return chosen;
 }
@@ -99,12 +99,13 @@ private:
   bool check_limits() {
     const options& limits = settings();
     const std::size_t in_flight = limits.max_in_flight + 7 + limits.connections;
-    const std::size_t queue = limits.max_queue_bytes + (in_flight + limits.blocking_connections) *
-                                                           (workload::max_command_bytes +
-                                                            core::bulkhead::call_overhead_bytes);
+    const std::size_t queue =
+        limits.max_queue_bytes +
+        (in_flight + limits.max_dedicated_connections) *
+            (workload::max_command_bytes + core::bulkhead::call_overhead_bytes);
     const bool within = every_node([&](const node_stats& node) {
       return node.in_flight <= in_flight && node.queued_bytes <= queue &&
-             node.connections <= limits.connections + limits.blocking_connections;
+             node.connections <= limits.connections + limits.max_dedicated_connections;
     });
     if (!within) world_.violate("a node is over its limits");
     return within;
@@ -118,7 +119,7 @@ private:
       for (std::size_t i = 0; i < 2; ++i) probe();
       return false;
     });
-    demand("the map to be right", 3 * settings().refresh_every, [&] { return map_is_right(); });
+    demand("the map to be right", 3 * settings().refresh_interval, [&] { return map_is_right(); });
     demand("every node to be healthy and idle", recovery_limit, [&] {
       return ledger_.unfinished() == 0 && !client_.engine().busy() &&
              every_node([](const node_stats& node) {

@@ -134,24 +134,25 @@ TEST(connection_string, gives_the_database_as_a_path_or_an_option) {
 TEST(connection_string, sets_each_duration_by_its_fields_name) {
   const options all = parsed(
       "kv?hedge_min_delay=1ms&timeout=0.002s&connect_timeout=3000us&stall_after=4ms&slow_after=5ms&"
-      "dead_after=6ms&ping_every=7ms&reconnect_min=8ms&reconnect_max=9ms&refresh_every=10ms&"
+      "dead_after=6ms&ping_interval=7ms&reconnect_min_delay=8ms&reconnect_max_delay=9ms&"
+      "refresh_interval=10ms&"
       "refresh_min_interval=11ms");
   auto expected = 0ms;
   for (const auto time :
        {all.hedge_min_delay, all.timeout, all.connect_timeout, all.stall_after.value(),
-        all.slow_after, all.dead_after, all.ping_every, all.reconnect_min, all.reconnect_max,
-        all.refresh_every, all.refresh_min_interval}) {
+        all.slow_after, all.dead_after, all.ping_interval, all.reconnect_min_delay,
+        all.reconnect_max_delay, all.refresh_interval, all.refresh_min_interval}) {
     EXPECT_EQ(time, ++expected);
   }
 }
 
 TEST(connection_string, sets_each_limit_by_its_fields_name) {
   const options all = parsed(
-      "kv?protocol=2&connections=3&blocking_connections=4&max_in_flight=5&retry_reserve=6&"
+      "kv?protocol=2&connections=3&max_dedicated_connections=4&max_in_flight=5&retry_reserve=6&"
       "eager_nodes=7&io_threads=8&max_in_flight_bytes=9&max_queue_bytes=64mb&"
       "max_reply_bytes=1.5GiB&slow_factor=2.5&thread_share=0.5&retry_budget=.25");
   std::size_t expected = 1;
-  for (const auto count : {all.protocol, all.connections, all.blocking_connections,
+  for (const auto count : {all.protocol, all.connections, all.max_dedicated_connections,
                            all.max_in_flight, all.retry_reserve, all.eager_nodes, all.io_threads}) {
     EXPECT_EQ(count, ++expected);
   }

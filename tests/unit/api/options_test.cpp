@@ -81,8 +81,9 @@ TEST(options, bound_every_number_and_allow_zero_only_where_it_has_a_meaning) {
     EXPECT_TRUE(is_out_of_range(name, "4000000000")) << name;
     if (options::parse("kv?" + name + "=0")) may_be_zero += name + ' ';
   }
-  EXPECT_EQ(may_be_zero,
-            "database blocking_connections retry_reserve eager_nodes slow_factor retry_budget ");
+  EXPECT_EQ(
+      may_be_zero,
+      "database max_dedicated_connections retry_reserve eager_nodes slow_factor retry_budget ");
 }
 
 TEST(options, refuse_settings_that_contradict_each_other) {
@@ -91,10 +92,13 @@ TEST(options, refuse_settings_that_contradict_each_other) {
       {[](options& all) { all.tls.verify = false; }, "TLS is configured but off"},
       {[](options& all) { all.tls = {.enabled = true, .key = "k"}; }, "tls_key needs"},
       {[](options& all) { all.tls = {.enabled = true, .server_name = "a:1"}; }, "tls_server_name"},
-      {[](options& all) { all.reconnect_min = 5s; }, "reconnect_min is longer"},
+      {[](options& all) { all.reconnect_min_delay = 5s; }, "reconnect_min_delay is longer"},
       {[](options& all) { all.slow_factor = 0.5; }, "slow_factor must be above 1"},
       {[](options& all) { all.zone = "az-a\n"; }, "zone must not contain control"},
-      {[](options& all) { all.zones = {{"a", "z"}, {"a b", "z"}}; }, "zones rule 2 must match"},
+      {[](options& all) {
+         all.zones = {{"a", "z"}, {"a b", "z"}};
+       },
+       "zones rule 2 must match"},
   };
   for (const auto& [change, start] : cases) {
     EXPECT_EQ(complaint_after(change).substr(0, start.size()), start);

@@ -57,7 +57,7 @@ client connect_surveyor(options settings) {
   settings.timeout = std::max<options::duration>(settings.timeout, 2s);
   settings.connect_timeout = std::max(settings.connect_timeout, settings.timeout);
   settings.dead_after = std::max(settings.dead_after, settings.timeout);
-  settings.refresh_every = std::max<options::duration>(settings.refresh_min_interval, 2s);
+  settings.refresh_interval = std::max<options::duration>(settings.refresh_min_interval, 2s);
   return client::connect(settings).value();
 }
 
