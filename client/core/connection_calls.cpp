@@ -120,7 +120,7 @@ connection::owed_reply connection::settle() {
 void connection::send(std::string_view bytes) {
   if (bytes.empty()) return;
   link_->send(bytes);
-  owner_.traffic().bytes_sent.add(bytes.size());
+  owner_.traffic().sent_bytes.add(bytes.size());
   // Read afresh: time that we lost before the write is not the peer's silence.
   if (silent_since_ == never) set_silent_since(context_.outside.now());
   owner_.on_owing();
@@ -183,7 +183,7 @@ void connection::check_for_input() {
 
 void connection::on_link_bytes(std::string_view bytes) {
   context_.read_clock();
-  owner_.traffic().bytes_received.add(bytes.size());
+  owner_.traffic().received_bytes.add(bytes.size());
   replies_.feed(bytes);
   read_replies();
 }

@@ -15,7 +15,7 @@ node_stats read_node(const node_info& info, std::size_t shard, node_role role,
                      const node_counters& from) {
   node_stats node{.node = info.endpoint, .shard = shard, .zone = info.zone, .role = role};
   node.state = from.state.load(std::memory_order_relaxed);
-  std::ranges::transform(from.calls, node.calls.begin(), &counter::get);
+  std::ranges::transform(from.requests, node.requests.begin(), &counter::get);
   std::ranges::transform(from.latency, node.latency.counts.begin(), &counter::get);
   node.latency.sum = duration(from.latency_sum_ns.get());
   node.dials = from.dials.get();
@@ -29,7 +29,7 @@ node_stats read_node(const node_info& info, std::size_t shard, node_role role,
 void merge(node_stats& into, const node_stats& from) {
   into.state = std::max(into.state, from.state);
   if (into.zone.empty()) into.zone = from.zone;
-  std::ranges::transform(into.calls, from.calls, into.calls.begin(), std::plus());
+  std::ranges::transform(into.requests, from.requests, into.requests.begin(), std::plus());
   auto& counts = into.latency.counts;
   std::ranges::transform(counts, from.latency.counts, counts.begin(), std::plus());
   into.latency.sum += from.latency.sum;
@@ -60,7 +60,7 @@ void engine_counters::add_to(stats& total) const {
   total.asked += asked.get();
   total.retries += retries.get();
   total.retries_denied += retries_denied.get();
-  total.reads_rerouted += reads_rerouted.get();
+  total.rerouted_reads += rerouted_reads.get();
   total.hedges += hedges.get();
   total.hedges_won += hedges_won.get();
   total.refreshes_requested += refreshes_requested.get();
@@ -70,11 +70,11 @@ void engine_counters::add_to(stats& total) const {
   total.pubsub.dropped += messages_dropped.get();
   total.pubsub.interruptions += interruptions.get();
   total.pubsub.topics += topics.get();
-  total.pubsub.topics_interrupted += topics_interrupted.get();
+  total.pubsub.interrupted_topics += interrupted_topics.get();
   for (std::size_t place = 0; place < locality_count; ++place) {
     total.traffic[place].reads += traffic[place].reads.get();
-    total.traffic[place].bytes_sent += traffic[place].bytes_sent.get();
-    total.traffic[place].bytes_received += traffic[place].bytes_received.get();
+    total.traffic[place].sent_bytes += traffic[place].sent_bytes.get();
+    total.traffic[place].received_bytes += traffic[place].received_bytes.get();
   }
 
   std::unique_lock lock(mutex_);

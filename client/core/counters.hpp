@@ -31,7 +31,7 @@ struct node_counters {
   counter queued_bytes;
   counter in_flight;
   counter latency_sum_ns;
-  std::array<counter, outcome_count> calls;
+  std::array<counter, outcome_count> requests;
   std::array<counter, latency_histogram::bounds_us.size() + 1> latency;
   counter connections;
   counter dials;
@@ -48,8 +48,8 @@ struct node_counters {
 
 struct traffic_counters {
   counter reads;
-  counter bytes_sent;
-  counter bytes_received;
+  counter sent_bytes;
+  counter received_bytes;
 };
 
 /// One engine's share of the client's statistics.
@@ -60,7 +60,7 @@ public:
   counter asked;
   counter retries;
   counter retries_denied;
-  counter reads_rerouted;
+  counter rerouted_reads;
   counter hedges;
   counter hedges_won;
   counter refreshes_requested;
@@ -70,7 +70,7 @@ public:
   counter messages_dropped;
   counter interruptions;
   counter topics;
-  counter topics_interrupted;
+  counter interrupted_topics;
   std::array<traffic_counters, locality_count> traffic;
 
   /// Names the nodes to report: `nodes` holds the counters of each node of `map`, in its order.

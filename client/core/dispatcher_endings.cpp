@@ -55,7 +55,7 @@ void dispatcher::record(const detail::call& call, outcome ending) {
   if (progress.internal) return;
   if (progress.node == nullptr) return context_.counters.unrouted.add();
   node_counters& counters = progress.node->counters();
-  counters.calls[static_cast<std::size_t>(ending)].add();
+  counters.requests[static_cast<std::size_t>(ending)].add();
   if (ending <= outcome::timeout) counters.add_latency(context_.now() - progress.started);
 }
 

@@ -191,7 +191,7 @@ void dispatcher::evacuate(node& sick) {
     if (node* const other = healthy_alternative(*call, sick)) {
       take_from(*call, sick);
       if (still_under_way(*call)) continue;
-      context_.counters.reads_rerouted.add();
+      context_.counters.rerouted_reads.add();
       send_to(*call, *other);
     } else if (call->parked_thread != nullptr && call->progress.node == &sick) {
       parked.push_back(call);

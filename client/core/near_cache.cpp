@@ -72,7 +72,7 @@ void near_cache::store(cache_ref entry) {
   const std::lock_guard lock(home.mutex);
   if (group_of(taken.key).version != taken.key_version || !slot_is_current(taken) ||
       !entry->terms.source->tracked || entry->footprint() > part_bytes_) {
-    ++home.fills_discarded;
+    ++home.discarded_fills;
     return;
   }
   home.evictions += home.entries.insert(std::move(entry), part_bytes_);
@@ -121,7 +121,7 @@ cache_stats near_cache::read_stats() {
     total.hits += each.hits;
     total.invalidations += each.invalidations;
     total.evictions += each.evictions;
-    total.fills_discarded += each.fills_discarded;
+    total.discarded_fills += each.discarded_fills;
     total.entries += each.entries.size();
     total.bytes += each.entries.bytes();
   }

@@ -72,7 +72,7 @@ private:
     cache_stripe entries;
     std::uint64_t invalidations = 0;
     std::uint64_t evictions = 0;
-    std::uint64_t fills_discarded = 0;
+    std::uint64_t discarded_fills = 0;
   };
 
   static std::uint64_t hash_of(std::string_view key) noexcept {

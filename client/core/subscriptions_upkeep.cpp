@@ -173,7 +173,7 @@ void subscriptions::lose(feed& which) {
 
 void subscriptions::set_interrupted(feed& which, bool now) {
   if (std::exchange(which.interrupted, now) == now) return;
-  counter& gauge = context_.counters.topics_interrupted;
+  counter& gauge = context_.counters.interrupted_topics;
   now ? gauge.add() : gauge.subtract();
 }
 

@@ -82,7 +82,7 @@ void write_node(page& out, const label_list& client, const node_stats& node) {
   }
   for (std::size_t i = 0; i < outcome_count; ++i) {
     out.counter("requests_total", "Commands that ended at the node, by outcome.",
-                with(labels, "outcome", to_string(static_cast<outcome>(i))), node.calls[i]);
+                with(labels, "outcome", to_string(static_cast<outcome>(i))), node.requests[i]);
   }
   out.histogram("request_duration_seconds",
                 "Time from start to end of the commands that were answered or timed out.", labels,
@@ -105,7 +105,7 @@ void write_totals(page& out, const label_list& labels, const stats& all) {
   out.counter("retries_denied_total", "Retries not made for lack of budget.", labels,
               all.retries_denied);
   out.counter("rerouted_reads_total", "Reads taken from a suspect node to another copy.", labels,
-              all.reads_rerouted);
+              all.rerouted_reads);
   out.counter("hedges_total", "Late reads also sent to a second copy.", labels, all.hedges);
   out.counter("hedges_won_total", "Hedges that were answered first.", labels, all.hedges_won);
   out.counter("refreshes_requested_total", "Reasons that arose to refresh the topology.", labels,
@@ -121,8 +121,8 @@ void write_traffic(page& out, const label_list& client, const stats& all) {
     const traffic_stats& traffic = all.traffic_to(place);
     out.counter("reads_total", "Read commands sent, hedges and retries included.", labels,
                 traffic.reads);
-    out.counter("sent_bytes_total", "Bytes written to nodes.", labels, traffic.bytes_sent);
-    out.counter("received_bytes_total", "Bytes read from nodes.", labels, traffic.bytes_received);
+    out.counter("sent_bytes_total", "Bytes written to nodes.", labels, traffic.sent_bytes);
+    out.counter("received_bytes_total", "Bytes read from nodes.", labels, traffic.received_bytes);
   }
 }
 
@@ -137,7 +137,7 @@ void write_cache(page& out, const label_list& labels, const cache_stats& cache) 
   out.counter("cache_evictions_total", "Entries removed for lack of room.", labels,
               cache.evictions);
   out.counter("cache_discarded_fills_total", "Replies too large to keep, or overtaken by a change.",
-              labels, cache.fills_discarded);
+              labels, cache.discarded_fills);
   out.gauge("cache_entries", "Entries in the near cache.", labels, cache.entries);
   out.gauge("cache_bytes", "Size of the near cache.", labels, cache.bytes);
 }
@@ -150,7 +150,7 @@ void write_pubsub(page& out, const label_list& labels, const pubsub_stats& pubsu
               labels, pubsub.interruptions);
   out.gauge("pubsub_topics", "Topics that subscribers want.", labels, pubsub.topics);
   out.gauge("pubsub_interrupted_topics", "Topics that are lost, and not yet subscribed again.",
-            labels, pubsub.topics_interrupted);
+            labels, pubsub.interrupted_topics);
 }
 
 /// `labels` as Prometheus will see them: to it, a label with an empty value is no label.

@@ -165,7 +165,7 @@ TEST_P(near_cache, stays_within_its_bytes) {
   auto db = connect_caching();
   write("huge", std::string(settings.cache_bytes, 'x'));
   EXPECT_EQ(cached_value(db, "huge").size(), settings.cache_bytes);
-  EXPECT_EQ(db.stats().cache.fills_discarded, 1U);
+  EXPECT_EQ(db.stats().cache.discarded_fills, 1U);
   for (const auto& key : numbered_keys(200)) {
     EXPECT_EQ(cached_value(db, key) + cached_value(db, "hot"), "nothingnothing");
     ASSERT_LE(db.stats().cache.bytes, settings.cache_bytes);

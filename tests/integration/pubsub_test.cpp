@@ -143,7 +143,7 @@ TEST_P(pubsub, topics_outlive_the_node_that_they_were_heard_at) {
   kill_and_replace(victim);
   expect_gap_and_then_messages(classic, news);
   expect_gap_and_then_messages(sharded, topic::sharded(name));
-  EXPECT_TRUE(eventually([&] { return db.stats().pubsub.topics_interrupted == 0; }));
+  EXPECT_TRUE(eventually([&] { return db.stats().pubsub.interrupted_topics == 0; }));
 }
 
 TEST_P(pubsub, a_full_queue_follows_its_policy_and_holds_up_nobody) {

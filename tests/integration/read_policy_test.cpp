@@ -114,7 +114,7 @@ TEST_P(read_policies, zone_moves_reads_off_a_frozen_copy_even_those_already_sent
   for (const auto& value : db.exec(cmd::get_each(std::vector(1000, key_in(0))))) {
     ASSERT_TRUE(gave(value, "v"));
   }
-  EXPECT_GE(db.stats().reads_rerouted, 1000U);
+  EXPECT_GE(db.stats().rerouted_reads, 1000U);
   EXPECT_NE(db.route(key_in(0))->node, ours.address());
   ours.thaw();
   EXPECT_TRUE(eventually([&] { return reads_served_by(ours, db) == 100; }));

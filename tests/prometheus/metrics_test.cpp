@@ -44,9 +44,9 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
   core::node_counters& node = *client.node;
   core::engine_counters& totals = client.totals;
   const std::vector<std::pair<std::string, core::counter*>> expected = {
-      {R"(requests_total{node="a:1",outcome="ok"})", &node.calls[0]},
-      {R"(requests_total{node="a:1",outcome="refused"})", &node.calls[3]},
-      {R"(requests_total{node="a:1",outcome="cancelled"})", &node.calls[5]},
+      {R"(requests_total{node="a:1",outcome="ok"})", &node.requests[0]},
+      {R"(requests_total{node="a:1",outcome="refused"})", &node.requests[3]},
+      {R"(requests_total{node="a:1",outcome="cancelled"})", &node.requests[5]},
       {R"(in_flight_requests{node="a:1"})", &node.in_flight},
       {R"(queued_requests{node="a:1"})", &node.queued},
       {R"(queued_bytes{node="a:1"})", &node.queued_bytes},
@@ -57,7 +57,7 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
       {R"(redirects_total{kind="ask"})", &totals.asked},
       {"retries_total", &totals.retries},
       {"retries_denied_total", &totals.retries_denied},
-      {"rerouted_reads_total", &totals.reads_rerouted},
+      {"rerouted_reads_total", &totals.rerouted_reads},
       {"hedges_total", &totals.hedges},
       {"hedges_won_total", &totals.hedges_won},
       {"refreshes_requested_total", &totals.refreshes_requested},
@@ -67,10 +67,10 @@ TEST(metrics_collector, publishes_each_counter_under_its_own_name) {
       {"pubsub_dropped_messages_total", &totals.messages_dropped},
       {"pubsub_interruptions_total", &totals.interruptions},
       {"pubsub_topics", &totals.topics},
-      {"pubsub_interrupted_topics", &totals.topics_interrupted},
+      {"pubsub_interrupted_topics", &totals.interrupted_topics},
       {R"(reads_total{locality="local"})", &totals.traffic[0].reads},
-      {R"(sent_bytes_total{locality="cross_zone"})", &totals.traffic[1].bytes_sent},
-      {R"(received_bytes_total{locality="unknown"})", &totals.traffic[2].bytes_received},
+      {R"(sent_bytes_total{locality="cross_zone"})", &totals.traffic[1].sent_bytes},
+      {R"(received_bytes_total{locality="unknown"})", &totals.traffic[2].received_bytes},
   };
   std::uint64_t distinct = 0;
   for (const auto& [name, counter] : expected) counter->set(++distinct);
@@ -221,7 +221,7 @@ TEST_F(mirror, shows_what_the_collector_does_as_values_rise_and_fall) {
   EXPECT_EQ(page().series(), metrics_page(*collector).series());
   for (const std::uint64_t queued : {5, 2}) {
     client.node->queued.set(queued);
-    client.node->calls[0].add(3);
+    client.node->requests[0].add(3);
     client.node->add_latency(250ms * queued);
     copy.update();
     EXPECT_EQ(page().series(), metrics_page(*collector).series());

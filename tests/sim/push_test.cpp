@@ -152,7 +152,7 @@ private:
       return read_[key_of(slot)] == servers_.unasked.counters[key_of(slot)];
     };
     return std::ranges::all_of(topics_, heard) && std::ranges::all_of(slots_, fresh) &&
-           counted().pubsub.topics_interrupted == 0;
+           counted().pubsub.interrupted_topics == 0;
   }
 
   world time_;
@@ -179,13 +179,13 @@ TEST(pushes_under_faults, no_message_is_lost_unnoticed_and_no_entry_stays_stale)
     const stats counted = run.counted();
     interruptions += counted.pubsub.interruptions;
     for (const auto each : {&cache_stats::hits, &cache_stats::joined, &cache_stats::invalidations,
-                            &cache_stats::fills_discarded}) {
+                            &cache_stats::discarded_fills}) {
       cached.*each += counted.cache.*each;
     }
   }
   // Or the runs have stopped reaching the paths that they are meant for.
   EXPECT_GT(std::min({interruptions, cached.hits, cached.joined, cached.invalidations}), seeds);
-  EXPECT_GT(cached.fills_discarded, 0U);
+  EXPECT_GT(cached.discarded_fills, 0U);
 }
 
 /// Whether a cached read of a counter has to ask the server.

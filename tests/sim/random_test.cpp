@@ -21,7 +21,7 @@ TEST(random_runs, keep_every_promise) {
     EXPECT_EQ(report.violation, "") << "to see it again: slotwise-sim replay " << seed;
     for (const auto counter :
          {&stats::moved, &stats::asked, &stats::retries, &stats::retries_denied,
-          &stats::reads_rerouted, &stats::hedges_won}) {
+          &stats::rerouted_reads, &stats::hedges_won}) {
       sum.*counter += report.counted.*counter;
     }
   }
@@ -32,7 +32,7 @@ TEST(random_runs, keep_every_promise) {
   EXPECT_GT(sum.asked, seeds);
   EXPECT_GT(sum.retries, seeds);
   EXPECT_GT(sum.retries_denied, 0);
-  EXPECT_GT(sum.reads_rerouted, 0);
+  EXPECT_GT(sum.rerouted_reads, 0);
   EXPECT_GT(sum.hedges_won, 0);
 }
 

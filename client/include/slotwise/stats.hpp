@@ -54,7 +54,7 @@ struct node_stats {
   node_role role = node_role::primary;
   node_state state = node_state::healthy;
 
-  std::array<std::uint64_t, outcome_count> calls{};  ///< Those that ended here, by outcome.
+  std::array<std::uint64_t, outcome_count> requests{};  ///< Those that ended here, by outcome.
   latency_histogram latency;  ///< From start to end of those that were answered or timed out.
   std::uint64_t dials = 0;
 
@@ -63,13 +63,15 @@ struct node_stats {
   std::uint64_t queued = 0;
   std::uint64_t queued_bytes = 0;
 
-  std::uint64_t count(outcome ending) const { return calls.at(static_cast<std::size_t>(ending)); }
+  std::uint64_t count(outcome ending) const {
+    return requests.at(static_cast<std::size_t>(ending));
+  }
 };
 
 struct traffic_stats {
   std::uint64_t reads = 0;  ///< Read commands sent, hedges and retries included.
-  std::uint64_t bytes_sent = 0;
-  std::uint64_t bytes_received = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t received_bytes = 0;
 };
 
 struct cache_stats {
@@ -79,7 +81,7 @@ struct cache_stats {
   std::uint64_t invalidations = 0;  ///< Entries removed because their key changed.
   std::uint64_t evictions = 0;      ///< Entries removed for lack of room.
   /// Replies that were not kept: they were too large, or overtaken by a change.
-  std::uint64_t fills_discarded = 0;
+  std::uint64_t discarded_fills = 0;
 
   /// These two include entries that have expired or become void, until they are read or evicted.
   std::uint64_t entries = 0;
@@ -92,7 +94,7 @@ struct pubsub_stats {
   std::uint64_t interruptions = 0;  ///< Notices of `message_kind::interrupted`.
 
   std::uint64_t topics = 0;
-  std::uint64_t topics_interrupted = 0;  ///< Lost, and not yet subscribed again.
+  std::uint64_t interrupted_topics = 0;  ///< Lost, and not yet subscribed again.
 };
 
 /// Counts since the client was made. Each is exact, but they are not read at one instant.
@@ -104,7 +106,7 @@ struct stats {
   std::uint64_t asked = 0;  ///< ASK redirects.
   std::uint64_t retries = 0;
   std::uint64_t retries_denied = 0;  ///< For lack of budget.
-  std::uint64_t reads_rerouted = 0;  ///< Taken from a suspect node to another copy.
+  std::uint64_t rerouted_reads = 0;  ///< Taken from a suspect node to another copy.
   std::uint64_t hedges = 0;
   std::uint64_t hedges_won = 0;
   std::uint64_t refreshes_requested = 0;
