@@ -16,6 +16,7 @@ node_stats read_node(const node_info& info, std::size_t shard, node_role role,
   node_stats node{.node = info.endpoint, .shard = shard, .zone = info.zone, .role = role};
   node.state = from.state.load(std::memory_order_relaxed);
   std::ranges::transform(from.requests, node.requests.begin(), &counter::get);
+  node.latency.counts.resize(from.latency.size());
   std::ranges::transform(from.latency, node.latency.counts.begin(), &counter::get);
   node.latency.sum = duration(from.latency_sum_ns.get());
   node.dials = from.dials.get();
@@ -121,6 +122,10 @@ stats stats_registry::read() const {
 }
 
 }  // namespace core
+
+std::span<const std::chrono::nanoseconds> latency_histogram::bounds() noexcept {
+  return core::latency_bounds;
+}
 
 stats stats_source::read() const { return registry_->read(); }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -26,21 +27,26 @@ private:
   std::atomic<std::uint64_t> value_{0};
 };
 
+inline constexpr auto latency_bounds = [] {
+  using namespace std::chrono_literals;
+  return std::to_array<duration>({10us, 25us, 50us, 100us, 250us, 500us, 1ms, 2500us, 5ms, 10ms,
+                                  25ms, 50ms, 100ms, 250ms, 500ms, 1s, 2500ms, 5s, 10s});
+}();
+
 struct node_counters {
   counter queued;
   counter queued_bytes;
   counter in_flight;
   counter latency_sum_ns;
   std::array<counter, outcome_count> requests;
-  std::array<counter, latency_histogram::bounds_us.size() + 1> latency;
+  std::array<counter, latency_bounds.size() + 1> latency;
   counter connections;
   counter dials;
   std::atomic<node_state> state{node_state::healthy};
 
   void add_latency(duration time) noexcept {
-    const auto& bounds = latency_histogram::bounds_us;
     std::size_t bucket = 0;
-    while (bucket < bounds.size() && time.count() > bounds[bucket] * 1000) ++bucket;
+    while (bucket < latency_bounds.size() && time > latency_bounds[bucket]) ++bucket;
     latency[bucket].add();
     latency_sum_ns.add(static_cast<std::uint64_t>(time.count()));
   }

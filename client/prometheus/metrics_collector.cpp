@@ -40,13 +40,13 @@ public:
 
   void histogram(std::string_view name, std::string_view help, const label_list& labels,
                  const latency_histogram& latency) {
-    constexpr auto& bounds = latency_histogram::bounds_us;
+    const auto bounds = latency_histogram::bounds();
     auto& out = add(name, help, MetricType::Histogram, labels).histogram;
     out.sample_sum = std::chrono::duration<double>(latency.sum).count();
     for (std::size_t i = 0; i < latency.counts.size(); ++i) {
       out.sample_count += latency.counts[i];
       out.bucket.push_back({out.sample_count, i < bounds.size()
-                                                  ? static_cast<double>(bounds[i]) / 1e6
+                                                  ? std::chrono::duration<double>(bounds[i]).count()
                                                   : std::numeric_limits<double>::infinity()});
     }
   }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,12 +39,11 @@ std::string_view to_string(outcome ending) noexcept;
 std::string_view to_string(locality place) noexcept;
 
 struct latency_histogram {
-  /// Upper bounds in microseconds. One more bucket holds what lies beyond the last.
-  static constexpr std::array<std::int64_t, 19> bounds_us = {
-      10,     25,     50,      100,     250,     500,       1'000,     2'500,     5'000,     10'000,
-      25'000, 50'000, 100'000, 250'000, 500'000, 1'000'000, 2'500'000, 5'000'000, 10'000'000};
+  /// The buckets' upper bounds, rising, and valid for ever. Another release may have others.
+  static std::span<const std::chrono::nanoseconds> bounds() noexcept;
 
-  std::array<std::uint64_t, bounds_us.size() + 1> counts{};  ///< Per bucket, not cumulative.
+  /// Per bucket, not cumulative: one for each bound, and one for what lies beyond the last.
+  std::vector<std::uint64_t> counts;
   std::chrono::nanoseconds sum{};
 };
 
