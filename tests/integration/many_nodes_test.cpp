@@ -28,9 +28,9 @@ TEST_P(many_nodes, are_counted_and_flushed_as_one) {
   auto db = connect(settings);
   for (const auto& flush : {cmd::flush_all(), cmd::flush_db()}) {
     for (const auto& key : numbered_keys(30)) db.set(key, "v");
-    EXPECT_TRUE(gave(db.exec(cmd::dbsize()), 30));
+    EXPECT_TRUE(gave(db.exec(cmd::db_size()), 30));
     EXPECT_TRUE(succeeded(db.exec(flush)));
-    EXPECT_TRUE(gave(db.exec(cmd::dbsize()), 0));
+    EXPECT_TRUE(gave(db.exec(cmd::db_size()), 0));
   }
 }
 
@@ -48,7 +48,7 @@ TEST_P(many_nodes, each_give_their_own_answer) {
   }
 
   for (const auto& key : keys_in(1, 4)) db.set(key, "v");
-  const auto sizes = db.exec(cmd::on_primaries(cmd::dbsize())).value();
+  const auto sizes = db.exec(cmd::on_primaries(cmd::db_size())).value();
   ASSERT_EQ(sizes.size(), 3U);
   for (const auto& each : sizes)
     EXPECT_TRUE(gave(each.outcome, each.node == primary(1).address() ? 4 : 0));

@@ -52,7 +52,7 @@ TEST_P(transactions, that_cannot_work_are_refused_before_sending) {
   const auto apart = db.exec(count_both("a", "b"));
   EXPECT_TRUE(failed(apart, errc::cross_slot, delivery::not_sent));
   EXPECT_TRUE(mentions(apart, "hash tag"));
-  EXPECT_TRUE(mentions(db.exec(cmd::transaction(cmd::dbsize()).as<reply>()), "one node"));
+  EXPECT_TRUE(mentions(db.exec(cmd::transaction(cmd::db_size()).as<reply>()), "one node"));
   EXPECT_TRUE(mentions(db.exec(cmd::transaction(count_both("a", "a")).as<reply>()), "another"));
   EXPECT_TRUE(mentions(db.exec(cmd::transaction(cmd::call("SELECT", 1)).as<reply>()), "SELECT"));
   EXPECT_EQ(cluster_calls_of("multi"), 0);

@@ -7,7 +7,7 @@
 namespace slotwise {
 namespace cmd {
 
-command<std::int64_t> dbsize() { return detail::build<std::int64_t, "DBSIZE">(); }
+command<std::int64_t> db_size() { return detail::build<std::int64_t, "DBSIZE">(); }
 command<void> flush_all() { return detail::build<void, "FLUSHALL">(); }
 command<void> flush_db() { return detail::build<void, "FLUSHDB">(); }
 

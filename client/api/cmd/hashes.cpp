@@ -53,7 +53,9 @@ command<bool> hset_nx(std::string_view key, const word& field, const word& value
   return draft_of<"HSETNX">(key, field, value);
 }
 
-command<bool> hdel(std::string_view key, const word& field) { return draft_of<"HDEL">(key, field); }
+command<std::int64_t> hdel(std::string_view key, const word_list& fields) {
+  return draft_of<"HDEL">(key, fields);
+}
 
 command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
                                                           const word_list& fields) {

@@ -23,7 +23,7 @@ SLOTWISE_SCENARIO(hashes_are_read_and_changed, everywhere) {
   db.expect(cmd::hlen("h"), 3);
   db.expect(cmd::hstrlen("h", "a"), 3);
   db.expect(cmd::hexists("h", "a"), true);
-  db.expect(cmd::hdel("h", "a"), true);
+  db.expect(cmd::hdel("h", "a"), 1);
   db.expect(cmd::hexists("h", "a"), false);
   db.expect(cmd::hget_all("h").as<std::unordered_map<std::string, double>>(),
             {{"b", 7}, {"c", 3.5}});

@@ -124,7 +124,7 @@ void database::await_shard_of(const std::string& key) {
 }
 
 std::uint64_t database::key_count() {
-  return static_cast<std::uint64_t>(db_.exec(cmd::dbsize()).value_or(0));
+  return static_cast<std::uint64_t>(db_.exec(cmd::db_size()).value_or(0));
 }
 
 std::vector<address> database::nodes() const {

@@ -8,7 +8,7 @@
 namespace slotwise::cmd {
 
 /// The sum over the primaries.
-command<std::int64_t> dbsize();
+command<std::int64_t> db_size();
 
 /// Deletes the keys of every database.
 command<void> flush_all();

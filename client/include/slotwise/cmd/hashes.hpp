@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -51,13 +50,8 @@ command<std::int64_t> hset(std::string_view key, const pair_list& pairs);
 /// Stores the value only if the field is absent, and tells whether it did.
 command<bool> hset_nx(std::string_view key, const word& field, const word& value);
 
-/// Whether the field existed.
-command<bool> hdel(std::string_view key, const word& field);
 /// How many of the fields existed.
-template <detail::argument_range Fields = std::initializer_list<std::string_view>>
-command<std::int64_t> hdel(std::string_view key, Fields&& fields) {
-  return detail::build<std::int64_t, "HDEL">(key, fields);
-}
+command<std::int64_t> hdel(std::string_view key, const word_list& fields);
 /// Gives the values, and deletes the fields. From Valkey 9.1 and Redis 8.
 command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
                                                           const word_list& fields);
