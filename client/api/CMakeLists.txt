@@ -8,6 +8,7 @@ slotwise_client_layer(api
   cmd/hyperloglog.cpp
   cmd/keys.cpp
   cmd/lists.cpp
+  cmd/scan.cpp
   cmd/script.cpp
   cmd/sets.cpp
   cmd/sorted_set_options.cpp

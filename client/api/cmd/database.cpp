@@ -1,58 +1,10 @@
-// The commands that concern the whole data set, scans included.
+// The commands that concern the whole data set.
 #include <slotwise/cmd/database.hpp>
 
-#include <slotwise/proto/text.hpp>
-#include <slotwise/scan.hpp>
-
-namespace slotwise {
-namespace cmd {
+namespace slotwise::cmd {
 
 command<std::int64_t> db_size() { return detail::build<std::int64_t, "DBSIZE">(); }
 command<void> flush_all() { return detail::build<void, "FLUSHALL">(); }
 command<void> flush_db() { return detail::build<void, "FLUSHDB">(); }
 
-scan_query<std::string> scan() { return scan_query<std::string>("SCAN"); }
-
-scan_query<std::pair<std::string, std::string>> hscan(std::string_view key) {
-  return scan_query<std::pair<std::string, std::string>>("HSCAN", std::string(key));
-}
-
-scan_query<std::string> sscan(std::string_view key) {
-  return scan_query<std::string>("SSCAN", std::string(key));
-}
-
-scan_query<std::pair<std::string, double>> zscan(std::string_view key) {
-  return scan_query<std::pair<std::string, double>>("ZSCAN", std::string(key));
-}
-
-}  // namespace cmd
-
-namespace detail {
-
-bool to_items(std::vector<std::string>&& words, std::vector<std::string>& items) {
-  items = std::move(words);
-  return true;
-}
-
-bool to_items(std::vector<std::string>&& words,
-              std::vector<std::pair<std::string, std::string>>& items) {
-  items.reserve(words.size() / 2);
-  for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-    items.emplace_back(std::move(words[at]), std::move(words[at + 1]));
-  }
-  return words.size() % 2 == 0;
-}
-
-bool to_items(std::vector<std::string>&& words,
-              std::vector<std::pair<std::string, double>>& items) {
-  items.reserve(words.size() / 2);
-  for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-    const auto score = proto::parse_number<double>(words[at + 1]);
-    if (!score) return false;
-    items.emplace_back(std::move(words[at]), *score);
-  }
-  return words.size() % 2 == 0;
-}
-
-}  // namespace detail
-}  // namespace slotwise
+}  // namespace slotwise::cmd
