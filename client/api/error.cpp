@@ -56,6 +56,10 @@ std::string_view error::cause() const noexcept {
   return std::string_view(message()).substr(node().empty() ? 0 : node().size() + separator.size());
 }
 
+error detail::client_closed(delivery outcome) {
+  return {errc::closed, "the client is closed", {}, outcome};
+}
+
 std::ostream& operator<<(std::ostream& out, const error& failure) {
   return out << failure.message();
 }

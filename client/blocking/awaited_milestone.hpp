@@ -18,7 +18,7 @@ private:
   void on_reached(result<void> outcome) noexcept override {
     std::exchange(promise_, nullptr)->set_value(std::move(outcome));
   }
-  void on_abandon() noexcept override { on_reached(error(errc::closed, "the client is closed")); }
+  void on_abandon() noexcept override { on_reached(detail::client_closed()); }
 
   std::shared_ptr<std::promise<result<void>>> promise_ =
       std::make_shared<std::promise<result<void>>>();

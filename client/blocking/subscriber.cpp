@@ -19,7 +19,7 @@ public:
   result<void> change(bool joins, std::vector<topic> topics) {
     if (auto refused = refusal()) return *refused;
     const auto lane = lane_.lock();
-    if (!lane) return error(errc::closed, "the client is closed");
+    if (!lane) return detail::client_closed();
     blocking::awaited_milestone done;
     lane->with_engine([&](core::engine& engine) {
       joins ? engine.topics().subscribe(queue_, std::move(topics), done, true)

@@ -6,8 +6,6 @@
 namespace slotwise::core {
 namespace {
 
-constexpr std::string_view closed_text = "the client is closed";
-
 // Waiters may add further waiters.
 void tell_all(std::vector<detail::milestone*>& waiters, const result<void>& outcome) {
   for (detail::milestone* waiter : std::exchange(waiters, {})) waiter->on_reached(outcome);
@@ -101,7 +99,7 @@ void engine::start_calls() {
   }
   calls.splice(turned_away_);
   while (detail::call* call = calls.pop_front()) {
-    call->on_error(invalid_.value_or(error(errc::closed, closed_text)));
+    call->on_error(invalid_.value_or(detail::client_closed()));
   }
 }
 
@@ -161,7 +159,7 @@ void engine::apply_cancellations() {
 
 void engine::settle_connecting() {
   if (invalid_) return tell_all(connecting_, *invalid_);
-  if (close_by_ != never) return tell_all(connecting_, error(errc::closed, closed_text));
+  if (close_by_ != never) return tell_all(connecting_, detail::client_closed());
   if (context_.settings.lazy_connect) return tell_all(connecting_, {});
   if (table_.empty()) {
     if (connect_failure_) tell_all(connecting_, *std::exchange(connect_failure_, std::nullopt));
@@ -177,13 +175,13 @@ void engine::settle_connecting() {
 
 void engine::settle_closing() {
   if (!closed_) {
-    subscriptions_.end(error(errc::closed, closed_text));
+    subscriptions_.end(detail::client_closed());
     const bool unfinished = dispatcher_.live_calls() > 0 || !submitted_.empty();
     if (!submitted_.empty() || (unfinished && context_.now() < close_by_)) {
       return context_.advance_alarm(milestone_alarm_, close_by_);
     }
     round_.reset();
-    dispatcher_.fail_all(errc::closed, closed_text);
+    dispatcher_.fail_all(errc::closed, detail::client_closed().cause());
     shut_down();
   }
   tell_all(closing_, {});

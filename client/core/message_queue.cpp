@@ -123,7 +123,7 @@ void message_queue::cancel(std::span<const std::uint64_t> sorted_tickets) {
 }
 
 void message_queue::abandon() {
-  end(error(errc::closed, "the client is closed"));
+  end(detail::client_closed());
   std::unique_lock lock(mutex_);
   const auto left = std::exchange(receivers_, {});
   lock.unlock();

@@ -63,7 +63,7 @@ void procedure::on_error(error failure) noexcept {
 }
 
 void procedure::on_abandon() noexcept {
-  fail_all({errc::closed, "the client is closed", {}, delivery::unknown});
+  fail_all(client_closed(delivery::unknown));
   finish(true);
 }
 

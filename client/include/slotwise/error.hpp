@@ -83,6 +83,11 @@ private:
 /// Writes the message.
 std::ostream& operator<<(std::ostream& out, const error& failure);
 
+namespace detail {
+/// What a call gets from a client that is closed.
+error client_closed(delivery outcome = delivery::not_sent);
+}  // namespace detail
+
 /// Thrown when the value of a failed result is asked for.
 class bad_result_access : public std::runtime_error {
 public:

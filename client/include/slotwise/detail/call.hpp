@@ -75,7 +75,7 @@ public:
   virtual void on_reply(resp::view value, const std::string& node) noexcept = 0;
   virtual void on_error(error failure) noexcept = 0;
   /// The executor is being destroyed, so no user code may run.
-  virtual void on_abandon() noexcept { on_error({errc::closed, "the client is closed"}); }
+  virtual void on_abandon() noexcept { on_error(client_closed()); }
 
   /// `outer` is what the enclosing batch asks for.
   void prepare(const request& what, const call_options& outer = {}) noexcept {

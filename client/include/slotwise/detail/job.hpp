@@ -105,7 +105,7 @@ private:
     owner_->finish_with(*destination_);
   }
   void on_abandon() noexcept override {
-    *destination_ = error(errc::closed, "the client is closed", {}, delivery::unknown);
+    *destination_ = client_closed(delivery::unknown);
     owner_->finish_one(true);
   }
 
