@@ -1,6 +1,7 @@
 // The error type, and the std::error_category behind errc.
 #include <slotwise/error.hpp>
 
+#include <algorithm>
 #include <ostream>
 
 namespace slotwise {
@@ -54,6 +55,15 @@ delivery error::delivery() const noexcept { return details_->outcome; }
 
 std::string_view error::cause() const noexcept {
   return std::string_view(message()).substr(node().empty() ? 0 : node().size() + separator.size());
+}
+
+// A script's error may begin with anything, so only what looks like a code is taken for one.
+std::string_view error::server_code() const noexcept {
+  constexpr std::size_t max_bytes = 24;
+  if (delivery() != slotwise::delivery::rejected) return {};
+  const std::string_view word = cause().substr(0, cause().find(' '));
+  const bool plain = std::ranges::all_of(word, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return plain && word.size() <= max_bytes ? word : std::string_view();
 }
 
 error detail::client_closed(delivery outcome) {

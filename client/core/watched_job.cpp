@@ -1,7 +1,6 @@
 // Telling a span what it may know, and the cache when a write is over.
 #include "core/watched_job.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/near_cache.hpp"
@@ -18,15 +17,6 @@ attempt_reason reason_for(const detail::call_progress& progress) noexcept {
   const bool redirected =
       progress.last_failure && progress.last_failure->kind() == errc::redirect_loop;
   return redirected ? attempt_reason::redirect : attempt_reason::retry;
-}
-
-// A script's error may begin with anything, so only what looks like a code is taken for one.
-std::string_view server_code_of(const error& failure) noexcept {
-  constexpr std::size_t max_bytes = 24;
-  if (failure.delivery() != delivery::rejected) return {};
-  const std::string_view word = failure.cause().substr(0, failure.cause().find(' '));
-  const bool plain = std::ranges::all_of(word, [](char c) { return c >= 'A' && c <= 'Z'; });
-  return plain && word.size() <= max_bytes ? word : std::string_view();
 }
 
 // The name is the table's and never the caller's, whose first word could be anything.
@@ -93,9 +83,9 @@ void watched_job::on_finished(bool abandoned) noexcept {
   ending_.node = node_;
   if (first_failure_) {
     ending_.node = first_failure_->node();
-    ending_.code = first_failure_->kind();
+    ending_.kind = first_failure_->kind();
     ending_.delivery = first_failure_->delivery();
-    ending_.server_code = server_code_of(*first_failure_);
+    ending_.server_code = first_failure_->server_code();
   }
   run_hook([&] { span_->on_end(ending_); });
 }

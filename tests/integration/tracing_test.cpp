@@ -23,8 +23,8 @@ public:
   void on_end(const trace_end& ending) override {
     line_ += " end@" + std::string(ending.node);
     if (ending.cache_hits > 0) line_ += " hits=" + std::to_string(ending.cache_hits);
-    if (ending.code) {
-      line_ += ' ' + std::to_string(ending.failures) + ' ' + std::string(to_string(*ending.code)) +
+    if (ending.kind) {
+      line_ += ' ' + std::to_string(ending.failures) + ' ' + std::string(to_string(*ending.kind)) +
                ' ' + std::string(to_string(ending.delivery)) + ' ' +
                std::string(ending.server_code);
     }

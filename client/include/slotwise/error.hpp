@@ -70,6 +70,10 @@ public:
   /// message() without the node. For `errc::server_error`, exactly what the server said.
   std::string_view cause() const noexcept;
 
+  /// The first word of the server's error, such as `WRONGTYPE`. Empty unless delivery() is
+  /// `rejected` and that word is in capitals.
+  std::string_view server_code() const noexcept;
+
   /// `host:port` of the node concerned, or empty if the call got as far as none.
   const std::string& node() const noexcept;
 

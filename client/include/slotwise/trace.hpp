@@ -45,9 +45,9 @@ struct trace_end {
   std::string_view node;
   std::size_t cache_hits = 0;  ///< Commands that the near cache answered.
   std::size_t failures = 0;    ///< Commands that failed. What follows is about the first.
-  std::optional<errc> code;
+  std::optional<errc> kind;
   slotwise::delivery delivery = slotwise::delivery::executed;
-  /// The first word of the server's error, such as `WRONGTYPE`. The rest may quote arguments.
+  /// As error::server_code. The rest of the server's error is left out: it may quote arguments.
   std::string_view server_code;
 };
 

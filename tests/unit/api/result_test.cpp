@@ -218,5 +218,15 @@ TEST(reply, outlives_its_message_with_nested_errors_kept) {
   EXPECT_EQ(list.at(1).text(), "ERR inner");
 }
 
+TEST(error, gives_the_servers_code_only_if_it_looks_like_one) {
+  const auto code_of = [](std::string_view said, delivery outcome) {
+    return std::string(error(errc::server_error, said, "db:7000", outcome).server_code());
+  };
+  EXPECT_EQ(code_of("WRONGTYPE Operation against a key", delivery::rejected), "WRONGTYPE");
+  EXPECT_EQ(code_of("NOSCRIPT", delivery::rejected), "NOSCRIPT");
+  EXPECT_EQ(code_of("user:1 is missing", delivery::rejected), "");
+  EXPECT_EQ(code_of("TLS is off", delivery::not_sent), "");
+}
+
 }  // namespace
 }  // namespace slotwise
