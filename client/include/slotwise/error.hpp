@@ -59,6 +59,14 @@ public:
   error(errc code, std::string_view cause, std::string_view node = {},
         slotwise::delivery outcome = slotwise::delivery::not_sent);
 
+  /// Moving copies, so an error that was moved from is unchanged.
+  // NOLINTNEXTLINE(performance-move-constructor-init)
+  error(error&& other) noexcept : details_(other.details_) {}
+  error& operator=(error&& other) noexcept { return *this = other; }
+  error(const error&) noexcept = default;
+  error& operator=(const error&) noexcept = default;
+  ~error() = default;
+
   std::error_code code() const noexcept { return make_error_code(kind()); }
 
   /// code() as an enumerator, for use in a switch.

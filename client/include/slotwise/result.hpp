@@ -22,9 +22,9 @@ public:
   result() = default;
 
   template <class U = T>
-    requires(std::convertible_to<U, T> && !std::same_as<std::remove_cvref_t<U>, result> &&
-             !std::same_as<std::remove_cvref_t<U>, slotwise::error>)
-  result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
+  requires(std::convertible_to<U, T> && !std::same_as<std::remove_cvref_t<U>, result> &&
+           !std::same_as<std::remove_cvref_t<U>, slotwise::error>) result(U&& value)
+      : state_(std::in_place_index<0>, std::forward<U>(value)) {}
 
   result(slotwise::error failure) noexcept : state_(std::in_place_index<1>, std::move(failure)) {}
 
@@ -51,7 +51,9 @@ public:
     return has_value() ? std::move(value()) : static_cast<T>(std::forward<U>(fallback));
   }
 
-  const slotwise::error& error() const { return std::get<1>(state_); }
+  const slotwise::error& error() const& { return std::get<1>(state_); }
+  /// By value, so that `const auto& why = db.exec(...).error()` does not dangle.
+  slotwise::error error() const&& { return error(); }
 
 private:
   template <class Self>
@@ -81,10 +83,11 @@ public:
   }
   void operator*() const { value(); }
 
-  const slotwise::error& error() const {
+  const slotwise::error& error() const& {
     if (!failure_) throw std::bad_variant_access();
     return *failure_;
   }
+  slotwise::error error() const&& { return error(); }
 
 private:
   std::optional<slotwise::error> failure_;

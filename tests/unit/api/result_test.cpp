@@ -228,5 +228,21 @@ TEST(error, gives_the_servers_code_only_if_it_looks_like_one) {
   EXPECT_EQ(code_of("TLS is off", delivery::not_sent), "");
 }
 
+TEST(result, of_a_temporary_hands_over_its_error) {
+  static_assert(std::is_same_v<decltype(result<int>().error()), error>);
+  static_assert(std::is_same_v<decltype(result<void>().error()), error>);
+  static_assert(std::is_same_v<decltype(std::declval<result<int>&>().error()), const error&>);
+  const error& kept = result<int>(late()).error();
+  EXPECT_EQ(kept.node(), "db:7000");
+}
+
+TEST(error, is_unchanged_by_being_moved_from) {
+  error first = late();
+  error second = std::move(first);
+  EXPECT_EQ(first.message(), late().message());  // NOLINT(bugprone-use-after-move)
+  first = std::move(second);
+  EXPECT_EQ(second.kind(), errc::timeout);  // NOLINT(bugprone-use-after-move)
+}
+
 }  // namespace
 }  // namespace slotwise
