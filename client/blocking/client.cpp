@@ -166,12 +166,11 @@ void client::launch(const std::shared_ptr<detail::started_job>& job) {
 
 result<std::optional<std::string>> client::get(std::string_view key) { return exec(cmd::get(key)); }
 
-result<void> client::set(std::string_view key, std::string_view value) {
+result<void> client::set(std::string_view key, const word& value) {
   return exec(cmd::set(key, value));
 }
 
-result<void> client::set(std::string_view key, std::string_view value,
-                         std::chrono::milliseconds ttl) {
+result<void> client::set(std::string_view key, const word& value, std::chrono::milliseconds ttl) {
   return exec(cmd::set(key, value, ttl));
 }
 

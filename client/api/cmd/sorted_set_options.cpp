@@ -49,22 +49,22 @@ by_score& by_score::below(double score) {
 
 by_lex::by_lex() : member_range(measure::lex, "-", "+") {}
 
-by_lex& by_lex::at_least(std::string_view member) {
+by_lex& by_lex::at_least(const word& member) {
   low = range_end("[", member);
   return *this;
 }
 
-by_lex& by_lex::above(std::string_view member) {
+by_lex& by_lex::above(const word& member) {
   low = range_end("(", member);
   return *this;
 }
 
-by_lex& by_lex::at_most(std::string_view member) {
+by_lex& by_lex::at_most(const word& member) {
   high = range_end("[", member);
   return *this;
 }
 
-by_lex& by_lex::below(std::string_view member) {
+by_lex& by_lex::below(const word& member) {
   high = range_end("(", member);
   return *this;
 }

@@ -5,8 +5,8 @@
 
 namespace slotwise {
 
-set_options& set_options::if_equal(std::string_view value) {
-  expected_ = value;
+set_options& set_options::if_equal(const word& value) {
+  expected_ = value.view();
   condition_ = "IFEQ";
   return *this;
 }
@@ -51,23 +51,23 @@ command<std::optional<std::string>> get(std::string_view key) {
   return detail::build<std::optional<std::string>, "GET">(key);
 }
 
-command<void> set(std::string_view key, std::string_view value) {
+command<void> set(std::string_view key, const word& value) {
   return detail::build<void, "SET">(key, value);
 }
 
-command<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl) {
+command<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl) {
   return detail::build<void, "SET">(key, value, "PX", ttl.count());
 }
 
-command<bool> set(std::string_view key, std::string_view value, const set_options& options) {
+command<bool> set(std::string_view key, const word& value, const set_options& options) {
   return draft_of<"SET">(key, value, options);
 }
 
-command<std::optional<std::string>> get_set(std::string_view key, std::string_view value) {
+command<std::optional<std::string>> get_set(std::string_view key, const word& value) {
   return draft_of<"GETSET">(key, value);
 }
 
-command<std::optional<std::string>> get_set(std::string_view key, std::string_view value,
+command<std::optional<std::string>> get_set(std::string_view key, const word& value,
                                             const set_options& options) {
   return draft_of<"SET">(key, value, options, "GET");
 }
@@ -80,7 +80,7 @@ command<std::optional<std::string>> get_ex(std::string_view key, expiry change) 
   return draft_of<"GETEX">(key).add_expiry_of_read(change);
 }
 
-command<bool> del_if_eq(std::string_view key, std::string_view value) {
+command<bool> del_if_eq(std::string_view key, const word& value) {
   return draft_of<"DELIFEQ">(key, value);
 }
 
@@ -88,11 +88,11 @@ command<std::string> get_range(std::string_view key, std::int64_t first, std::in
   return draft_of<"GETRANGE">(key, first, last);
 }
 
-command<std::int64_t> set_range(std::string_view key, std::int64_t offset, std::string_view bytes) {
+command<std::int64_t> set_range(std::string_view key, std::int64_t offset, const word& bytes) {
   return draft_of<"SETRANGE">(key, offset, bytes);
 }
 
-command<std::int64_t> append(std::string_view key, std::string_view bytes) {
+command<std::int64_t> append(std::string_view key, const word& bytes) {
   return draft_of<"APPEND">(key, bytes);
 }
 

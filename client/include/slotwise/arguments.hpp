@@ -22,7 +22,7 @@ public:
   word(const Text& text) : text_(text) {}
 
   template <detail::number Number>
-  word(Number value) noexcept {
+  word(Number value) noexcept : digits_{} {
     char* const first = digits_.data();
     digit_count_ =
         static_cast<std::size_t>(std::to_chars(first, first + digits_.size(), value).ptr - first);
@@ -33,9 +33,12 @@ public:
   }
 
 private:
-  std::string_view text_;
+  // A union, so that a string does not pay for clearing the digits.
+  union {
+    std::string_view text_;
+    std::array<char, 48> digits_;
+  };
   std::size_t digit_count_ = 0;
-  std::array<char, 48> digits_{};
 };
 
 /// A parameter that takes one `Element`, a braced list of them, or any range whose elements convert
@@ -47,13 +50,13 @@ public:
       : source_(std::data(elements)), size_(elements.size()), read_(&read_array<Element>) {}
 
   template <class One>
-    requires std::convertible_to<const One&, Element>
-  list_of(const One& element) noexcept : source_(&element), size_(1), read_(&read_array<One>) {}
+  requires std::convertible_to<const One&, Element> list_of(const One& element)
+  noexcept : source_(&element), size_(1), read_(&read_array<One>) {}
 
   template <detail::argument_range Range>
-    requires std::convertible_to<decltype(*std::begin(std::declval<Range&>())), Element>
-  list_of(Range&& range) noexcept
-      : source_(&range), read_(&read_range<std::remove_reference_t<Range>>) {}
+  requires std::convertible_to<decltype(*std::begin(std::declval<Range&>())), Element> list_of(
+      Range&& range)
+  noexcept : source_(&range), read_(&read_range<std::remove_reference_t<Range>>) {}
 
   list_of(const list_of&) = delete;
   list_of& operator=(const list_of&) = delete;

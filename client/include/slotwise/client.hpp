@@ -63,8 +63,8 @@ public:
   }
 
   result<std::optional<std::string>> get(std::string_view key);
-  result<void> set(std::string_view key, std::string_view value);
-  result<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl);
+  result<void> set(std::string_view key, const word& value);
+  result<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl);
   result<bool> del(std::string_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.

@@ -211,5 +211,21 @@ TEST(command, a_timeout_of_any_unit_saturates_instead_of_overflowing) {
   EXPECT_EQ(kept(std::chrono::nanoseconds::min()), 0ns);
 }
 
+// A literal zero converts to a null pointer, and that to a string_view.
+TEST(command, takes_a_number_wherever_it_takes_a_value) {
+  static_assert(!std::is_convertible_v<std::nullptr_t, word>);
+  EXPECT_EQ(words_of(cmd::set("k", 0)), "*[$SET $k $0]");
+  EXPECT_EQ(words_of(cmd::set("k", 1.5, 1s)), "*[$SET $k $1.5 $PX $1000]");
+  EXPECT_EQ(words_of(cmd::set("k", 1, set_options().if_equal(0))), "*[$SET $k $1 $IFEQ $0]");
+  EXPECT_EQ(words_of(cmd::get_set("k", 0)), "*[$GETSET $k $0]");
+  EXPECT_EQ(words_of(cmd::append("k", 0)), "*[$APPEND $k $0]");
+  EXPECT_EQ(words_of(cmd::set_range("k", 2, 0)), "*[$SETRANGE $k $2 $0]");
+  EXPECT_EQ(words_of(cmd::del_if_eq("k", 0)), "*[$DELIFEQ $k $0]");
+  EXPECT_EQ(words_of(cmd::publish("c", 0)), "*[$PUBLISH $c $0]");
+  EXPECT_EQ(words_of(cmd::spublish("c", 0)), "*[$SPUBLISH $c $0]");
+  EXPECT_EQ(words_of(cmd::hdel("k", 0)), "*[$HDEL $k $0]");
+  EXPECT_EQ(words_of(cmd::zcount("k", by_lex().above(0))), "*[$ZLEXCOUNT $k $(0 $+]");
+}
+
 }  // namespace
 }  // namespace slotwise

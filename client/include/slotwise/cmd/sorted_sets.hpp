@@ -66,10 +66,10 @@ class by_lex : public member_range {
 public:
   by_lex();
 
-  by_lex& at_least(std::string_view member);
-  by_lex& above(std::string_view member);
-  by_lex& at_most(std::string_view member);
-  by_lex& below(std::string_view member);
+  by_lex& at_least(const word& member);
+  by_lex& above(const word& member);
+  by_lex& at_most(const word& member);
+  by_lex& below(const word& member);
 };
 
 class zrange_options {

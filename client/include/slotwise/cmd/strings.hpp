@@ -23,7 +23,7 @@ public:
   set_options& if_absent() noexcept { return only("NX"); }
   set_options& if_present() noexcept { return only("XX"); }
   /// Only if this is the present value. For set and get_set, from Valkey 8.1.
-  set_options& if_equal(std::string_view value);
+  set_options& if_equal(const word& value);
 
   set_options& ttl(std::chrono::milliseconds time) noexcept;
   set_options& expire_at(std::chrono::system_clock::time_point when) noexcept;
@@ -61,28 +61,28 @@ namespace cmd {
 
 command<std::optional<std::string>> get(std::string_view key);
 
-command<void> set(std::string_view key, std::string_view value);
-command<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl);
+command<void> set(std::string_view key, const word& value);
+command<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl);
 /// Whether the value was stored.
-command<bool> set(std::string_view key, std::string_view value, const set_options& options);
+command<bool> set(std::string_view key, const word& value, const set_options& options);
 
 /// Stores `value`, and gives the one before.
-command<std::optional<std::string>> get_set(std::string_view key, std::string_view value);
+command<std::optional<std::string>> get_set(std::string_view key, const word& value);
 /// Gives the value before, whether or not the options let the new one be stored.
-command<std::optional<std::string>> get_set(std::string_view key, std::string_view value,
+command<std::optional<std::string>> get_set(std::string_view key, const word& value,
                                             const set_options& options);
 
 command<std::optional<std::string>> get_del(std::string_view key);
 /// Gives the value, and changes its expiry: `get_ex(key, 30min)`.
 command<std::optional<std::string>> get_ex(std::string_view key, expiry change);
 /// Deletes the key if it has this value, and tells whether it did. From Valkey 9.0.
-command<bool> del_if_eq(std::string_view key, std::string_view value);
+command<bool> del_if_eq(std::string_view key, const word& value);
 
 /// The bytes from `first` to `last`, both included. Negative offsets count from the end.
 command<std::string> get_range(std::string_view key, std::int64_t first, std::int64_t last);
 /// These three give the length that the string then has.
-command<std::int64_t> set_range(std::string_view key, std::int64_t offset, std::string_view bytes);
-command<std::int64_t> append(std::string_view key, std::string_view bytes);
+command<std::int64_t> set_range(std::string_view key, std::int64_t offset, const word& bytes);
+command<std::int64_t> append(std::string_view key, const word& bytes);
 command<std::int64_t> strlen(std::string_view key);
 
 /// These give the new value.

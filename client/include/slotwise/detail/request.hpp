@@ -23,6 +23,10 @@
 #include <slotwise/resp/writer.hpp>
 #include <slotwise/slot.hpp>
 
+namespace slotwise {
+class word;
+}
+
 namespace slotwise::proto {
 struct command_description;
 }
@@ -30,7 +34,7 @@ struct command_description;
 namespace slotwise::detail {
 
 template <class T>
-concept text = std::convertible_to<const T&, std::string_view>;
+concept text = std::convertible_to<const T&, std::string_view> && !std::is_null_pointer_v<T>;
 
 /// Not a byte, or else a vector of them would be sent as so many decimal numbers.
 template <class T>
@@ -38,7 +42,7 @@ concept number = std::is_arithmetic_v<T> && sizeof(T) > 1;
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
-concept argument_range = !text<std::remove_cvref_t<T>> && requires(T& range) {
+concept argument_range = !text<std::remove_cvref_t<T>> && requires(T & range) {
   std::begin(range) != std::end(range);  // As std::ranges::range, whose header is slow to compile.
 };
 
@@ -128,6 +132,11 @@ public:
     std::array<char, 48> digits{};
     const auto end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
     add(std::string_view(digits.data(), end));
+  }
+
+  template <std::same_as<slotwise::word> Word>
+  void add(const Word& one) {
+    add(one.view());
   }
 
   template <class First, class Second>
