@@ -14,6 +14,7 @@ slotwise_test(api_test
     api/connection_string_test.cpp
     api/options_test.cpp
     api/result_test.cpp
+    api/signatures_test.cpp
   LIBRARIES slotwise_invariants
   LABELS unit)
 target_compile_definitions(api_test PRIVATE SLOTWISE_DOCS="${PROJECT_SOURCE_DIR}/docs")

@@ -96,6 +96,30 @@ using pair_list = list_of<std::pair<word, word>>;
 
 namespace detail {
 
+template <class T>
+concept word_like = text<T> || number<T> || std::same_as<T, word>;
+
+template <class T>
+inline constexpr bool is_word_pair = false;
+template <class First, class Second>
+inline constexpr bool is_word_pair<std::pair<First, Second>> =
+    word_like<std::remove_cvref_t<First>>&& word_like<std::remove_cvref_t<Second>>;
+
+template <class Range>
+using range_element = std::remove_cvref_t<decltype(*std::begin(std::declval<Range&>()))>;
+
+/// Not a map, whose values would be taken for keys too.
+template <class T>
+concept key_range = argument_range<T> && word_like<range_element<T>>;
+
+/// Keys, each with one value.
+template <class T>
+concept pair_range = argument_range<T> && is_word_pair<range_element<T>>;
+
+/// What a braced list is taken for, since no type is deduced from one.
+using braced_keys = std::initializer_list<word>;
+using braced_pairs = std::initializer_list<std::pair<word, word>>;
+
 /// Writes commands. Types of options befriend it.
 class draft;
 

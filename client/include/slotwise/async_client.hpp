@@ -66,15 +66,16 @@ public:
   }
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
-  template <detail::argument_range Keys, class Token>
+  /// GCC 12 does not compile a braced list inside a `co_await` expression.
+  template <detail::key_range Keys = detail::braced_keys, class Token>
   auto async_mget(Keys&& keys, Token&& token) {
     return async_exec(cmd::get_each(keys), std::forward<Token>(token));
   }
-  template <detail::argument_range Pairs, class Token>
+  template <detail::pair_range Pairs = detail::braced_pairs, class Token>
   auto async_mset(Pairs&& pairs, Token&& token) {
     return async_exec(cmd::set_each(pairs), std::forward<Token>(token));
   }
-  template <detail::argument_range Keys, class Token>
+  template <detail::key_range Keys = detail::braced_keys, class Token>
   auto async_del(Keys&& keys, Token&& token) {
     return async_exec(cmd::del_each(keys), std::forward<Token>(token));
   }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <slotwise/arguments.hpp>
 #include <slotwise/command.hpp>
 
 namespace slotwise {
@@ -24,8 +25,7 @@ public:
   batch() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   template <class U>
-    requires std::same_as<U, T> || std::same_as<T, reply>
-  batch& add(command<U> element) {
+  requires std::same_as<U, T> || std::same_as<T, reply> batch& add(command<U> element) {
     requests_.push_back(std::move(detail::access::request_of(element)));
     return *this;
   }
@@ -91,19 +91,19 @@ batch<T> build_each(Range& range) {
 namespace cmd {
 
 /// A GET for each key. This is what `mget` runs; use it to give a timeout or a read policy.
-template <detail::argument_range Keys>
+template <detail::key_range Keys = detail::braced_keys>
 batch<std::optional<std::string>> get_each(Keys&& keys) {
   return detail::build_each<std::optional<std::string>, "GET">(keys);
 }
 
 /// A SET for each pair of key and value. This is what `mset` runs.
-template <detail::argument_range Pairs>
+template <detail::pair_range Pairs = detail::braced_pairs>
 batch<void> set_each(Pairs&& pairs) {
   return detail::build_each<void, "SET">(pairs);
 }
 
 /// A DEL for each key, which tells whether it existed. This is what `del` runs.
-template <detail::argument_range Keys>
+template <detail::key_range Keys = detail::braced_keys>
 batch<bool> del_each(Keys&& keys) {
   return detail::build_each<bool, "DEL">(keys);
 }

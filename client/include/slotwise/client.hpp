@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -68,16 +67,15 @@ public:
   result<bool> del(std::string_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
-  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+  template <detail::key_range Keys = detail::braced_keys>
   std::vector<result<std::optional<std::string>>> mget(Keys&& keys) {
     return exec(cmd::get_each(keys));
   }
-  template <detail::argument_range Pairs =
-                std::initializer_list<std::pair<std::string_view, std::string_view>>>
+  template <detail::pair_range Pairs = detail::braced_pairs>
   std::vector<result<void>> mset(Pairs&& pairs) {
     return exec(cmd::set_each(pairs));
   }
-  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+  template <detail::key_range Keys = detail::braced_keys>
   std::vector<result<bool>> del(Keys&& keys) {
     return exec(cmd::del_each(keys));
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
 #include <iterator>
 #include <memory>
 #include <string>
@@ -10,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <slotwise/arguments.hpp>
 #include <slotwise/command.hpp>
 
 namespace slotwise {
@@ -36,7 +36,8 @@ inline constexpr std::array<std::string_view, 0> no_keys{};
 namespace detail {
 
 template <class T>
-concept key_or_keys = text<std::remove_cvref_t<T>> || requires(T& keys) { std::size(keys); };
+concept key_or_keys = text<std::remove_cvref_t<T>> ||
+    (key_range<T>&& requires(T& keys) { std::size(keys); });
 
 template <class T, command_name Name, class Keys, class... Arguments>
 command<T> build_program(std::string_view name, Keys& keys, Arguments&&... arguments) {
@@ -58,8 +59,7 @@ command<T> with_source(command<T> by_hash, const script& program) {
 namespace cmd {
 
 /// `keys` is one key or a range of them, in one slot. `arguments` are as for cmd::call.
-template <class T = reply, detail::key_or_keys Keys = std::initializer_list<std::string_view>,
-          class... Arguments>
+template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
 command<T> eval(const script& program, Keys&& keys, Arguments&&... arguments) {
   return detail::with_source(detail::build_program<T, "EVALSHA">(
                                  program.hash(), keys, std::forward<Arguments>(arguments)...),
@@ -67,8 +67,7 @@ command<T> eval(const script& program, Keys&& keys, Arguments&&... arguments) {
 }
 
 /// For a script that writes nothing. Like any read, it follows the read policy and is retried.
-template <class T = reply, detail::key_or_keys Keys = std::initializer_list<std::string_view>,
-          class... Arguments>
+template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
 command<T> eval_ro(const script& program, Keys&& keys, Arguments&&... arguments) {
   return detail::with_source(detail::build_program<T, "EVALSHA_RO">(
                                  program.hash(), keys, std::forward<Arguments>(arguments)...),
@@ -76,15 +75,13 @@ command<T> eval_ro(const script& program, Keys&& keys, Arguments&&... arguments)
 }
 
 /// Calls a function of a library that function_load has installed.
-template <class T = reply, detail::key_or_keys Keys = std::initializer_list<std::string_view>,
-          class... Arguments>
+template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
 command<T> fcall(std::string_view function, Keys&& keys, Arguments&&... arguments) {
   return detail::build_program<T, "FCALL">(function, keys, std::forward<Arguments>(arguments)...);
 }
 
 /// For a function with the flag `no-writes`. It follows the read policy and is retried.
-template <class T = reply, detail::key_or_keys Keys = std::initializer_list<std::string_view>,
-          class... Arguments>
+template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
 command<T> fcall_ro(std::string_view function, Keys&& keys, Arguments&&... arguments) {
   return detail::build_program<T, "FCALL_RO">(function, keys,
                                               std::forward<Arguments>(arguments)...);

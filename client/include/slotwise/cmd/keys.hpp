@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -73,19 +72,19 @@ command<bool> exists(std::string_view key);
 command<bool> touch(std::string_view key);
 
 /// For several, how many did. For keys of any slots, see del_each.
-template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+template <detail::key_range Keys = detail::braced_keys>
 command<std::int64_t> del(Keys&& keys) {
   return detail::build<std::int64_t, "DEL">(keys);
 }
-template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+template <detail::key_range Keys = detail::braced_keys>
 command<std::int64_t> unlink(Keys&& keys) {
   return detail::build<std::int64_t, "UNLINK">(keys);
 }
-template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+template <detail::key_range Keys = detail::braced_keys>
 command<std::int64_t> exists(Keys&& keys) {
   return detail::build<std::int64_t, "EXISTS">(keys);
 }
-template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+template <detail::key_range Keys = detail::braced_keys>
 command<std::int64_t> touch(Keys&& keys) {
   return detail::build<std::int64_t, "TOUCH">(keys);
 }

@@ -1,0 +1,90 @@
+// Calls that must compile, and mistakes that must not.
+#include <gtest/gtest.h>
+
+#include <map>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <slotwise/async_client.hpp>
+#include <slotwise/client.hpp>
+#include <slotwise/each_node.hpp>
+#include <slotwise/scan.hpp>
+#include <slotwise/script.hpp>
+#include <slotwise/subscriber.hpp>
+#include <slotwise/wait.hpp>
+#include <slotwise/watch.hpp>
+
+namespace slotwise {
+namespace {
+
+struct any_handler {
+  void operator()(const auto& /*outcome*/) const {}
+};
+
+template <class Range>
+constexpr int calls_that_take_as_keys = int{requires(client & db, Range all){db.del(all);
+}  // namespace
+}  // namespace slotwise
++ int{requires(client & db, Range all){db.mget(all);
+}
+}
++ int{requires(async_client & db, Range all){db.async_del(all, any_handler());
+}
+}
++ int{requires(async_client & db, Range all){db.async_mget(all, any_handler());
+}
+}
++ int{requires(Range all){cmd::del(all);
+}
+}
++ int{requires(Range all){cmd::exists(all);
+}
+}
++ int{requires(Range all){cmd::del_each(all);
+}
+}
++ int{requires(Range all){cmd::fcall("f", all);
+}
+}
+;
+
+template <class Range>
+constexpr int calls_that_take_as_pairs = int{requires(client & db, Range all){db.mset(all);
+}
+}
++ int{requires(async_client & db, Range all){db.async_mset(all, any_handler());
+}
+}
++ int{requires(Range all){cmd::set_each(all);
+}
+}
+;
+
+static_assert(calls_that_take_as_keys<std::vector<std::string>> == 8);
+static_assert(calls_that_take_as_keys<std::map<std::string, std::string>> == 0);
+static_assert(calls_that_take_as_keys<std::vector<std::vector<std::string>>> == 0);
+static_assert(calls_that_take_as_pairs<std::map<std::string, int>> == 3);
+static_assert(calls_that_take_as_pairs<std::vector<std::string>> == 0);
+static_assert(calls_that_take_as_pairs<std::map<std::string, std::vector<int>>> == 0);
+
+template <class Blocking, class Async>
+constexpr bool take_braced_lists = requires(Blocking& db, Async& other) {
+  db.mget({"a", "b"});
+  db.mset({{"a", 0}, {"b", "x"}});
+  db.del({"a", "b"});
+  other.async_mget({"a", "b"}, any_handler());
+  other.async_mset({{"a", 0}, {"b", "x"}}, any_handler());
+  other.async_del({"a", "b"}, any_handler());
+};
+static_assert(take_braced_lists<client, async_client>);
+
+TEST(braced_pairs, take_zero_for_a_number) {
+  const auto all = cmd::set_each({{"a", 0}});
+  EXPECT_EQ(detail::access::requests_of(all).at(0).wire(),
+            "*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n0\r\n");
+}
+
+}  // namespace
+}  // namespace slotwise
