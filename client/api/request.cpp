@@ -161,9 +161,9 @@ bool request::runs_script() const noexcept {
   return info_ != nullptr && (info_->name.starts_with("eval") || info_->name.starts_with("fcall"));
 }
 
-void request::block_for(std::chrono::milliseconds wait) {
-  own_rarities().blocks_for =
-      std::clamp<std::chrono::milliseconds>(wait, {}, std::chrono::years(1));
+void request::block_for(wait_time wait) {
+  own_rarities().blocks_for = std::min<std::chrono::milliseconds>(
+      std::chrono::milliseconds(wait.milliseconds()), std::chrono::years(1));
 }
 
 void request::route_by(std::string_view key) {

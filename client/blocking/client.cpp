@@ -170,7 +170,7 @@ result<void> client::set(std::string_view key, const word& value) {
   return exec(cmd::set(key, value));
 }
 
-result<void> client::set(std::string_view key, const word& value, std::chrono::milliseconds ttl) {
+result<void> client::set(std::string_view key, const word& value, time_span ttl) {
   return exec(cmd::set(key, value, ttl));
 }
 

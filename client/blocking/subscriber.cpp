@@ -1,7 +1,6 @@
 // The blocking subscriber: a queue that the client's first lane fills.
 #include <slotwise/subscriber.hpp>
 
-#include <algorithm>
 #include <utility>
 
 #include "blocking/awaited_milestone.hpp"
@@ -31,7 +30,6 @@ public:
   result<message> receive(std::chrono::nanoseconds limit) {
     if (auto refused = refusal()) return *refused;
     const auto now = std::chrono::steady_clock::now();
-    limit = std::max(limit, core::duration(0));
     if (auto next = queue_->pop(limit < core::never - now ? now + limit : core::never)) {
       return std::move(*next);
     }
@@ -96,9 +94,9 @@ result<void> subscriber::unsubscribe(std::vector<topic> several) {
   return std::shared_ptr(state_)->change(false, std::move(several));
 }
 
-result<message> subscriber::receive() { return receive(std::chrono::nanoseconds::max()); }
+result<message> subscriber::receive() { return receive(wait_forever); }
 
-result<message> subscriber::receive(std::chrono::nanoseconds limit) {
+result<message> subscriber::receive(time_limit limit) {
   return std::shared_ptr(state_)->receive(limit);
 }
 

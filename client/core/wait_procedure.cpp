@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 wait_procedure::wait_procedure(job& owner, const call_options& chosen, const wait_terms& terms)
     : procedure(owner, row<"WAIT">(), chosen), terms_(terms) {
   constexpr std::chrono::milliseconds for_ever = 24h * 365;
-  terms_.limit = terms.limit == 0ms ? for_ever : std::clamp(terms.limit, 1ms, for_ever);
+  terms_.limit = terms.limit == 0ms ? for_ever : std::min(terms.limit, for_ever);
 }
 
 wait_procedure::~wait_procedure() = default;

@@ -27,8 +27,8 @@ xpending_options& xpending_options::between(stream_id low, stream_id high) noexc
   return *this;
 }
 
-xpending_options& xpending_options::idle_for(std::chrono::milliseconds at_least) noexcept {
-  idle_milliseconds_ = at_least.count();
+xpending_options& xpending_options::idle_for(time_span at_least) noexcept {
+  idle_milliseconds_ = at_least.milliseconds();
   return *this;
 }
 
@@ -42,8 +42,8 @@ void xpending_options::write(detail::draft& to, std::int64_t count) const {
   if (consumer_) to.add(*consumer_);
 }
 
-xclaim_options& xclaim_options::idle(std::chrono::milliseconds time) noexcept {
-  idle_milliseconds_ = time.count();
+xclaim_options& xclaim_options::idle(time_span time) noexcept {
+  idle_milliseconds_ = time.milliseconds();
   return *this;
 }
 
@@ -142,24 +142,22 @@ command<std::vector<pending_entry>> xpending(std::string_view key, std::string_v
 }
 
 command<std::vector<stream_entry>> xclaim(std::string_view key, std::string_view group,
-                                          std::string_view consumer,
-                                          std::chrono::milliseconds min_idle,
+                                          std::string_view consumer, time_span min_idle,
                                           const list_of<stream_id>& ids,
                                           const xclaim_options& options) {
   return draft_of<"XCLAIM">(key, group, consumer, min_idle, ids, options);
 }
 
 command<std::vector<stream_id>> xclaim_ids(std::string_view key, std::string_view group,
-                                           std::string_view consumer,
-                                           std::chrono::milliseconds min_idle,
+                                           std::string_view consumer, time_span min_idle,
                                            const list_of<stream_id>& ids,
                                            const xclaim_options& options) {
   return draft_of<"XCLAIM">(key, group, consumer, min_idle, ids, options, "JUSTID");
 }
 
 command<claimed_entries> xauto_claim(std::string_view key, std::string_view group,
-                                     std::string_view consumer, std::chrono::milliseconds min_idle,
-                                     stream_id start, std::int64_t count) {
+                                     std::string_view consumer, time_span min_idle, stream_id start,
+                                     std::int64_t count) {
   return draft_of<"XAUTOCLAIM">(key, group, consumer, min_idle, start, "COUNT", count);
 }
 

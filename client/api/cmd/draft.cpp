@@ -52,8 +52,8 @@ draft& draft::add_counted(const pair_list& pairs) {
   return add(copies.size() / 2, copies);
 }
 
-draft& draft::add_wait(std::chrono::milliseconds wait) {
-  return add(std::chrono::duration<double>(wait).count());
+draft& draft::add_wait(wait_time wait) {
+  return add(static_cast<double>(wait.milliseconds()) / 1000);
 }
 
 draft& draft::add_time(expiry change) {

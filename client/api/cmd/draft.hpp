@@ -1,7 +1,6 @@
 // A typed command while it is being written.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -47,7 +46,7 @@ public:
   draft& add_counted(const word_list& words);
   draft& add_counted(const pair_list& pairs);
   /// The wait of a blocking pop, which is in seconds.
-  draft& add_wait(std::chrono::milliseconds wait);
+  draft& add_wait(wait_time wait);
 
   /// A command that stores a value drops the expiry unless told; one that reads keeps it.
   draft& add_expiry_of_write(expiry change);
@@ -61,8 +60,8 @@ public:
 
 private:
   void put(const word& one) { request_.add(one.view()); }
-  void put(std::chrono::milliseconds time) { put(time.count()); }
-  void put(std::chrono::system_clock::time_point when) { put(expiry(when).milliseconds_); }
+  void put(time_span time) { put(time.milliseconds()); }
+  void put(system_time when) { put(when.since_1970()); }
   void put(expire_if condition);
   void put(const word_list& words);
   void put(const pair_list& pairs);
@@ -71,13 +70,10 @@ private:
   void put(const std::vector<std::string>& words) { request_.add(words); }
 
   template <class Part>
-    requires text<Part> || number<Part>
-  void put(const Part& part) {
-    request_.add(part);
-  }
+  requires text<Part> || number<Part>
+  void put(const Part& part) { request_.add(part); }
   template <class Options>
-    requires(!text<Options> && !number<Options>)
-  void put(const Options& options) {
+  requires(!text<Options> && !number<Options>) void put(const Options& options) {
     options.write(*this);
   }
 

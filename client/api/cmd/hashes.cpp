@@ -84,13 +84,12 @@ command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_value
 }
 
 command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
-                                           std::chrono::milliseconds ttl, expire_if condition) {
+                                           time_span ttl, expire_if condition) {
   return draft_of<"HPEXPIRE">(key, ttl, condition, "FIELDS").add_counted(fields);
 }
 
 command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
-                                              std::chrono::system_clock::time_point when,
-                                              expire_if condition) {
+                                              system_time when, expire_if condition) {
   return draft_of<"HPEXPIREAT">(key, when, condition, "FIELDS").add_counted(fields);
 }
 

@@ -79,7 +79,7 @@ migrate_options& migrate_options::login(std::string_view user, std::string_view 
   return *this;
 }
 
-void migrate_options::write(detail::draft& to, std::chrono::milliseconds patience) const {
+void migrate_options::write(detail::draft& to, time_span patience) const {
   to.add(database_, patience).add_if(copy_, "COPY").add_if(replace_, "REPLACE").add(login_);
 }
 
@@ -97,12 +97,11 @@ command<bool> touch(std::string_view key) { return draft_of<"TOUCH">(key); }
 
 command<std::string> type(std::string_view key) { return draft_of<"TYPE">(key); }
 
-command<bool> expire(std::string_view key, std::chrono::milliseconds ttl, expire_if condition) {
+command<bool> expire(std::string_view key, time_span ttl, expire_if condition) {
   return draft_of<"PEXPIRE">(key, ttl, condition);
 }
 
-command<bool> expire_at(std::string_view key, std::chrono::system_clock::time_point when,
-                        expire_if condition) {
+command<bool> expire_at(std::string_view key, system_time when, expire_if condition) {
   return draft_of<"PEXPIREAT">(key, when, condition);
 }
 
@@ -130,13 +129,13 @@ command<bool> move(std::string_view key, std::int64_t database) {
 
 command<std::optional<std::string>> dump(std::string_view key) { return draft_of<"DUMP">(key); }
 
-command<void> restore(std::string_view key, std::string_view dumped, std::chrono::milliseconds ttl,
+command<void> restore(std::string_view key, std::string_view dumped, time_span ttl,
                       if_exists rule) {
   return draft_of<"RESTORE">(key, ttl, dumped).add_if(rule == if_exists::replace, "REPLACE");
 }
 
-command<std::string> migrate(const word_list& keys, const address& destination,
-                             std::chrono::milliseconds patience, const migrate_options& options) {
+command<std::string> migrate(const word_list& keys, const address& destination, time_span patience,
+                             const migrate_options& options) {
   return draft_of<"MIGRATE">(destination.host, destination.port, "")
       .add_for(options, patience)
       .add("KEYS", keys);

@@ -107,27 +107,23 @@ command<std::int64_t> lrem(std::string_view key, std::int64_t count, const word&
   return draft_of<"LREM">(key, count, element);
 }
 
-command<std::optional<popped<std::string>>> blpop(const word_list& keys,
-                                                  std::chrono::milliseconds wait) {
+command<std::optional<popped<std::string>>> blpop(const word_list& keys, wait_time wait) {
   return draft_of<"BLPOP">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<std::string>>> brpop(const word_list& keys,
-                                                  std::chrono::milliseconds wait) {
+command<std::optional<popped<std::string>>> brpop(const word_list& keys, wait_time wait) {
   return draft_of<"BRPOP">(keys).add_wait(wait);
 }
 
 command<std::optional<popped<std::vector<std::string>>>> blmpop(const word_list& keys,
-                                                                list_end from,
-                                                                std::chrono::milliseconds wait,
+                                                                list_end from, wait_time wait,
                                                                 std::int64_t count) {
   return draft_of<"BLMPOP">().add_wait(wait).add_counted(keys).add(keyword_of(from), "COUNT",
                                                                    count);
 }
 
 command<std::optional<std::string>> blmove(std::string_view source, std::string_view destination,
-                                           list_end from, list_end to,
-                                           std::chrono::milliseconds wait) {
+                                           list_end from, list_end to, wait_time wait) {
   return draft_of<"BLMOVE">(source, destination, keyword_of(from), keyword_of(to)).add_wait(wait);
 }
 

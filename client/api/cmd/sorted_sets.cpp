@@ -170,19 +170,16 @@ command<std::int64_t> zdiff_store(std::string_view destination, const word_list&
   return draft_of<"ZDIFFSTORE">(destination).add_counted(keys);
 }
 
-command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys,
-                                                        std::chrono::milliseconds wait) {
+command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys, wait_time wait) {
   return draft_of<"BZPOPMIN">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys,
-                                                        std::chrono::milliseconds wait) {
+command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys, wait_time wait) {
   return draft_of<"BZPOPMAX">(keys).add_wait(wait);
 }
 
 command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const word_list& keys,
-                                                                  score_end from,
-                                                                  std::chrono::milliseconds wait,
+                                                                  score_end from, wait_time wait,
                                                                   std::int64_t count) {
   return draft_of<"BZMPOP">().add_wait(wait).add_counted(keys).add(keyword_of(from), "COUNT",
                                                                    count);

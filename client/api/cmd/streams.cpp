@@ -80,7 +80,7 @@ xread_options& xread_options::count(std::int64_t entries) noexcept {
   return *this;
 }
 
-xread_options& xread_options::block(std::chrono::milliseconds wait) noexcept {
+xread_options& xread_options::block(wait_time wait) noexcept {
   wait_ = wait;
   return *this;
 }
@@ -91,7 +91,7 @@ xread_options& xread_options::no_ack() noexcept {
 }
 
 void xread_options::write(detail::draft& to, const stream_list& streams) const {
-  if (wait_) to.add("BLOCK", *wait_);
+  if (wait_) to.add("BLOCK", wait_->milliseconds());
   to.add_option("COUNT", count_).add_if(no_ack_, "NOACK").add("STREAMS");
   std::vector<stream_position> positions;
   streams.for_each([&](const auto& next) {

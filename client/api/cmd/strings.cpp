@@ -11,12 +11,12 @@ set_options& set_options::if_equal(const word& value) {
   return *this;
 }
 
-set_options& set_options::ttl(std::chrono::milliseconds time) noexcept {
+set_options& set_options::ttl(time_span time) noexcept {
   expiry_ = time;
   return *this;
 }
 
-set_options& set_options::expire_at(std::chrono::system_clock::time_point when) noexcept {
+set_options& set_options::expire_at(system_time when) noexcept {
   expiry_ = when;
   return *this;
 }
@@ -55,8 +55,8 @@ command<void> set(std::string_view key, const word& value) {
   return detail::build<void, "SET">(key, value);
 }
 
-command<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl) {
-  return detail::build<void, "SET">(key, value, "PX", ttl.count());
+command<void> set(std::string_view key, const word& value, time_span ttl) {
+  return detail::build<void, "SET">(key, value, "PX", ttl.milliseconds());
 }
 
 command<bool> set(std::string_view key, const word& value, const set_options& options) {

@@ -45,13 +45,11 @@ public:
   batch read(read_policy policy) && { return std::move(read(policy)); }
 
   /// As command::cached, for those of its reads that the near cache can keep.
-  batch& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+  batch& cached(time_span max_age = time_span::max()) & {
     overrides_.allow_cache(max_age);
     return *this;
   }
-  batch cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
-    return std::move(cached(max_age));
-  }
+  batch cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
   /// As command::trace_parent.
   batch& trace_parent(const void* parent) & {

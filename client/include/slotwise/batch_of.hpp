@@ -34,13 +34,11 @@ public:
   mixed_batch read(read_policy policy) && { return std::move(read(policy)); }
 
   /// As batch::cached.
-  mixed_batch& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+  mixed_batch& cached(time_span max_age = time_span::max()) & {
     overrides_.allow_cache(max_age);
     return *this;
   }
-  mixed_batch cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
-    return std::move(cached(max_age));
-  }
+  mixed_batch cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
   /// As command::trace_parent.
   mixed_batch& trace_parent(const void* parent) & {

@@ -63,7 +63,7 @@ public:
 
   result<std::optional<std::string>> get(std::string_view key);
   result<void> set(std::string_view key, const word& value);
-  result<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl);
+  result<void> set(std::string_view key, const word& value, time_span ttl);
   result<bool> del(std::string_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.

@@ -51,13 +51,11 @@ public:
 
   /// Lets the near cache answer this read of one key, with a reply up to `max_age` old. It then
   /// reads from the primary unless it has a read policy of its own. Needs `options::cache_bytes`.
-  command& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+  command& cached(time_span max_age = time_span::max()) & {
     request_.overrides.allow_cache(max_age);
     return *this;
   }
-  command cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
-    return std::move(cached(max_age));
-  }
+  command cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
   /// Is handed to `options::tracer` as the call starts, and never used by the client itself.
   command& trace_parent(const void* parent) & {
@@ -81,12 +79,12 @@ public:
   command route_by(std::string_view key) && { return std::move(route_by(key)); }
 
   /// For a module's blocking command: gives it a connection of its own, and adds `wait` to its
-  /// timeout. Zero is no limit.
-  command& blocks_for(std::chrono::milliseconds wait) & {
+  /// timeout.
+  command& blocks_for(wait_time wait) & {
     request_.block_for(wait);
     return *this;
   }
-  command blocks_for(std::chrono::milliseconds wait) && { return std::move(blocks_for(wait)); }
+  command blocks_for(wait_time wait) && { return std::move(blocks_for(wait)); }
 
   /// Sends it to this node of the topology and no other. A redirect is then an error.
   command& on(address node) & {

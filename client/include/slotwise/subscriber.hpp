@@ -1,7 +1,6 @@
 // Listening to channels with the blocking client.
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,6 +8,7 @@
 #include <slotwise/client.hpp>
 #include <slotwise/message.hpp>
 #include <slotwise/result.hpp>
+#include <slotwise/time_limit.hpp>
 
 namespace slotwise {
 
@@ -43,7 +43,7 @@ public:
   /// what is still queued, and then `errc::closed`.
   result<message> receive();
   /// The same, but gives `errc::timeout` if nothing has come within `limit`.
-  result<message> receive(std::chrono::nanoseconds limit);
+  result<message> receive(time_limit limit);
   /// Takes a message only if one is waiting.
   std::optional<message> try_receive();
 

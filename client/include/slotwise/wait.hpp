@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <slotwise/detail/procedure.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -26,7 +27,7 @@ namespace detail {
 struct wait_terms {
   std::optional<bool> on_disk;  ///< Set for WAITAOF: whether the primary's own file counts.
   std::uint32_t replicas = 0;
-  std::chrono::milliseconds limit{};
+  std::chrono::milliseconds limit{};  ///< Zero for none.
 };
 
 }  // namespace detail
@@ -48,18 +49,21 @@ private:
 namespace cmd {
 
 /// Runs a command, a transaction or a batch, and then waits until `replicas` replicas of each
-/// primary that took a part have it. `limit` is added to the timeout of `writes`; zero is none.
+/// primary that took a part have it. `limit` is added to the timeout of `writes`. It is at most a
+/// year, which is also what `wait_forever` counts as here.
 template <class Work>
-awaited_writes<Work> wait(Work writes, std::uint32_t replicas, std::chrono::milliseconds limit) {
-  return {std::move(writes), {std::nullopt, replicas, limit}};
+awaited_writes<Work> wait(Work writes, std::uint32_t replicas, wait_time limit) {
+  return {std::move(writes),
+          {std::nullopt, replicas, std::chrono::milliseconds(limit.milliseconds())}};
 }
 
 /// The same, until the writes are synced to the append-only files of `replicas` replicas, and with
 /// `primary_too` of the primary.
 template <class Work>
 awaited_writes<Work> wait_aof(Work writes, bool primary_too, std::uint32_t replicas,
-                              std::chrono::milliseconds limit) {
-  return {std::move(writes), {primary_too, replicas, limit}};
+                              wait_time limit) {
+  return {std::move(writes),
+          {primary_too, replicas, std::chrono::milliseconds(limit.milliseconds())}};
 }
 
 }  // namespace cmd

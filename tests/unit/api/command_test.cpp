@@ -227,5 +227,34 @@ TEST(command, takes_a_number_wherever_it_takes_a_value) {
   EXPECT_EQ(words_of(cmd::zcount("k", by_lex().above(0))), "*[$ZLEXCOUNT $k $(0 $+]");
 }
 
+TEST(command, a_time_of_any_unit_saturates_instead_of_overflowing) {
+  using std::chrono::seconds;
+  const std::string most = std::to_string(time_span::max().milliseconds());
+  EXPECT_EQ(words_of(cmd::expire("k", seconds::max())), "*[$PEXPIRE $k $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire("k", seconds::min())), "*[$PEXPIRE $k $-" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire("k", 1us)), "*[$PEXPIRE $k $1]");
+  EXPECT_EQ(words_of(cmd::set("k", "v", seconds::max())), "*[$SET $k $v $PX $" + most + ']');
+  EXPECT_EQ(words_of(cmd::get_ex("k", seconds::max())), "*[$GETEX $k $PX $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire_at("k", expiry_time::time_point::max())),
+            "*[$PEXPIREAT $k $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire_at("k", std::chrono::sys_seconds(10'000'000'000s))),
+            "*[$PEXPIREAT $k $10000000000000]");
+  EXPECT_EQ(request_of(cmd::get("k").cached(seconds::max())).overrides.cache_ms, UINT32_MAX);
+}
+
+TEST(command, waits_without_a_limit_only_if_told_to) {
+  EXPECT_EQ(words_of(cmd::blpop("k", wait_forever)), "*[$BLPOP $k $0]");
+  EXPECT_EQ(words_of(cmd::blpop("k", std::chrono::seconds::max())), "*[$BLPOP $k $0]");
+  for (const auto overdue : {0ms, -5ms}) {
+    EXPECT_EQ(words_of(cmd::blpop("k", overdue)), "*[$BLPOP $k $0.001]");
+    EXPECT_EQ(rarities_of(cmd::blpop("k", overdue)).blocks_for, 1ms);
+    EXPECT_EQ(rarities_of(cmd::call("QUEUE.POP", "k").blocks_for(overdue)).blocks_for, 1ms);
+    EXPECT_EQ(rarities_of(cmd::xread("k", stream_id(), xread_options().block(overdue))).blocks_for,
+              1ms);
+  }
+  EXPECT_EQ(request_of(cmd::get("k").timeout(wait_forever)).overrides.timeout,
+            std::chrono::nanoseconds::max());
+}
+
 }  // namespace
 }  // namespace slotwise

@@ -244,5 +244,12 @@ TEST(error, is_unchanged_by_being_moved_from) {
   EXPECT_EQ(second.kind(), errc::timeout);  // NOLINT(bugprone-use-after-move)
 }
 
+TEST(decode, gives_no_time_for_a_key_that_never_expires) {
+  static_assert(!std::is_convertible_v<decltype(expiry_time::when), system_time>);
+  EXPECT_EQ(*decoded<expiry_time>(":-2\r\n"), (expiry_time{false, std::nullopt}));
+  EXPECT_EQ(*decoded<expiry_time>(":-1\r\n"), (expiry_time{true, std::nullopt}));
+  EXPECT_EQ(decoded<expiry_time>(":7\r\n")->when, expiry_time::time_point(7ms));
+}
+
 }  // namespace
 }  // namespace slotwise

@@ -24,38 +24,37 @@ struct any_handler {
 };
 
 template <class Range>
-constexpr int calls_that_take_as_keys = int{requires(client & db, Range all){db.del(all);
-}  // namespace
+constexpr int calls_that_take_as_keys = int {
+  requires(client & db, Range all) { db.del(all); }  // namespace
 }  // namespace slotwise
-+ int{requires(client & db, Range all){db.mget(all);
++ int {
+  requires(client & db, Range all) { db.mget(all); }
 }
++ int {
+  requires(async_client & db, Range all) { db.async_del(all, any_handler()); }
 }
-+ int{requires(async_client & db, Range all){db.async_del(all, any_handler());
++ int {
+  requires(async_client & db, Range all) { db.async_mget(all, any_handler()); }
 }
++ int {
+  requires(Range all) { cmd::del(all); }
 }
-+ int{requires(async_client & db, Range all){db.async_mget(all, any_handler());
++ int {
+  requires(Range all) { cmd::exists(all); }
 }
-}
-+ int{requires(Range all){cmd::del(all);
-}
-}
-+ int{requires(Range all){cmd::exists(all);
-}
-}
-+ int{requires(Range all){cmd::del_each(all);
-}
++ int {
+  requires(Range all) { cmd::del_each(all); }
 }
 + int{requires(Range all){cmd::fcall("f", all);
-}
-}
-;
+}  // namespace
+};  // namespace slotwise
 
 template <class Range>
-constexpr int calls_that_take_as_pairs = int{requires(client & db, Range all){db.mset(all);
+constexpr int calls_that_take_as_pairs = int {
+  requires(client & db, Range all) { db.mset(all); }
 }
-}
-+ int{requires(async_client & db, Range all){db.async_mset(all, any_handler());
-}
++ int {
+  requires(async_client & db, Range all) { db.async_mset(all, any_handler()); }
 }
 + int{requires(Range all){cmd::set_each(all);
 }
@@ -85,6 +84,12 @@ TEST(braced_pairs, take_zero_for_a_number) {
   EXPECT_EQ(detail::access::requests_of(all).at(0).wire(),
             "*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n0\r\n");
 }
+
+static_assert(!std::is_convertible_v<wait_forever_t, std::chrono::nanoseconds>);
+static_assert(!std::is_convertible_v<wait_forever_t, time_span>);
+static_assert(std::is_invocable_v<decltype(static_cast<result<message> (subscriber::*)(time_limit)>(
+                                      &subscriber::receive)),
+                                  subscriber&, wait_forever_t>);
 
 }  // namespace
 }  // namespace slotwise

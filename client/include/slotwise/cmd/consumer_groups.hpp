@@ -12,6 +12,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/streams.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
@@ -39,7 +40,7 @@ public:
 
   /// Both ends are included.
   xpending_options& between(stream_id low, stream_id high) noexcept;
-  xpending_options& idle_for(std::chrono::milliseconds at_least) noexcept;
+  xpending_options& idle_for(time_span at_least) noexcept;
   xpending_options& consumer(std::string_view name);
 
 private:
@@ -57,7 +58,7 @@ public:
   xclaim_options() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   /// What the entries' idle time becomes, in place of zero.
-  xclaim_options& idle(std::chrono::milliseconds time) noexcept;
+  xclaim_options& idle(time_span time) noexcept;
   /// What their count of deliveries becomes, in place of one more.
   xclaim_options& deliveries(std::int64_t count) noexcept;
   /// Also claims entries that are not pending.
@@ -179,19 +180,17 @@ command<std::vector<pending_entry>> xpending(std::string_view key, std::string_v
 
 /// Gives `consumer` those of the pending entries that have been idle for at least `min_idle`.
 command<std::vector<stream_entry>> xclaim(std::string_view key, std::string_view group,
-                                          std::string_view consumer,
-                                          std::chrono::milliseconds min_idle,
+                                          std::string_view consumer, time_span min_idle,
                                           const list_of<stream_id>& ids,
                                           const xclaim_options& options = xclaim_options());
 /// JUSTID: the same without their fields, and without counting as a delivery.
 command<std::vector<stream_id>> xclaim_ids(std::string_view key, std::string_view group,
-                                           std::string_view consumer,
-                                           std::chrono::milliseconds min_idle,
+                                           std::string_view consumer, time_span min_idle,
                                            const list_of<stream_id>& ids,
                                            const xclaim_options& options = xclaim_options());
 /// Looks for such entries from `start` on, and claims up to `count`.
 command<claimed_entries> xauto_claim(std::string_view key, std::string_view group,
-                                     std::string_view consumer, std::chrono::milliseconds min_idle,
+                                     std::string_view consumer, time_span min_idle,
                                      stream_id start = stream_id(), std::int64_t count = 100);
 
 command<std::vector<group_info>> xinfo_groups(std::string_view key);

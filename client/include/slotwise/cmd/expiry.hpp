@@ -7,20 +7,21 @@
 
 #include <slotwise/arguments.hpp>
 #include <slotwise/decode.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
 /// What a command does to an expiry. A duration, or a time of the system clock, converts to it, and
-/// is rounded up to milliseconds.
+/// is rounded and limited as a time_span.
 class expiry {
 public:
   template <class Rep, class Period>
-  expiry(std::chrono::duration<Rep, Period> ttl) noexcept
-      : expiry(kind::after, std::chrono::ceil<std::chrono::milliseconds>(ttl).count()) {}
+  expiry(std::chrono::duration<Rep, Period> ttl) noexcept : expiry(time_span(ttl)) {}
+  expiry(time_span ttl) noexcept : expiry(kind::after, ttl.milliseconds()) {}
 
   template <class Duration>
-  expiry(std::chrono::time_point<std::chrono::system_clock, Duration> when) noexcept
-      : expiry(kind::at, expiry(when.time_since_epoch()).milliseconds_) {}
+  expiry(std::chrono::sys_time<Duration> when) noexcept : expiry(system_time(when)) {}
+  expiry(system_time when) noexcept : expiry(kind::at, when.since_1970().milliseconds()) {}
 
   static expiry unchanged() noexcept { return {kind::unchanged, 0}; }
   static expiry never() noexcept { return {kind::never, 0}; }
@@ -58,7 +59,7 @@ struct expiry_time {
   using time_point = std::chrono::sys_time<std::chrono::milliseconds>;
 
   bool exists = false;
-  time_point when = time_point::max();  ///< The maximum if it is missing or permanent.
+  std::optional<time_point> when;  ///< Absent if it is missing or permanent.
 
   bool operator==(const expiry_time&) const = default;
 };

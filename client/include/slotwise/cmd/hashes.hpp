@@ -14,6 +14,7 @@
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/cmd/strings.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
@@ -70,10 +71,9 @@ command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_value
 // The expiry of fields, from Valkey 9.0 and Redis 8. A list has an answer for each field.
 
 command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
-                                           std::chrono::milliseconds ttl,
-                                           expire_if condition = expire_if::always);
+                                           time_span ttl, expire_if condition = expire_if::always);
 command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
-                                              std::chrono::system_clock::time_point when,
+                                              system_time when,
                                               expire_if condition = expire_if::always);
 command<std::vector<field_change>> hpersist(std::string_view key, const word_list& fields);
 command<std::vector<time_to_live>> httl(std::string_view key, const word_list& fields);

@@ -13,6 +13,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
@@ -55,7 +56,7 @@ public:
 
 private:
   friend class detail::draft;
-  void write(detail::draft& to, std::chrono::milliseconds patience) const;
+  void write(detail::draft& to, time_span patience) const;
 
   std::vector<std::string> login_;
   std::int64_t database_ = 0;
@@ -93,9 +94,8 @@ command<std::int64_t> touch(Keys&& keys) {
 command<std::string> type(std::string_view key);
 
 /// Whether the key exists and met the condition. A time that has passed deletes it.
-command<bool> expire(std::string_view key, std::chrono::milliseconds ttl,
-                     expire_if condition = expire_if::always);
-command<bool> expire_at(std::string_view key, std::chrono::system_clock::time_point when,
+command<bool> expire(std::string_view key, time_span ttl, expire_if condition = expire_if::always);
+command<bool> expire_at(std::string_view key, system_time when,
                         expire_if condition = expire_if::always);
 /// Whether the key had an expiry to remove.
 command<bool> persist(std::string_view key);
@@ -114,13 +114,11 @@ command<bool> move(std::string_view key, std::int64_t database);
 /// The value in the server's own format, for restore.
 command<std::optional<std::string>> dump(std::string_view key);
 /// A `ttl` of zero means no expiry. With `keep`, it fails if the key exists.
-command<void> restore(std::string_view key, std::string_view dumped,
-                      std::chrono::milliseconds ttl = std::chrono::milliseconds(0),
+command<void> restore(std::string_view key, std::string_view dumped, time_span ttl = time_span(),
                       if_exists rule = if_exists::keep);
 /// Has the server hand keys to another, and give up if that is silent for `patience`. Gives `OK`,
 /// or `NOKEY` if none of them exists. The server serves nobody meanwhile.
-command<std::string> migrate(const word_list& keys, const address& destination,
-                             std::chrono::milliseconds patience,
+command<std::string> migrate(const word_list& keys, const address& destination, time_span patience,
                              const migrate_options& options = migrate_options());
 
 /// Asks every primary, and holds each up for as long as it takes. On live data, scan instead.

@@ -2,7 +2,6 @@
 // one takes several keys, they must share a slot. Negative indexes count from the right end.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -78,17 +78,13 @@ command<std::int64_t> lrem(std::string_view key, std::int64_t count, const word&
 // These wait for an element on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.
 
-command<std::optional<popped<std::string>>> blpop(const word_list& keys,
-                                                  std::chrono::milliseconds wait);
-command<std::optional<popped<std::string>>> brpop(const word_list& keys,
-                                                  std::chrono::milliseconds wait);
+command<std::optional<popped<std::string>>> blpop(const word_list& keys, wait_time wait);
+command<std::optional<popped<std::string>>> brpop(const word_list& keys, wait_time wait);
 command<std::optional<popped<std::vector<std::string>>>> blmpop(const word_list& keys,
-                                                                list_end from,
-                                                                std::chrono::milliseconds wait,
+                                                                list_end from, wait_time wait,
                                                                 std::int64_t count = 1);
 command<std::optional<std::string>> blmove(std::string_view source, std::string_view destination,
-                                           list_end from, list_end to,
-                                           std::chrono::milliseconds wait);
+                                           list_end from, list_end to, wait_time wait);
 
 }  // namespace cmd
 }  // namespace slotwise

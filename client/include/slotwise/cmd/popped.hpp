@@ -1,16 +1,11 @@
-// What a pop from one of several keys gives, and how long a blocking command waits.
+// What a pop from one of several keys gives.
 #pragma once
 
-#include <chrono>
 #include <string>
 
 #include <slotwise/decode.hpp>
 
 namespace slotwise {
-
-/// A wait without a limit. As on the server it is zero, so a wait that you compute from a deadline
-/// must be kept from reaching zero.
-inline constexpr std::chrono::milliseconds wait_forever{0};
 
 template <class T>
 struct popped {

@@ -2,7 +2,6 @@
 // but a member always comes before its score. Where one takes several keys, they must share a slot.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +12,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -209,13 +209,10 @@ command<std::int64_t> zdiff_store(std::string_view destination, const word_list&
 // These wait for a member on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.
 
-command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys,
-                                                        std::chrono::milliseconds wait);
-command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys,
-                                                        std::chrono::milliseconds wait);
+command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys, wait_time wait);
+command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys, wait_time wait);
 command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const word_list& keys,
-                                                                  score_end from,
-                                                                  std::chrono::milliseconds wait,
+                                                                  score_end from, wait_time wait,
                                                                   std::int64_t count = 1);
 
 }  // namespace cmd

@@ -2,7 +2,6 @@
 // Consumer groups have a header of their own.
 #pragma once
 
-#include <chrono>
 #include <compare>
 #include <cstdint>
 #include <map>
@@ -15,6 +14,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -120,7 +120,7 @@ public:
   /// The most entries to give for each stream.
   xread_options& count(std::int64_t entries) noexcept;
   /// Waits for an entry on a connection of its own. `wait` is added to the call's timeout.
-  xread_options& block(std::chrono::milliseconds wait) noexcept;
+  xread_options& block(wait_time wait) noexcept;
   /// For xread_group: entries count as acknowledged as soon as they are sent.
   xread_options& no_ack() noexcept;
 
@@ -129,7 +129,7 @@ private:
   void write(detail::draft& to, const stream_list& streams) const;
 
   std::optional<std::int64_t> count_;
-  std::optional<std::chrono::milliseconds> wait_;
+  std::optional<wait_time> wait_;
   bool no_ack_ = false;
 };
 

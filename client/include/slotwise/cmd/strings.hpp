@@ -11,6 +11,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
@@ -25,8 +26,8 @@ public:
   /// Only if this is the present value. For set and get_set, from Valkey 8.1.
   set_options& if_equal(const word& value);
 
-  set_options& ttl(std::chrono::milliseconds time) noexcept;
-  set_options& expire_at(std::chrono::system_clock::time_point when) noexcept;
+  set_options& ttl(time_span time) noexcept;
+  set_options& expire_at(system_time when) noexcept;
   set_options& keep_ttl() noexcept;
 
 private:
@@ -62,7 +63,7 @@ namespace cmd {
 command<std::optional<std::string>> get(std::string_view key);
 
 command<void> set(std::string_view key, const word& value);
-command<void> set(std::string_view key, const word& value, std::chrono::milliseconds ttl);
+command<void> set(std::string_view key, const word& value, time_span ttl);
 /// Whether the value was stored.
 command<bool> set(std::string_view key, const word& value, const set_options& options);
 

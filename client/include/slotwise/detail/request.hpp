@@ -22,6 +22,8 @@
 #include <slotwise/read_policy.hpp>
 #include <slotwise/resp/writer.hpp>
 #include <slotwise/slot.hpp>
+#include <slotwise/time_span.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 class word;
@@ -55,8 +57,8 @@ struct call_options {
   std::uint32_t cache_ms = 0;  ///< How old an answer from the near cache may be. 0 asks for none.
   const void* trace_parent = nullptr;
 
-  void allow_cache(std::chrono::milliseconds max_age) noexcept {
-    const auto ms = max_age.count();
+  void allow_cache(time_span max_age) noexcept {
+    const auto ms = max_age.milliseconds();
     cache_ms = ms <= 0 ? 0 : static_cast<std::uint32_t>(ms < UINT32_MAX ? ms : UINT32_MAX);
   }
 };
@@ -185,7 +187,7 @@ public:
 
   void pin_to(address node);
   void route_by(std::string_view key);
-  void block_for(std::chrono::milliseconds wait);
+  void block_for(wait_time wait);
   /// A copy of an unlisted request with the keys and flags that a server gave, unless they are the
   /// guess.
   std::optional<request> described_by(const proto::command_description& description) const;
