@@ -132,8 +132,10 @@ TEST_P(confirmations, of_a_transaction_can_wait_for_the_disk) {
       {.engine = test_engine(), .config = {"appendonly yes", "appendfsync always"}});
   auto db = connect(patient_options(alone.address()));
   const auto both = cmd::transaction(cmd::incr("a"), cmd::incr("b"));
-  EXPECT_TRUE(succeeded(db.exec(cmd::wait_aof(both, true, 0, 30s)).confirmation));
-  EXPECT_TRUE(mentions(db.exec(cmd::wait_aof(both, false, 1, 1ms)).confirmation, "only 0 of 1"));
+  EXPECT_TRUE(succeeded(
+      db.exec(cmd::wait_aof(both, aof_scope::primary_and_replicas, 0, 30s)).confirmation));
+  EXPECT_TRUE(mentions(db.exec(cmd::wait_aof(both, aof_scope::replicas, 1, 1ms)).confirmation,
+                       "only 0 of 1"));
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ struct confirmed {
   result<void> confirmation;
 };
 
+/// Whose append-only files cmd::wait_aof waits for.
+enum class aof_scope : std::uint8_t { replicas, primary_and_replicas };
+
 namespace detail {
 
 struct wait_terms {
@@ -57,13 +60,14 @@ awaited_writes<Work> wait(Work writes, std::uint32_t replicas, wait_time limit) 
           {std::nullopt, replicas, std::chrono::milliseconds(limit.milliseconds())}};
 }
 
-/// The same, until the writes are synced to the append-only files of `replicas` replicas, and with
-/// `primary_too` of the primary.
+/// The same, until the writes are synced to the append-only files of `replicas` replicas, and if
+/// `scope` says so of the primary.
 template <class Work>
-awaited_writes<Work> wait_aof(Work writes, bool primary_too, std::uint32_t replicas,
+awaited_writes<Work> wait_aof(Work writes, aof_scope scope, std::uint32_t replicas,
                               wait_time limit) {
   return {std::move(writes),
-          {primary_too, replicas, std::chrono::milliseconds(limit.milliseconds())}};
+          {scope == aof_scope::primary_and_replicas, replicas,
+           std::chrono::milliseconds(limit.milliseconds())}};
 }
 
 }  // namespace cmd

@@ -93,8 +93,8 @@ SLOTWISE_SCENARIO(keys_are_sorted_by_other_keys, {.standalone_only = true}) {
 SLOTWISE_SCENARIO(keys_are_confirmed_and_scanned, {{7, 2}, {7, 2}, false, true}) {
   auto direct = client::connect(patient_options(db.home().address())).value();
   EXPECT_TRUE(succeeded(direct.exec(cmd::wait(cmd::sadd("s", "m"), 0, 1s)).confirmation));
-  EXPECT_TRUE(
-      succeeded(direct.exec(cmd::wait_aof(cmd::zadd("z", "m", 2), false, 0, 1s)).confirmation));
+  EXPECT_TRUE(succeeded(
+      direct.exec(cmd::wait_aof(cmd::zadd("z", "m", 2), aof_scope::replicas, 0, 1s)).confirmation));
   db.run(cmd::hset("h", "f", "v"));
   EXPECT_EQ(direct.exec(cmd::scan().type("set"))->items, strings{"s"});
   EXPECT_EQ(direct.exec(cmd::sscan("s"))->items, strings{"m"});
