@@ -59,7 +59,7 @@ private:
     const std::string& next = fetched().outcome->next.text();
     return finish(std::move(fetched().outcome->items),
                   next == "0"
-                      ? std::string(scan_cursor::end_text)
+                      ? std::string(detail::scan_end_text)
                       : std::string(element_scan_version) + '/' + next + '/' + process_ + "/.");
   }
 

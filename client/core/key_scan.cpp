@@ -61,7 +61,7 @@ private:
       so_far_.drop_pass();
       surveys_ = 0;
     }
-    if (so_far_.remaining().none()) return finish({}, std::string(scan_cursor::end_text));
+    if (so_far_.remaining().none()) return finish({}, std::string(detail::scan_end_text));
     const auto slot = first_with_owner(so_far_.remaining());
     if (!slot) return wait({errc::no_owner, "no node serves the slots that are left to scan"});
 
@@ -126,7 +126,7 @@ private:
                     [&](const std::string& key) { return !counted[to_index(slot_of(key))]; });
     }
     return finish(std::move(found.items), so_far_.remaining().none()
-                                              ? std::string(scan_cursor::end_text)
+                                              ? std::string(detail::scan_end_text)
                                               : so_far_.to_text());
   }
 

@@ -92,8 +92,8 @@ command<std::int64_t> bit_not(std::string_view destination, std::string_view key
 
 command<std::vector<std::optional<std::int64_t>>> bitfield(std::string_view key,
                                                            const bitfield_steps& steps) {
-  return steps.only_reads() ? draft_of<"BITFIELD_RO">(key, steps)
-                            : draft_of<"BITFIELD">(key, steps);
+  return detail::access::only_reads(steps) ? draft_of<"BITFIELD_RO">(key, steps)
+                                           : draft_of<"BITFIELD">(key, steps);
 }
 
 }  // namespace cmd

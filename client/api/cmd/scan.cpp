@@ -6,18 +6,20 @@
 namespace slotwise {
 namespace cmd {
 
-scan_query<std::string> scan() { return scan_query<std::string>("SCAN"); }
+scan_query<std::string> scan() { return detail::access::make<scan_query<std::string>>("SCAN"); }
 
 scan_query<std::pair<std::string, std::string>> hscan(std::string_view key) {
-  return scan_query<std::pair<std::string, std::string>>("HSCAN", std::string(key));
+  return detail::access::make<scan_query<std::pair<std::string, std::string>>>("HSCAN",
+                                                                               std::string(key));
 }
 
 scan_query<std::string> sscan(std::string_view key) {
-  return scan_query<std::string>("SSCAN", std::string(key));
+  return detail::access::make<scan_query<std::string>>("SSCAN", std::string(key));
 }
 
 scan_query<std::pair<std::string, double>> zscan(std::string_view key) {
-  return scan_query<std::pair<std::string, double>>("ZSCAN", std::string(key));
+  return detail::access::make<scan_query<std::pair<std::string, double>>>("ZSCAN",
+                                                                          std::string(key));
 }
 
 }  // namespace cmd

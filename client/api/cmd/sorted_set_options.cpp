@@ -81,9 +81,10 @@ zrange_options& zrange_options::limit(std::int64_t offset, std::int64_t count) n
 }
 
 void zrange_options::write(detail::draft& to, const member_range& range) const {
-  using enum member_range::measure;
-  to.add_for(range, reversed_ && range.measured_by() != rank);
-  to.add_if(range.measured_by() == score, "BYSCORE").add_if(range.measured_by() == lex, "BYLEX");
+  using enum detail::range_measure;
+  const auto by = detail::access::measure_of(range);
+  to.add_for(range, reversed_ && by != rank);
+  to.add_if(by == score, "BYSCORE").add_if(by == lex, "BYLEX");
   to.add_if(reversed_, "REV").add_if(offset_ != 0 || count_ >= 0, "LIMIT", offset_, count_);
 }
 

@@ -40,9 +40,10 @@ command<std::int64_t> zrem(std::string_view key, const word_list& members) {
 }
 
 command<std::int64_t> zrem_range(std::string_view key, const member_range& range) {
-  using enum member_range::measure;
-  if (range.measured_by() == rank) return draft_of<"ZREMRANGEBYRANK">(key, range);
-  if (range.measured_by() == score) return draft_of<"ZREMRANGEBYSCORE">(key, range);
+  using enum detail::range_measure;
+  const auto by = detail::access::measure_of(range);
+  if (by == rank) return draft_of<"ZREMRANGEBYRANK">(key, range);
+  if (by == score) return draft_of<"ZREMRANGEBYSCORE">(key, range);
   return draft_of<"ZREMRANGEBYLEX">(key, range);
 }
 

@@ -146,6 +146,14 @@ struct access {
     return command<T>(std::move(sealed));
   }
 
+  /// Calls a constructor that is only for the functions in slotwise::cmd.
+  template <class Work, class... Parts>
+  static Work make(Parts&&... parts) {
+    return Work(std::forward<Parts>(parts)...);
+  }
+
+  static bool only_reads(const auto& steps) noexcept { return steps.only_reads_; }
+  static auto measure_of(const auto& range) noexcept { return range.measure_; }
   static auto& text_of(auto& script) noexcept { return script.text_; }
   static auto& request_of(auto& command) noexcept { return command.request_; }
   static auto& requests_of(auto& batch) noexcept { return batch.requests_; }

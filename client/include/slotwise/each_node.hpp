@@ -22,12 +22,11 @@ struct node_result {
 /// node was asked. A node that fails costs only its own entry. Nothing is retried or redirected.
 template <class T>
 class on_each_node {
-public:
+  friend struct detail::access;
+  friend class detail::result_slots<on_each_node>;
+
   on_each_node(command<T> work, bool replicas_too)
       : work_(std::move(work)), replicas_too_(replicas_too) {}
-
-private:
-  friend class detail::result_slots<on_each_node>;
 
   command<T> work_;
   bool replicas_too_;
@@ -38,13 +37,13 @@ namespace cmd {
 /// On every primary that owns a slot.
 template <class T>
 on_each_node<T> on_primaries(command<T> work) {
-  return {std::move(work), false};
+  return detail::access::make<on_each_node<T>>(std::move(work), false);
 }
 
 /// On those and their replicas.
 template <class T>
 on_each_node<T> on_all_nodes(command<T> work) {
-  return {std::move(work), true};
+  return detail::access::make<on_each_node<T>>(std::move(work), true);
 }
 
 }  // namespace cmd

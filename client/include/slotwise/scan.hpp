@@ -19,6 +19,10 @@ namespace core {
 class scan_walk;
 }
 
+namespace detail {
+inline constexpr std::string_view scan_end_text = "end";
+}
+
 /// How far a scan has come. Any client of the same cluster can go on from it, at any later time.
 class scan_cursor {
 public:
@@ -29,9 +33,7 @@ public:
 
   /// Printable ASCII, with no key in it.
   const std::string& text() const noexcept { return text_; }
-  bool finished() const noexcept { return text_ == end_text; }
-
-  static constexpr std::string_view end_text = "end";
+  bool finished() const noexcept { return text_ == detail::scan_end_text; }
 
 private:
   std::string text_;
@@ -64,11 +66,6 @@ template <class Item>
 class scan_query {
 public:
   using item_type = Item;
-
-  explicit scan_query(std::string_view command, std::optional<std::string> key = {}) {
-    terms_.command = command;
-    terms_.key = std::move(key);
-  }
 
   /// Only names that match this glob-style pattern.
   scan_query& match(std::string pattern) & {
@@ -113,7 +110,13 @@ public:
   scan_query trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
 
 private:
+  friend struct detail::access;
   friend class detail::result_slots<scan_query>;
+
+  explicit scan_query(std::string_view command, std::optional<std::string> key = {}) {
+    terms_.command = command;
+    terms_.key = std::move(key);
+  }
 
   detail::scan_terms terms_;
 };

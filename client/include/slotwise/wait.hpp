@@ -38,12 +38,11 @@ struct wait_terms {
 /// Made by cmd::wait and cmd::wait_aof.
 template <class Work>
 class awaited_writes {
-public:
+  friend struct detail::access;
+  friend class detail::result_slots<awaited_writes>;
+
   awaited_writes(Work writes, const detail::wait_terms& terms)
       : writes_(std::move(writes)), terms_(terms) {}
-
-private:
-  friend class detail::result_slots<awaited_writes>;
 
   Work writes_;
   detail::wait_terms terms_;
@@ -56,8 +55,9 @@ namespace cmd {
 /// year, which is also what `wait_forever` counts as here.
 template <class Work>
 awaited_writes<Work> wait(Work writes, std::uint32_t replicas, wait_time limit) {
-  return {std::move(writes),
-          {std::nullopt, replicas, std::chrono::milliseconds(limit.milliseconds())}};
+  const detail::wait_terms terms{std::nullopt, replicas,
+                                 std::chrono::milliseconds(limit.milliseconds())};
+  return detail::access::make<awaited_writes<Work>>(std::move(writes), terms);
 }
 
 /// The same, until the writes are synced to the append-only files of `replicas` replicas, and if
@@ -65,9 +65,9 @@ awaited_writes<Work> wait(Work writes, std::uint32_t replicas, wait_time limit) 
 template <class Work>
 awaited_writes<Work> wait_aof(Work writes, aof_scope scope, std::uint32_t replicas,
                               wait_time limit) {
-  return {std::move(writes),
-          {scope == aof_scope::primary_and_replicas, replicas,
-           std::chrono::milliseconds(limit.milliseconds())}};
+  const detail::wait_terms terms{scope == aof_scope::primary_and_replicas, replicas,
+                                 std::chrono::milliseconds(limit.milliseconds())};
+  return detail::access::make<awaited_writes<Work>>(std::move(writes), terms);
 }
 
 }  // namespace cmd

@@ -20,9 +20,6 @@ namespace slotwise {
 template <class Decide, class... Ts>
 class watch_loop {
 public:
-  watch_loop(mixed_batch<Ts...> reads, Decide decide)
-      : reads_(std::move(reads)), decide_(std::move(decide)) {}
-
   /// How often it is tried, 16 times by default, before it fails with `errc::conflict`.
   watch_loop& attempts(std::uint32_t limit) & {
     attempts_ = limit;
@@ -45,7 +42,11 @@ public:
   watch_loop trace_parent(const void* parent) && { return std::move(trace_parent(parent)); }
 
 private:
+  friend struct detail::access;
   friend class detail::result_slots<watch_loop>;
+
+  watch_loop(mixed_batch<Ts...> reads, Decide decide)
+      : reads_(std::move(reads)), decide_(std::move(decide)) {}
 
   mixed_batch<Ts...> reads_;
   Decide decide_;
@@ -56,17 +57,19 @@ private:
 template <class... Ts>
 class [[nodiscard]] watched_reads {
 public:
-  explicit watched_reads(command<Ts>... reads) : reads_(std::move(reads)...) {}
-
   /// `decide(Ts...)` gets what was read, and returns a cmd::transaction on the same slot, or a
   /// std::optional of one that is empty to write nothing. It is called once for each attempt, on
   /// the client's loop: like a hook, it must be quick and must not wait for the client.
   template <class Decide>
   watch_loop<Decide, Ts...> then(Decide decide) && {
-    return {std::move(reads_), std::move(decide)};
+    return detail::access::make<watch_loop<Decide, Ts...>>(std::move(reads_), std::move(decide));
   }
 
 private:
+  friend struct detail::access;
+
+  explicit watched_reads(command<Ts>... reads) : reads_(std::move(reads)...) {}
+
   mixed_batch<Ts...> reads_;
 };
 
@@ -74,9 +77,8 @@ namespace cmd {
 
 /// Watches every key of `reads`, which must share a slot, and then runs them on the primary.
 template <class... Ts>
-  requires(sizeof...(Ts) > 0)
-watched_reads<Ts...> watch(command<Ts>... reads) {
-  return watched_reads<Ts...>(std::move(reads)...);
+requires(sizeof...(Ts) > 0) watched_reads<Ts...> watch(command<Ts>... reads) {
+  return detail::access::make<watched_reads<Ts...>>(std::move(reads)...);
 }
 
 }  // namespace cmd

@@ -91,5 +91,14 @@ static_assert(std::is_invocable_v<decltype(static_cast<result<message> (subscrib
                                       &subscriber::receive)),
                                   subscriber&, wait_forever_t>);
 
+// Only the functions in slotwise::cmd make these.
+static_assert(!std::is_constructible_v<scan_query<std::string>, std::string_view>);
+static_assert(!std::is_constructible_v<on_each_node<void>, command<void>, bool>);
+static_assert(
+    !std::is_constructible_v<awaited_writes<command<void>>, command<void>, detail::wait_terms>);
+static_assert(!std::is_constructible_v<watched_reads<bool>, command<bool>>);
+static_assert(
+    !std::is_constructible_v<watch_loop<any_handler, bool>, mixed_batch<bool>, any_handler>);
+
 }  // namespace
 }  // namespace slotwise

@@ -51,9 +51,8 @@ public:
   bitfield_steps& incr_by(bit_field field, std::int64_t amount,
                           on_overflow rule = on_overflow::wrap);
 
-  bool only_reads() const noexcept { return only_reads_; }
-
 private:
+  friend struct detail::access;
   friend class detail::draft;
   void write(detail::draft& to) const;
   void add(std::string_view step, bit_field field);

@@ -23,19 +23,22 @@ using scored_list = list_of<std::pair<word, double>>;
 
 enum class score_end : std::uint8_t { lowest, highest };
 
+namespace detail {
+enum class range_measure : std::uint8_t { rank, score, lex };
+}
+
 /// Some of a sorted set's members: `by_rank`, `by_score` or `by_lex`.
 class member_range {
-public:
-  enum class measure : std::uint8_t { rank, score, lex };
-  measure measured_by() const noexcept { return measure_; }
-
 protected:
+  using measure = detail::range_measure;
+
   member_range(measure by, std::string_view from, std::string_view to);
 
   std::string low;
   std::string high;
 
 private:
+  friend struct detail::access;
   friend class detail::draft;
   void write(detail::draft& to, bool high_first = false) const;
 
