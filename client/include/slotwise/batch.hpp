@@ -18,16 +18,20 @@ namespace slotwise {
 /// command, in order: a dead shard costs only its own commands. It is not a transaction.
 /// `batch<reply>`, the default, takes commands of any type.
 template <class T = reply>
-class batch {
+class [[nodiscard]] batch {
 public:
   using value_type = T;
 
   batch() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   template <class U>
-  requires std::same_as<U, T> || std::same_as<T, reply> batch& add(command<U> element) {
+  requires std::same_as<U, T> || std::same_as<T, reply> batch& add(command<U> element) & {
     requests_.push_back(std::move(detail::access::request_of(element)));
     return *this;
+  }
+  template <class U>
+  requires std::same_as<U, T> || std::same_as<T, reply> batch add(command<U> element) && {
+    return std::move(add(std::move(element)));
   }
 
   /// The time that the whole batch may take. A command's own timeout counts if it is shorter.

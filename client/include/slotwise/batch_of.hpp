@@ -14,7 +14,7 @@ namespace slotwise {
 
 /// Runs as a `batch` does, and gives a `std::tuple<result<Ts>...>`. See cmd::batch_of.
 template <class... Ts>
-class mixed_batch {
+class [[nodiscard]] mixed_batch {
 public:
   explicit mixed_batch(command<Ts>... commands)
       : requests_{std::move(detail::access::request_of(commands))...} {}

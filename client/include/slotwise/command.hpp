@@ -19,7 +19,7 @@ struct access;
 
 /// See command::into.
 template <class Buffer>
-class command_into {
+class [[nodiscard]] command_into {
 public:
   command_into(request what, Buffer where) noexcept : command(std::move(what)), buffer(where) {}
 
@@ -31,7 +31,7 @@ public:
 /// Made by the functions in slotwise::cmd, and run by either client or in a batch, as often as you
 /// like. Building one never fails: a command that cannot be sent gives its error when it is run.
 template <class T>
-class command {
+class [[nodiscard]] command {
 public:
   using value_type = T;
 

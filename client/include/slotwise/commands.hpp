@@ -1,4 +1,10 @@
-// Every typed command. Both clients' headers include this one.
+// The commands on each type of data, publishing, and `batch`. Both clients' headers include this
+// one. Scans, scripts, transactions, batch_of, watch, wait and each_node have headers of their own.
+//
+// The setters of the types of options and ranges in cmd/, such as `set_options().ttl(30s)`, copy
+// what they are given, and return a reference to their object. So pass a chain on a temporary
+// straight to its command, or keep it by value (`auto`), never by reference (`const auto&`). A
+// command refers to nothing that it was built from.
 #pragma once
 
 #include <slotwise/batch.hpp>

@@ -21,7 +21,7 @@ struct node_result {
 /// Running it gives a `result<std::vector<node_result<T>>>`, which is itself an error only if no
 /// node was asked. A node that fails costs only its own entry. Nothing is retried or redirected.
 template <class T>
-class on_each_node {
+class [[nodiscard]] on_each_node {
   friend struct detail::access;
   friend class detail::result_slots<on_each_node>;
 

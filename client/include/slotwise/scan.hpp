@@ -63,7 +63,7 @@ struct scan_terms {
 /// start to a finished cursor, the pages hold every item that existed throughout, whatever slots
 /// move and nodes fail or restart meanwhile. An item may come more than once.
 template <class Item>
-class scan_query {
+class [[nodiscard]] scan_query {
 public:
   using item_type = Item;
 

@@ -37,7 +37,7 @@ struct wait_terms {
 
 /// Made by cmd::wait and cmd::wait_aof.
 template <class Work>
-class awaited_writes {
+class [[nodiscard]] awaited_writes {
   friend struct detail::access;
   friend class detail::result_slots<awaited_writes>;
 

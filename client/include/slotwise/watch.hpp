@@ -18,7 +18,7 @@ namespace slotwise {
 /// Made by `cmd::watch(reads...).then(decide)`. Running it gives the transaction's result, in a
 /// std::optional if `decide` returns one.
 template <class Decide, class... Ts>
-class watch_loop {
+class [[nodiscard]] watch_loop {
 public:
   /// How often it is tried, 16 times by default, before it fails with `errc::conflict`.
   watch_loop& attempts(std::uint32_t limit) & {

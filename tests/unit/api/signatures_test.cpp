@@ -100,5 +100,11 @@ static_assert(!std::is_constructible_v<watched_reads<bool>, command<bool>>);
 static_assert(
     !std::is_constructible_v<watch_loop<any_handler, bool>, mixed_batch<bool>, any_handler>);
 
+TEST(batch, that_is_a_temporary_is_handed_on_by_value) {
+  static_assert(std::is_same_v<decltype(batch<>().add(cmd::get("k"))), batch<>>);
+  const auto& both = batch<>().add(cmd::get("a")).add(cmd::incr("b"));
+  EXPECT_EQ(both.size(), 2U);
+}
+
 }  // namespace
 }  // namespace slotwise
