@@ -27,6 +27,9 @@ namespace slotwise {
 /// `errc::cancelled`. What a handler throws comes out of the context's run(), and affects no other
 /// call. From its first operation until it is closed or destroyed, the client keeps run() from
 /// returning.
+///
+/// With a lazy token, such as `use_awaitable` or `deferred`, an operation holds `this` until it is
+/// awaited or launched: do not move or destroy the client in between.
 class async_client {
 public:
   using executor_type = asio::any_io_executor;
@@ -87,7 +90,8 @@ public:
     return async_await(&detail::await_closed, std::forward<Token>(token));
   }
 
-  /// The latest snapshot; never null, and empty until a seed has answered. For any thread.
+  /// The latest snapshot; never null, and empty until a seed has answered. For any thread. Keep the
+  /// pointer in a variable while you use its parts: a loop over `topology()->shards()` may dangle.
   std::shared_ptr<const slotwise::topology> topology() const;
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing. Call

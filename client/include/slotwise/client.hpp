@@ -22,7 +22,8 @@ namespace slotwise {
 
 /// A connection to a whole cluster, or to one standalone server. Make one for the process and call
 /// it from any number of threads: their commands share connections and writes. No call blocks
-/// beyond its deadline, and failures are results, never exceptions.
+/// beyond its deadline, though one given `wait_forever` has none. Failures are results, never
+/// exceptions.
 class client {
 public:
   /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.
@@ -80,7 +81,8 @@ public:
     return exec(cmd::del_each(keys));
   }
 
-  /// The latest snapshot; never null, and empty until a seed has answered.
+  /// The latest snapshot; never null, and empty until a seed has answered. Keep the pointer in a
+  /// variable while you use its parts: a loop over `topology()->shards()` may dangle.
   std::shared_ptr<const slotwise::topology> topology() const;
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing.

@@ -57,7 +57,9 @@ public:
   }
   command cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
-  /// Is handed to `options::tracer` as the call starts, and never used by the client itself.
+  /// Is handed to `options::tracer` as the call starts, and never used by the client itself. What
+  /// it points to must live until the tracer has returned: through `exec`, `start` or `async_exec`,
+  /// or with a lazy token until the operation is awaited or launched.
   command& trace_parent(const void* parent) & {
     request_.overrides.trace_parent = parent;
     return *this;

@@ -29,6 +29,7 @@ public:
   result(slotwise::error failure) noexcept : state_(std::in_place_index<1>, std::move(failure)) {}
 
   bool has_value() const noexcept { return state_.index() == 0; }
+  /// Tests for success, not the value: a `result<bool>` that holds false is true. Use `r && *r`.
   explicit operator bool() const noexcept { return has_value(); }
 
   T& value() & { return checked(*this); }

@@ -39,8 +39,8 @@ public:
   result<void> unsubscribe(topic one);
   result<void> unsubscribe(std::vector<topic> several);
 
-  /// Waits for a message, or a notice of a gap. Once the subscriber or its client is closed, gives
-  /// what is still queued, and then `errc::closed`.
+  /// Waits, with no deadline, for a message or a notice of a gap. Once the subscriber or its client
+  /// is closed, gives what is still queued, and then `errc::closed`.
   result<message> receive();
   /// The same, but gives `errc::timeout` if nothing has come within `limit`.
   result<message> receive(time_limit limit);

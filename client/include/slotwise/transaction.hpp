@@ -29,7 +29,8 @@ namespace cmd {
 
 /// Runs the commands with nothing in between, or runs none of them. Their keys must share a slot.
 /// The server undoes nothing: a command that fails as it runs, say with WRONGTYPE, has an error of
-/// its own in the tuple, and the others take effect.
+/// its own in the tuple, and the others take effect. The commands' own timeout(), read() and
+/// idempotent() are dropped: set them on the transaction.
 template <class... Ts>
 command<std::tuple<result<Ts>...>> transaction(command<Ts>... commands) {
   const std::array<detail::request, sizeof...(Ts)> parts{

@@ -64,7 +64,8 @@ command<std::optional<std::string>> get(std::string_view key);
 
 command<void> set(std::string_view key, const word& value);
 command<void> set(std::string_view key, const word& value, time_span ttl);
-/// Whether the value was stored.
+/// Whether the value was stored. With `if_absent`, a key that exists is a success that holds false:
+/// `if (r)` does not tell that a lock was taken, and `if (r && *r)` does.
 command<bool> set(std::string_view key, const word& value, const set_options& options);
 
 /// Stores `value`, and gives the one before.
