@@ -20,7 +20,14 @@ install(TARGETS ${libraries} EXPORT slotwise-targets
   ARCHIVE COMPONENT development)
 foreach(library IN LISTS libraries)
   get_target_property(folder ${library} SOURCE_DIR)
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT development)
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT development
+    REGEX "/include/slotwise/(proto|resp)$" EXCLUDE)
+endforeach()
+# Of those two folders, only what the public headers include.
+foreach(header proto/command_table.hpp resp/view.hpp resp/writer.hpp)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES proto/include/slotwise/${header}
+    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/slotwise/${folder} COMPONENT development)
 endforeach()
 
 if(BUILD_SHARED_LIBS)

@@ -71,6 +71,15 @@ run_with_pkg_config() {
   LD_LIBRARY_PATH=${libraries%:} expect "$3" "./$1" "$url"
 }
 
+# check_headers INCLUDE_DIRECTORY: it has all that its headers include, and no parser.
+check_headers() {
+  local header
+  while read -r header; do
+    [[ -f $1/$header ]] || fail "$header is included, but not installed"
+  done < <(grep -rhoP '^#include <\Kslotwise/[^>]+' "$1")
+  [[ ! -e $1/slotwise/resp/parser.hpp ]] || fail "internal headers are installed"
+}
+
 shared_and_packaged() {
   export CXX=clang++-19
   say "Clang 19, shared, ${newest:+the newest Asio and hiredis, }through CPack"
@@ -85,6 +94,7 @@ shared_and_packaged() {
   expect 'libslotwise0' dpkg-deb --field packages/libslotwise-dev_*.deb Depends
   local deb found="-DCMAKE_PREFIX_PATH=$PWD/a root/usr;$newest"
   for deb in packages/*.deb; do dpkg-deb --extract "$deb" "a root"; done
+  check_headers "a root/usr/include"
   quietly configure "$service" user "$found" "-DADAPTERS=hiredis;prometheus"
   quietly cmake --build user
   expect libslotwise_client.so.0. ldd user/service

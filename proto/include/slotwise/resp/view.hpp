@@ -1,4 +1,6 @@
-// A parsed RESP value, read in place.
+// A parsed RESP value, read in place. For decoders, `type` and the accessors of `view` are
+// interface. `token`, `describe`, the constructors that take a token, and all else in
+// slotwise::resp and slotwise::proto are not, and may change in any release.
 #pragma once
 
 #include <cstddef>
