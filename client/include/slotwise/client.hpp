@@ -22,8 +22,8 @@ namespace slotwise {
 
 /// A connection to a whole cluster, or to one standalone server. Make one for the process and call
 /// it from any number of threads: their commands share connections and writes. No call blocks
-/// beyond its deadline, though one given `wait_forever` has none. Failures are results, never
-/// exceptions.
+/// beyond its deadline, though one that blocks with `wait_forever` has none. Failures are results,
+/// never exceptions.
 class client {
 public:
   /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.

@@ -12,8 +12,8 @@ struct wait_forever_t {
   explicit wait_forever_t() = default;
 };
 
-/// In place of a wait or a timeout: no limit. Such a call has no deadline, and so ends only with a
-/// reply, a lost connection, a cancellation or the client's closing.
+/// In place of a wait: no limit. Such a call has no deadline, whatever its timeout, and ends only
+/// with a reply, a failure or a cancellation. In place of a timeout: the longest, which is a year.
 inline constexpr wait_forever_t wait_forever{};
 
 /// Made from `wait_forever`, or from any duration, rounded up to milliseconds. Zero or less counts
