@@ -120,7 +120,7 @@ connection::owed_reply connection::settle() {
 void connection::send(std::string_view bytes) {
   if (bytes.empty()) return;
   link_->send(bytes);
-  owner_.traffic().bytes_sent.add(bytes.size());
+  owner_.traffic().sent_bytes.add(bytes.size());
   // Read afresh: time that we lost before the write is not the peer's silence.
   if (silent_since_ == never) set_silent_since(context_.outside.now());
   owner_.on_owing();
@@ -183,7 +183,7 @@ void connection::check_for_input() {
 
 void connection::on_link_bytes(std::string_view bytes) {
   context_.read_clock();
-  owner_.traffic().bytes_received.add(bytes.size());
+  owner_.traffic().received_bytes.add(bytes.size());
   replies_.feed(bytes);
   read_replies();
 }
@@ -272,13 +272,13 @@ time_point connection::hedge_late_reads() {
 void connection::fail(errc code, std::string_view cause, bool impostor) {
   const bool was_ready = ready();
   const error failure(code, cause, owner_.name());
-  if (was_ready && context_.now() - stage_began_ >= context_.settings.reconnect_max) {
+  if (was_ready && context_.now() - stage_began_ >= context_.settings.reconnect_max_delay) {
     failures_ = 0;
-    redial_at_ = context_.now() + context_.jitter(context_.settings.reconnect_min, 0, 1);
+    redial_at_ = context_.now() + context_.jitter(context_.settings.reconnect_min_delay, 0, 1);
   } else {
-    redial_at_ =
-        context_.now() + backoff(context_.settings.reconnect_min, context_.settings.reconnect_max,
-                                 failures_++, context_.random());
+    redial_at_ = context_.now() + backoff(context_.settings.reconnect_min_delay,
+                                          context_.settings.reconnect_max_delay, failures_++,
+                                          context_.random());
   }
   dial_failed_ = !was_ready;
 

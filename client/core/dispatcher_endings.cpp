@@ -27,7 +27,7 @@ std::string_view whereabouts(const detail::call_progress& progress) {
   }
   if (progress.lease != nullptr && !progress.held &&
       progress.node->has_calls_awaiting_connection()) {
-    return "waiting for one of the blocking_connections";
+    return "waiting for a connection within max_dedicated_connections";
   }
   if (progress.held) return "waiting for earlier commands on its slot";
   return progress.node->connected() ? "waiting in the queue" : "waiting for a connection";
@@ -55,7 +55,7 @@ void dispatcher::record(const detail::call& call, outcome ending) {
   if (progress.internal) return;
   if (progress.node == nullptr) return context_.counters.unrouted.add();
   node_counters& counters = progress.node->counters();
-  counters.calls[static_cast<std::size_t>(ending)].add();
+  counters.requests[static_cast<std::size_t>(ending)].add();
   if (ending <= outcome::timeout) counters.add_latency(context_.now() - progress.started);
 }
 

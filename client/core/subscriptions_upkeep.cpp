@@ -98,8 +98,8 @@ void subscriptions::on_failed(feed& which, const error& failure) {
                  "cannot subscribe again yet: " + std::string(to_string(failure.kind())));
   }
   const options& settings = context_.settings;
-  const duration pause =
-      backoff(settings.reconnect_min, settings.reconnect_max, which.failures++, context_.random());
+  const duration pause = backoff(settings.reconnect_min_delay, settings.reconnect_max_delay,
+                                 which.failures++, context_.random());
   retry_at_ = std::min(retry_at_, context_.now() + pause);
   context_.advance_alarm(*this, retry_at_);
 }
@@ -173,7 +173,7 @@ void subscriptions::lose(feed& which) {
 
 void subscriptions::set_interrupted(feed& which, bool now) {
   if (std::exchange(which.interrupted, now) == now) return;
-  counter& gauge = context_.counters.topics_interrupted;
+  counter& gauge = context_.counters.interrupted_topics;
   now ? gauge.add() : gauge.subtract();
 }
 

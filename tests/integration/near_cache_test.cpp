@@ -165,7 +165,7 @@ TEST_P(near_cache, stays_within_its_bytes) {
   auto db = connect_caching();
   write("huge", std::string(settings.cache_bytes, 'x'));
   EXPECT_EQ(cached_value(db, "huge").size(), settings.cache_bytes);
-  EXPECT_EQ(db.stats().cache.fills_discarded, 1U);
+  EXPECT_EQ(db.stats().cache.discarded_fills, 1U);
   for (const auto& key : numbered_keys(200)) {
     EXPECT_EQ(cached_value(db, key) + cached_value(db, "hot"), "nothingnothing");
     ASSERT_LE(db.stats().cache.bytes, settings.cache_bytes);
@@ -187,7 +187,8 @@ TEST_P(near_cache, a_lost_connection_takes_its_entries_along_and_the_next_one_tr
 }
 
 TEST_P(near_cache, follows_a_key_through_resharding) {
-  settings.refresh_every = 200ms;  // No server tells of a key that is absent when its slot moves.
+  settings.refresh_interval =
+      200ms;  // No server tells of a key that is absent when its slot moves.
   write("{k}present", "v");
   auto db = connect_caching();
   warm(db, "{k}present");

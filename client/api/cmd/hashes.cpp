@@ -53,7 +53,9 @@ command<bool> hset_nx(std::string_view key, const word& field, const word& value
   return draft_of<"HSETNX">(key, field, value);
 }
 
-command<bool> hdel(std::string_view key, const word& field) { return draft_of<"HDEL">(key, field); }
+command<std::int64_t> hdel(std::string_view key, const word_list& fields) {
+  return draft_of<"HDEL">(key, fields);
+}
 
 command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
                                                           const word_list& fields) {
@@ -82,13 +84,12 @@ command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_value
 }
 
 command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
-                                           std::chrono::milliseconds ttl, expire_if condition) {
+                                           time_span ttl, expire_if condition) {
   return draft_of<"HPEXPIRE">(key, ttl, condition, "FIELDS").add_counted(fields);
 }
 
 command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
-                                              std::chrono::system_clock::time_point when,
-                                              expire_if condition) {
+                                              system_time when, expire_if condition) {
   return draft_of<"HPEXPIREAT">(key, when, condition, "FIELDS").add_counted(fields);
 }
 

@@ -27,6 +27,9 @@ namespace slotwise {
 /// `errc::cancelled`. What a handler throws comes out of the context's run(), and affects no other
 /// call. From its first operation until it is closed or destroyed, the client keeps run() from
 /// returning.
+///
+/// With a lazy token, such as `use_awaitable` or `deferred`, an operation holds `this` until it is
+/// awaited or launched: do not move or destroy the client in between.
 class async_client {
 public:
   using executor_type = asio::any_io_executor;
@@ -66,15 +69,16 @@ public:
   }
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
-  template <detail::argument_range Keys, class Token>
+  /// GCC 12 does not compile a braced list inside a `co_await` expression.
+  template <detail::key_range Keys = detail::braced_keys, class Token>
   auto async_mget(Keys&& keys, Token&& token) {
     return async_exec(cmd::get_each(keys), std::forward<Token>(token));
   }
-  template <detail::argument_range Pairs, class Token>
+  template <detail::pair_range Pairs = detail::braced_pairs, class Token>
   auto async_mset(Pairs&& pairs, Token&& token) {
     return async_exec(cmd::set_each(pairs), std::forward<Token>(token));
   }
-  template <detail::argument_range Keys, class Token>
+  template <detail::key_range Keys = detail::braced_keys, class Token>
   auto async_del(Keys&& keys, Token&& token) {
     return async_exec(cmd::del_each(keys), std::forward<Token>(token));
   }
@@ -86,7 +90,8 @@ public:
     return async_await(&detail::await_closed, std::forward<Token>(token));
   }
 
-  /// The latest snapshot; never null, and empty until a seed has answered. For any thread.
+  /// The latest snapshot; never null, and empty until a seed has answered. For any thread. Keep the
+  /// pointer in a variable while you use its parts: a loop over `topology()->shards()` may dangle.
   std::shared_ptr<const slotwise::topology> topology() const;
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing. Call

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <slotwise/arguments.hpp>
 #include <slotwise/command.hpp>
 
 namespace slotwise {
@@ -17,17 +18,20 @@ namespace slotwise {
 /// command, in order: a dead shard costs only its own commands. It is not a transaction.
 /// `batch<reply>`, the default, takes commands of any type.
 template <class T = reply>
-class batch {
+class [[nodiscard]] batch {
 public:
   using value_type = T;
 
   batch() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   template <class U>
-    requires std::same_as<U, T> || std::same_as<T, reply>
-  batch& add(command<U> element) {
+  requires std::same_as<U, T> || std::same_as<T, reply> batch& add(command<U> element) & {
     requests_.push_back(std::move(detail::access::request_of(element)));
     return *this;
+  }
+  template <class U>
+  requires std::same_as<U, T> || std::same_as<T, reply> batch add(command<U> element) && {
+    return std::move(add(std::move(element)));
   }
 
   /// The time that the whole batch may take. A command's own timeout counts if it is shorter.
@@ -45,13 +49,11 @@ public:
   batch read(read_policy policy) && { return std::move(read(policy)); }
 
   /// As command::cached, for those of its reads that the near cache can keep.
-  batch& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+  batch& cached(time_span max_age = time_span::max()) & {
     overrides_.allow_cache(max_age);
     return *this;
   }
-  batch cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
-    return std::move(cached(max_age));
-  }
+  batch cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
   /// As command::trace_parent.
   batch& trace_parent(const void* parent) & {
@@ -91,19 +93,19 @@ batch<T> build_each(Range& range) {
 namespace cmd {
 
 /// A GET for each key. This is what `mget` runs; use it to give a timeout or a read policy.
-template <detail::argument_range Keys>
+template <detail::key_range Keys = detail::braced_keys>
 batch<std::optional<std::string>> get_each(Keys&& keys) {
   return detail::build_each<std::optional<std::string>, "GET">(keys);
 }
 
 /// A SET for each pair of key and value. This is what `mset` runs.
-template <detail::argument_range Pairs>
+template <detail::pair_range Pairs = detail::braced_pairs>
 batch<void> set_each(Pairs&& pairs) {
   return detail::build_each<void, "SET">(pairs);
 }
 
 /// A DEL for each key, which tells whether it existed. This is what `del` runs.
-template <detail::argument_range Keys>
+template <detail::key_range Keys = detail::braced_keys>
 batch<bool> del_each(Keys&& keys) {
   return detail::build_each<bool, "DEL">(keys);
 }

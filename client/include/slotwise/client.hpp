@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,7 +22,8 @@ namespace slotwise {
 
 /// A connection to a whole cluster, or to one standalone server. Make one for the process and call
 /// it from any number of threads: their commands share connections and writes. No call blocks
-/// beyond its deadline, and failures are results, never exceptions.
+/// beyond its deadline, though one that blocks with `wait_forever` has none. Failures are results,
+/// never exceptions.
 class client {
 public:
   /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.
@@ -63,26 +63,26 @@ public:
   }
 
   result<std::optional<std::string>> get(std::string_view key);
-  result<void> set(std::string_view key, std::string_view value);
-  result<void> set(std::string_view key, std::string_view value, std::chrono::milliseconds ttl);
+  result<void> set(std::string_view key, const word& value);
+  result<void> set(std::string_view key, const word& value, time_span ttl);
   result<bool> del(std::string_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
-  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+  template <detail::key_range Keys = detail::braced_keys>
   std::vector<result<std::optional<std::string>>> mget(Keys&& keys) {
     return exec(cmd::get_each(keys));
   }
-  template <detail::argument_range Pairs =
-                std::initializer_list<std::pair<std::string_view, std::string_view>>>
+  template <detail::pair_range Pairs = detail::braced_pairs>
   std::vector<result<void>> mset(Pairs&& pairs) {
     return exec(cmd::set_each(pairs));
   }
-  template <detail::argument_range Keys = std::initializer_list<std::string_view>>
+  template <detail::key_range Keys = detail::braced_keys>
   std::vector<result<bool>> del(Keys&& keys) {
     return exec(cmd::del_each(keys));
   }
 
-  /// The latest snapshot; never null, and empty until a seed has answered.
+  /// The latest snapshot; never null, and empty until a seed has answered. Keep the pointer in a
+  /// variable while you use its parts: a loop over `topology()->shards()` may dangle.
   std::shared_ptr<const slotwise::topology> topology() const;
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing.

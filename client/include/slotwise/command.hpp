@@ -19,7 +19,7 @@ struct access;
 
 /// See command::into.
 template <class Buffer>
-class command_into {
+class [[nodiscard]] command_into {
 public:
   command_into(request what, Buffer where) noexcept : command(std::move(what)), buffer(where) {}
 
@@ -31,7 +31,7 @@ public:
 /// Made by the functions in slotwise::cmd, and run by either client or in a batch, as often as you
 /// like. Building one never fails: a command that cannot be sent gives its error when it is run.
 template <class T>
-class command {
+class [[nodiscard]] command {
 public:
   using value_type = T;
 
@@ -51,15 +51,15 @@ public:
 
   /// Lets the near cache answer this read of one key, with a reply up to `max_age` old. It then
   /// reads from the primary unless it has a read policy of its own. Needs `options::cache_bytes`.
-  command& cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) & {
+  command& cached(time_span max_age = time_span::max()) & {
     request_.overrides.allow_cache(max_age);
     return *this;
   }
-  command cached(std::chrono::milliseconds max_age = std::chrono::milliseconds::max()) && {
-    return std::move(cached(max_age));
-  }
+  command cached(time_span max_age = time_span::max()) && { return std::move(cached(max_age)); }
 
-  /// Is handed to `options::tracer` as the call starts, and never used by the client itself.
+  /// Is handed to `options::tracer` as the call starts, and never used by the client itself. What
+  /// it points to must live until the tracer has returned: through `exec`, `start` or `async_exec`,
+  /// or with a lazy token until the operation is awaited or launched.
   command& trace_parent(const void* parent) & {
     request_.overrides.trace_parent = parent;
     return *this;
@@ -81,12 +81,12 @@ public:
   command route_by(std::string_view key) && { return std::move(route_by(key)); }
 
   /// For a module's blocking command: gives it a connection of its own, and adds `wait` to its
-  /// timeout. Zero is no limit.
-  command& blocks_for(std::chrono::milliseconds wait) & {
+  /// timeout.
+  command& blocks_for(wait_time wait) & {
     request_.block_for(wait);
     return *this;
   }
-  command blocks_for(std::chrono::milliseconds wait) && { return std::move(blocks_for(wait)); }
+  command blocks_for(wait_time wait) && { return std::move(blocks_for(wait)); }
 
   /// Sends it to this node of the topology and no other. A redirect is then an error.
   command& on(address node) & {
@@ -148,6 +148,14 @@ struct access {
     return command<T>(std::move(sealed));
   }
 
+  /// Calls a constructor that is only for the functions in slotwise::cmd.
+  template <class Work, class... Parts>
+  static Work make(Parts&&... parts) {
+    return Work(std::forward<Parts>(parts)...);
+  }
+
+  static bool only_reads(const auto& steps) noexcept { return steps.only_reads_; }
+  static auto measure_of(const auto& range) noexcept { return range.measure_; }
   static auto& text_of(auto& script) noexcept { return script.text_; }
   static auto& request_of(auto& command) noexcept { return command.request_; }
   static auto& requests_of(auto& batch) noexcept { return batch.requests_; }

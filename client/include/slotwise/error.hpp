@@ -59,6 +59,14 @@ public:
   error(errc code, std::string_view cause, std::string_view node = {},
         slotwise::delivery outcome = slotwise::delivery::not_sent);
 
+  /// Moving copies, so an error that was moved from is unchanged.
+  // NOLINTNEXTLINE(performance-move-constructor-init)
+  error(error&& other) noexcept : details_(other.details_) {}
+  error& operator=(error&& other) noexcept { return *this = other; }
+  error(const error&) noexcept = default;
+  error& operator=(const error&) noexcept = default;
+  ~error() = default;
+
   std::error_code code() const noexcept { return make_error_code(kind()); }
 
   /// code() as an enumerator, for use in a switch.
@@ -69,6 +77,10 @@ public:
 
   /// message() without the node. For `errc::server_error`, exactly what the server said.
   std::string_view cause() const noexcept;
+
+  /// The first word of the server's error, such as `WRONGTYPE`. Empty unless delivery() is
+  /// `rejected` and that word is in capitals.
+  std::string_view server_code() const noexcept;
 
   /// `host:port` of the node concerned, or empty if the call got as far as none.
   const std::string& node() const noexcept;
@@ -82,6 +94,11 @@ private:
 
 /// Writes the message.
 std::ostream& operator<<(std::ostream& out, const error& failure);
+
+namespace detail {
+/// What a call gets from a client that is closed.
+error client_closed(delivery outcome = delivery::not_sent);
+}  // namespace detail
 
 /// Thrown when the value of a failed result is asked for.
 class bad_result_access : public std::runtime_error {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <slotwise/detail/procedure.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -21,25 +22,27 @@ struct confirmed {
   result<void> confirmation;
 };
 
+/// Whose append-only files cmd::wait_aof waits for.
+enum class aof_scope : std::uint8_t { replicas, primary_and_replicas };
+
 namespace detail {
 
 struct wait_terms {
   std::optional<bool> on_disk;  ///< Set for WAITAOF: whether the primary's own file counts.
   std::uint32_t replicas = 0;
-  std::chrono::milliseconds limit{};
+  std::chrono::milliseconds limit{};  ///< Zero for none.
 };
 
 }  // namespace detail
 
 /// Made by cmd::wait and cmd::wait_aof.
 template <class Work>
-class awaited_writes {
-public:
+class [[nodiscard]] awaited_writes {
+  friend struct detail::access;
+  friend class detail::result_slots<awaited_writes>;
+
   awaited_writes(Work writes, const detail::wait_terms& terms)
       : writes_(std::move(writes)), terms_(terms) {}
-
-private:
-  friend class detail::result_slots<awaited_writes>;
 
   Work writes_;
   detail::wait_terms terms_;
@@ -48,18 +51,23 @@ private:
 namespace cmd {
 
 /// Runs a command, a transaction or a batch, and then waits until `replicas` replicas of each
-/// primary that took a part have it. `limit` is added to the timeout of `writes`; zero is none.
+/// primary that took a part have it. `limit` is added to the timeout of `writes`. It is at most a
+/// year, which is also what `wait_forever` counts as here.
 template <class Work>
-awaited_writes<Work> wait(Work writes, std::uint32_t replicas, std::chrono::milliseconds limit) {
-  return {std::move(writes), {std::nullopt, replicas, limit}};
+awaited_writes<Work> wait(Work writes, std::uint32_t replicas, wait_time limit) {
+  const detail::wait_terms terms{std::nullopt, replicas,
+                                 std::chrono::milliseconds(limit.milliseconds())};
+  return detail::access::make<awaited_writes<Work>>(std::move(writes), terms);
 }
 
-/// The same, until the writes are synced to the append-only files of `replicas` replicas, and with
-/// `primary_too` of the primary.
+/// The same, until the writes are synced to the append-only files of `replicas` replicas, and if
+/// `scope` says so of the primary.
 template <class Work>
-awaited_writes<Work> wait_aof(Work writes, bool primary_too, std::uint32_t replicas,
-                              std::chrono::milliseconds limit) {
-  return {std::move(writes), {primary_too, replicas, limit}};
+awaited_writes<Work> wait_aof(Work writes, aof_scope scope, std::uint32_t replicas,
+                              wait_time limit) {
+  const detail::wait_terms terms{scope == aof_scope::primary_and_replicas, replicas,
+                                 std::chrono::milliseconds(limit.milliseconds())};
+  return detail::access::make<awaited_writes<Work>>(std::move(writes), terms);
 }
 
 }  // namespace cmd

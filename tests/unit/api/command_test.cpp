@@ -211,5 +211,50 @@ TEST(command, a_timeout_of_any_unit_saturates_instead_of_overflowing) {
   EXPECT_EQ(kept(std::chrono::nanoseconds::min()), 0ns);
 }
 
+// A literal zero converts to a null pointer, and that to a string_view.
+TEST(command, takes_a_number_wherever_it_takes_a_value) {
+  static_assert(!std::is_convertible_v<std::nullptr_t, word>);
+  EXPECT_EQ(words_of(cmd::set("k", 0)), "*[$SET $k $0]");
+  EXPECT_EQ(words_of(cmd::set("k", 1.5, 1s)), "*[$SET $k $1.5 $PX $1000]");
+  EXPECT_EQ(words_of(cmd::set("k", 1, set_options().if_equal(0))), "*[$SET $k $1 $IFEQ $0]");
+  EXPECT_EQ(words_of(cmd::get_set("k", 0)), "*[$GETSET $k $0]");
+  EXPECT_EQ(words_of(cmd::append("k", 0)), "*[$APPEND $k $0]");
+  EXPECT_EQ(words_of(cmd::set_range("k", 2, 0)), "*[$SETRANGE $k $2 $0]");
+  EXPECT_EQ(words_of(cmd::del_if_eq("k", 0)), "*[$DELIFEQ $k $0]");
+  EXPECT_EQ(words_of(cmd::publish("c", 0)), "*[$PUBLISH $c $0]");
+  EXPECT_EQ(words_of(cmd::spublish("c", 0)), "*[$SPUBLISH $c $0]");
+  EXPECT_EQ(words_of(cmd::hdel("k", 0)), "*[$HDEL $k $0]");
+  EXPECT_EQ(words_of(cmd::zcount("k", by_lex().above(0))), "*[$ZLEXCOUNT $k $(0 $+]");
+}
+
+TEST(command, a_time_of_any_unit_saturates_instead_of_overflowing) {
+  using std::chrono::seconds;
+  const std::string most = std::to_string(time_span::max().milliseconds());
+  EXPECT_EQ(words_of(cmd::expire("k", seconds::max())), "*[$PEXPIRE $k $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire("k", seconds::min())), "*[$PEXPIRE $k $-" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire("k", 1us)), "*[$PEXPIRE $k $1]");
+  EXPECT_EQ(words_of(cmd::set("k", "v", seconds::max())), "*[$SET $k $v $PX $" + most + ']');
+  EXPECT_EQ(words_of(cmd::get_ex("k", seconds::max())), "*[$GETEX $k $PX $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire_at("k", expiry_time::time_point::max())),
+            "*[$PEXPIREAT $k $" + most + ']');
+  EXPECT_EQ(words_of(cmd::expire_at("k", std::chrono::sys_seconds(10'000'000'000s))),
+            "*[$PEXPIREAT $k $10000000000000]");
+  EXPECT_EQ(request_of(cmd::get("k").cached(seconds::max())).overrides.cache_ms, UINT32_MAX);
+}
+
+TEST(command, waits_without_a_limit_only_if_told_to) {
+  EXPECT_EQ(words_of(cmd::blpop("k", wait_forever)), "*[$BLPOP $k $0]");
+  EXPECT_EQ(words_of(cmd::blpop("k", std::chrono::seconds::max())), "*[$BLPOP $k $0]");
+  for (const auto overdue : {0ms, -5ms}) {
+    EXPECT_EQ(words_of(cmd::blpop("k", overdue)), "*[$BLPOP $k $0.001]");
+    EXPECT_EQ(rarities_of(cmd::blpop("k", overdue)).blocks_for, 1ms);
+    EXPECT_EQ(rarities_of(cmd::call("QUEUE.POP", "k").blocks_for(overdue)).blocks_for, 1ms);
+    EXPECT_EQ(rarities_of(cmd::xread("k", stream_id(), xread_options().block(overdue))).blocks_for,
+              1ms);
+  }
+  EXPECT_EQ(request_of(cmd::get("k").timeout(wait_forever)).overrides.timeout,
+            std::chrono::nanoseconds::max());
+}
+
 }  // namespace
 }  // namespace slotwise

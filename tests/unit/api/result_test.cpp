@@ -218,5 +218,38 @@ TEST(reply, outlives_its_message_with_nested_errors_kept) {
   EXPECT_EQ(list.at(1).text(), "ERR inner");
 }
 
+TEST(error, gives_the_servers_code_only_if_it_looks_like_one) {
+  const auto code_of = [](std::string_view said, delivery outcome) {
+    return std::string(error(errc::server_error, said, "db:7000", outcome).server_code());
+  };
+  EXPECT_EQ(code_of("WRONGTYPE Operation against a key", delivery::rejected), "WRONGTYPE");
+  EXPECT_EQ(code_of("NOSCRIPT", delivery::rejected), "NOSCRIPT");
+  EXPECT_EQ(code_of("user:1 is missing", delivery::rejected), "");
+  EXPECT_EQ(code_of("TLS is off", delivery::not_sent), "");
+}
+
+TEST(result, of_a_temporary_hands_over_its_error) {
+  static_assert(std::is_same_v<decltype(result<int>().error()), error>);
+  static_assert(std::is_same_v<decltype(result<void>().error()), error>);
+  static_assert(std::is_same_v<decltype(std::declval<result<int>&>().error()), const error&>);
+  const error& kept = result<int>(late()).error();
+  EXPECT_EQ(kept.node(), "db:7000");
+}
+
+TEST(error, is_unchanged_by_being_moved_from) {
+  error first = late();
+  error second = std::move(first);
+  EXPECT_EQ(first.message(), late().message());  // NOLINT(bugprone-use-after-move)
+  first = std::move(second);
+  EXPECT_EQ(second.kind(), errc::timeout);  // NOLINT(bugprone-use-after-move)
+}
+
+TEST(decode, gives_no_time_for_a_key_that_never_expires) {
+  static_assert(!std::is_convertible_v<decltype(expiry_time::when), system_time>);
+  EXPECT_EQ(*decoded<expiry_time>(":-2\r\n"), (expiry_time{false, std::nullopt}));
+  EXPECT_EQ(*decoded<expiry_time>(":-1\r\n"), (expiry_time{true, std::nullopt}));
+  EXPECT_EQ(decoded<expiry_time>(":7\r\n")->when, expiry_time::time_point(7ms));
+}
+
 }  // namespace
 }  // namespace slotwise

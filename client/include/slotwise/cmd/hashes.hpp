@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,6 +14,7 @@
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/cmd/strings.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/time_span.hpp>
 
 namespace slotwise {
 
@@ -51,13 +51,8 @@ command<std::int64_t> hset(std::string_view key, const pair_list& pairs);
 /// Stores the value only if the field is absent, and tells whether it did.
 command<bool> hset_nx(std::string_view key, const word& field, const word& value);
 
-/// Whether the field existed.
-command<bool> hdel(std::string_view key, const word& field);
 /// How many of the fields existed.
-template <detail::argument_range Fields = std::initializer_list<std::string_view>>
-command<std::int64_t> hdel(std::string_view key, Fields&& fields) {
-  return detail::build<std::int64_t, "HDEL">(key, fields);
-}
+command<std::int64_t> hdel(std::string_view key, const word_list& fields);
 /// Gives the values, and deletes the fields. From Valkey 9.1 and Redis 8.
 command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
                                                           const word_list& fields);
@@ -76,10 +71,9 @@ command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_value
 // The expiry of fields, from Valkey 9.0 and Redis 8. A list has an answer for each field.
 
 command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
-                                           std::chrono::milliseconds ttl,
-                                           expire_if condition = expire_if::always);
+                                           time_span ttl, expire_if condition = expire_if::always);
 command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
-                                              std::chrono::system_clock::time_point when,
+                                              system_time when,
                                               expire_if condition = expire_if::always);
 command<std::vector<field_change>> hpersist(std::string_view key, const word_list& fields);
 command<std::vector<time_to_live>> httl(std::string_view key, const word_list& fields);

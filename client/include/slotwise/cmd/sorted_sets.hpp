@@ -2,7 +2,6 @@
 // but a member always comes before its score. Where one takes several keys, they must share a slot.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +12,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/wait_time.hpp>
 
 namespace slotwise {
 
@@ -23,19 +23,22 @@ using scored_list = list_of<std::pair<word, double>>;
 
 enum class score_end : std::uint8_t { lowest, highest };
 
+namespace detail {
+enum class range_measure : std::uint8_t { rank, score, lex };
+}
+
 /// Some of a sorted set's members: `by_rank`, `by_score` or `by_lex`.
 class member_range {
-public:
-  enum class measure : std::uint8_t { rank, score, lex };
-  measure measured_by() const noexcept { return measure_; }
-
 protected:
+  using measure = detail::range_measure;
+
   member_range(measure by, std::string_view from, std::string_view to);
 
   std::string low;
   std::string high;
 
 private:
+  friend struct detail::access;
   friend class detail::draft;
   void write(detail::draft& to, bool high_first = false) const;
 
@@ -66,10 +69,10 @@ class by_lex : public member_range {
 public:
   by_lex();
 
-  by_lex& at_least(std::string_view member);
-  by_lex& above(std::string_view member);
-  by_lex& at_most(std::string_view member);
-  by_lex& below(std::string_view member);
+  by_lex& at_least(const word& member);
+  by_lex& above(const word& member);
+  by_lex& at_most(const word& member);
+  by_lex& below(const word& member);
 };
 
 class zrange_options {
@@ -209,13 +212,10 @@ command<std::int64_t> zdiff_store(std::string_view destination, const word_list&
 // These wait for a member on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.
 
-command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys,
-                                                        std::chrono::milliseconds wait);
-command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys,
-                                                        std::chrono::milliseconds wait);
+command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys, wait_time wait);
+command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys, wait_time wait);
 command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const word_list& keys,
-                                                                  score_end from,
-                                                                  std::chrono::milliseconds wait,
+                                                                  score_end from, wait_time wait,
                                                                   std::int64_t count = 1);
 
 }  // namespace cmd

@@ -22,6 +22,12 @@
 #include <slotwise/read_policy.hpp>
 #include <slotwise/resp/writer.hpp>
 #include <slotwise/slot.hpp>
+#include <slotwise/time_span.hpp>
+#include <slotwise/wait_time.hpp>
+
+namespace slotwise {
+class word;
+}
 
 namespace slotwise::proto {
 struct command_description;
@@ -30,7 +36,7 @@ struct command_description;
 namespace slotwise::detail {
 
 template <class T>
-concept text = std::convertible_to<const T&, std::string_view>;
+concept text = std::convertible_to<const T&, std::string_view> && !std::is_null_pointer_v<T>;
 
 /// Not a byte, or else a vector of them would be sent as so many decimal numbers.
 template <class T>
@@ -38,7 +44,7 @@ concept number = std::is_arithmetic_v<T> && sizeof(T) > 1;
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
-concept argument_range = !text<std::remove_cvref_t<T>> && requires(T& range) {
+concept argument_range = !text<std::remove_cvref_t<T>> && requires(T & range) {
   std::begin(range) != std::end(range);  // As std::ranges::range, whose header is slow to compile.
 };
 
@@ -51,8 +57,8 @@ struct call_options {
   std::uint32_t cache_ms = 0;  ///< How old an answer from the near cache may be. 0 asks for none.
   const void* trace_parent = nullptr;
 
-  void allow_cache(std::chrono::milliseconds max_age) noexcept {
-    const auto ms = max_age.count();
+  void allow_cache(time_span max_age) noexcept {
+    const auto ms = max_age.milliseconds();
     cache_ms = ms <= 0 ? 0 : static_cast<std::uint32_t>(ms < UINT32_MAX ? ms : UINT32_MAX);
   }
 };
@@ -130,6 +136,11 @@ public:
     add(std::string_view(digits.data(), end));
   }
 
+  template <std::same_as<slotwise::word> Word>
+  void add(const Word& one) {
+    add(one.view());
+  }
+
   template <class First, class Second>
   void add(const std::pair<First, Second>& pair) {
     add(pair.first);
@@ -176,7 +187,7 @@ public:
 
   void pin_to(address node);
   void route_by(std::string_view key);
-  void block_for(std::chrono::milliseconds wait);
+  void block_for(wait_time wait);
   /// A copy of an unlisted request with the keys and flags that a server gave, unless they are the
   /// guess.
   std::optional<request> described_by(const proto::command_description& description) const;
