@@ -87,6 +87,8 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"cluster", "failover", "--dir", dir}, "name the --shard"},
       {{"cluster", "rebalance", "--dir", dir, "--by", "luck"}, "network"},
       {{"cluster", "rebalance", "--dir", dir, "--rate", "50"}, "with its unit"},
+      {{"cluster", "rebalance", "--dir", dir, "--rate", "20000"}, "with its unit"},
+      {{"cluster", "remove-node", "--dir", dir, "--rate", "20000/s"}, "with its unit"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "other"}, "slotwise or valkey"}};
   for (const auto& [arguments, cause] : mistakes) {
     const auto refused = run_slotwise(arguments);

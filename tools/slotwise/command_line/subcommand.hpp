@@ -118,7 +118,9 @@ public:
     const auto read = [&value = arguments_->bytes_per_second](std::string_view text) {
       if (text.ends_with("/s")) text.remove_suffix(2);
       const auto bytes = proto::parse_quantity(text, proto::size_units());
-      if (!bytes || !(*bytes >= 1024 && *bytes < proto::quantity_limit)) {
+      // To `import`, a bare number is keys, so here it must not pass for bytes.
+      const bool has_unit = text.find_first_not_of("0123456789. ") != std::string_view::npos;
+      if (!has_unit || !bytes || !(*bytes >= 1024 && *bytes < proto::quantity_limit)) {
         throw usage_error("--rate takes a size of at least 1KiB, with its unit, such as 50MiB");
       }
       value = static_cast<std::uint64_t>(*bytes);
