@@ -26,7 +26,7 @@ protected:
 
   /// The lease is one that a loaded machine does not miss.
   ::testing::AssertionResult up(words flags) const {
-    flags.insert(flags.end(), {"--node-timeout", "10s"});
+    flags.insert(flags.end(), {"--lease", "10s"});
     return exited_with(run_slotwise(up_command(flags)), 0);
   }
 

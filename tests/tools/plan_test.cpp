@@ -27,15 +27,16 @@ TEST(plan, adds_the_measured_overheads) {
   EXPECT_EQ(plan["log_bytes"], 2'000'000'000LL * (1040 + 56 + 8));
   EXPECT_EQ(plan["dram"]["shards"], 213) << "2,550 GiB in machines of 12";
   EXPECT_EQ(plan["ssd"]["shards"], 1);
+  EXPECT_EQ(plan["replicas_per_shard"], 1);
 }
 
 TEST(plan, is_bound_by_the_index_for_small_keys_and_needs_no_voter_among_three_nodes) {
   const json small = plan_of({"--keys", "10B", "--value-size", "8"})["ssd"];
   EXPECT_EQ(small["shards"], 3) << "285 GiB of index in machines of 95.5";
   EXPECT_EQ(small["voters"], 0);
-  for (const char* copies : {"1", "3"}) {
-    EXPECT_EQ(plan_of({"--data=1TiB", "--value-size=1KiB", "--copies", copies})["ssd"]["voters"],
-              0);
+  for (const char* replicas : {"0", "2"}) {
+    EXPECT_EQ(
+        plan_of({"--data=1TiB", "--value-size=1KiB", "--replicas", replicas})["ssd"]["voters"], 0);
   }
 }
 

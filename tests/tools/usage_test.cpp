@@ -75,6 +75,8 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 48 nodes"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--node-timeout", "1s"}, "from 2s to 60s"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--lease", "1s"}, "from 2s to 60s"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--lease", "5"}, "--lease takes a time"},
       {{"cluster", "status"}, "either --meta"},
       {{"cluster", "status", "--meta", node, "--dir", dir}, "either --meta"},
       {{"cluster", "status", "--meta", "ftp://" + node}, "--meta"},

@@ -32,12 +32,11 @@ void check(const cluster_up_arguments& arguments) {
   if (ours && arguments.replicas > control::max_replicas) {
     throw usage_error(fmt::format("a shard has at most {} --replicas", control::max_replicas));
   }
-  const auto timeout = arguments.node_timeout;
+  const auto timeout = arguments.lease;
   if (ours && timeout.count() != 0 &&
       (timeout < control::min_lease || timeout > control::max_lease)) {
-    throw usage_error(
-        fmt::format("--node-timeout is the lease of slotwise-servers: from {}s to {}s",
-                    control::min_lease.count(), control::max_lease.count()));
+    throw usage_error(fmt::format("the --lease of slotwise-servers is from {}s to {}s",
+                                  control::min_lease.count(), control::max_lease.count()));
   }
 }
 
@@ -54,8 +53,8 @@ local::cluster_options shape_of(const cluster_up_arguments& arguments,
                                                    : std::chrono::seconds(10),
                                .spares = arguments.spares};
   if (engine.is_slotwise()) shape.node.flags = {"--enable-faults"};
-  if (arguments.node_timeout.count() != 0) {
-    shape.node_timeout = std::chrono::ceil<std::chrono::milliseconds>(arguments.node_timeout);
+  if (arguments.lease.count() != 0) {
+    shape.node_timeout = std::chrono::ceil<std::chrono::milliseconds>(arguments.lease);
   }
   return shape;
 }

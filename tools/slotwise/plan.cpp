@@ -88,7 +88,7 @@ comparison compare(const plan_arguments& given) {
            server_memory_bytes};
   }
   const auto fit = [&](const demand& needed, std::string_view where) {
-    auto best = cheapest_fleet(needed, given.copies, made.prices);
+    auto best = cheapest_fleet(needed, given.replicas + 1, made.prices);
     if (best) return std::move(*best);
     throw std::runtime_error(fmt::format(
         "no machine type holds the data {}, even in 16384 shards: list a larger one", where));
@@ -132,8 +132,8 @@ void print_comparison(const comparison& made, const plan_arguments& given) {
   std::string summary = size(total.data_bytes);
   if (total.keys > 0) summary += " in " + with_commas(total.keys) + " keys";
   if (made.data.samples > 0) summary += " (by " + counted(made.data.samples, "sample") + ")";
-  print_line(fmt::format("{}, {} {}{}.", summary, given.copies,
-                         given.copies == 1 ? "copy" : "copies",
+  print_line(fmt::format("{}, {} {}{}.", summary, given.replicas + 1,
+                         given.replicas == 0 ? "copy" : "copies",
                          given.no_overheads ? ", without overheads" : ""));
   if (!given.no_overheads) {
     print_line(fmt::format("A copy takes {} in Valkey, or {} of SSD and {} of index in slotwise.",
@@ -171,7 +171,7 @@ json json_of(const comparison& made, const plan_arguments& given) {
           {"valkey_bytes", whole(total.valkey_bytes)},
           {"log_bytes", whole(total.log_bytes)},
           {"index_bytes", whole(total.index_bytes)},
-          {"copies", given.copies},
+          {"replicas_per_shard", given.replicas},
           {"overheads", !given.no_overheads},
           {"currency", made.prices.currency},
           {"dram", json_of(made.in_dram)},

@@ -79,7 +79,7 @@ struct cluster_up_arguments {
   std::size_t replicas = 2;
   std::size_t spares = 0;
   std::string engine = "slotwise";
-  std::chrono::nanoseconds node_timeout{0};  ///< 0: what suits the engine.
+  std::chrono::nanoseconds lease{0};  ///< 0: what suits the engine.
   bool json = false;
 };
 
@@ -166,7 +166,7 @@ struct plan_arguments {
   std::optional<double> data_bytes;
   std::optional<double> expiring_percent;
   std::size_t samples = 1000;
-  std::int64_t copies = 2;
+  std::int64_t replicas = 1;
   std::string prices;  ///< Empty for the built-in ones.
   double memory_fill_percent = 75;
   double ssd_fill_percent = 70;

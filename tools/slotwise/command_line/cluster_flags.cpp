@@ -24,7 +24,7 @@ void define_up_and_down(CLI::App& cluster, invocation& chosen) {
   up.add_number("--spares", up->spares, 0, local::max_cluster_nodes - 1, "More nodes, in no shard");
   up.add("--engine", up->engine,
          "slotwise, or valkey, for which Redis stands in where it is absent");
-  up.add_duration("--node-timeout", up->node_timeout, 100ms, 1h,
+  up.add_duration("--lease,--node-timeout", up->lease, 100ms, 1h,
                   "Silence that starts a failover (3s, or 10s for valkey)")
       ->default_str("");
 

@@ -57,7 +57,7 @@ void define_plan(CLI::App& parent, invocation& chosen) {
              plan->data_bytes, "All names and values together, in one copy");
   add_amount(plan, {"--expiring", "N", "a percentage from 0 to 100", percents, 0, 100},
              plan->expiring_percent, "Percent of the keys that have a TTL (0)");
-  plan.add_number("--copies", plan->copies, 1, 16, "A primary and its replicas");
+  plan.add_number("--replicas", plan->replicas, 0, 15, "For each shard");
   plan.add_number("--samples", plan->samples, 1, 1'000'000, "How many of a cluster's keys to size");
   plan.add("--prices", plan->prices, "Machine types and their prices (built-in examples)")
       ->type_name("FILE");

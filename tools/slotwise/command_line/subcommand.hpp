@@ -61,7 +61,8 @@ public:
       const auto time = parse_duration(text);
       if (!time || *time < least || *time > most) {
         throw usage_error(fmt::format("{} takes a time from {} to {}, with its unit, such as 2s",
-                                      name, format_duration(least), format_duration(most)));
+                                      name.substr(0, name.find(',')), format_duration(least),
+                                      format_duration(most)));
       }
       value = *time;
     };
