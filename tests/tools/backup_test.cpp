@@ -54,6 +54,7 @@ TEST_F(backing_up, a_damaged_or_cut_short_backup_is_refused_before_anything_is_w
     const transfer_run refused = restore();
     EXPECT_TRUE(exited_with(refused, 1));
     EXPECT_TRUE(contains(refused.errors, cause));
+    EXPECT_EQ(json::parse(refused.output).at("error").at("code"), "failed");
   }
   EXPECT_EQ(target->call({"DBSIZE"}).integer, 0);
 

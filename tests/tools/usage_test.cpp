@@ -101,6 +101,19 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
   EXPECT_TRUE(std::filesystem::is_empty(directory.path()));
 }
 
+TEST_F(wrong_usage, is_one_error_line_with_json) {
+  for (const words& arguments : {words{"topology", "--json"}, words{"route", node, "--json"},
+                                 words{"plan", "--keys", "many", "--json"}}) {
+    const auto refused = run_slotwise(arguments);
+    EXPECT_TRUE(exited_with(refused, 2));
+    const json failure = json::parse(refused.output).at("error");
+    EXPECT_EQ(failure.at("code"), "usage");
+    EXPECT_TRUE(failure.at("delivery").is_null());
+    EXPECT_TRUE(contains(refused.errors, failure.at("message").get<std::string>()));
+  }
+  EXPECT_EQ(run_slotwise({"cli", node, "--jsno", "ECHO", "--json"}).output, "") << "it is data";
+}
+
 TEST_F(wrong_usage, never_repeats_a_password) {
   const std::string url = "valkey://app:hunter2@" + node;
   const std::vector<words> mistakes = {

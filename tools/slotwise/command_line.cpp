@@ -92,6 +92,11 @@ std::string describe(const CLI::ParseError& problem, const CLI::App& top,
 
 }  // namespace
 
+bool asks_for_json(std::vector<std::string> words) {
+  take_data(words);
+  return std::ranges::find(words, "--json") != words.end();
+}
+
 invocation parse_command_line(std::vector<std::string> words) {
   const std::vector<std::string> data = take_data(words);
   invocation chosen;

@@ -26,4 +26,7 @@ using invocation =
 /// which might hold a password.
 invocation parse_command_line(std::vector<std::string> words);
 
+/// Whether `--json` is among the flags, even of a command line that cannot be parsed.
+bool asks_for_json(std::vector<std::string> words);
+
 }  // namespace slotwise::program

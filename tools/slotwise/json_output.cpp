@@ -51,4 +51,8 @@ void print_json(const json& document) {
 
 void print_json_error(const error& failure) { print_json(json_error(failure)); }
 
+void print_json_error(std::string_view code, std::string_view message) {
+  print_json({{"error", {{"code", code}, {"delivery", nullptr}, {"message", message}}}});
+}
+
 }  // namespace slotwise::program

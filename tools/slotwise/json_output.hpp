@@ -30,4 +30,7 @@ json json_error(const error& failure);
 void print_json(const json& document);
 void print_json_error(const error& failure);
 
+/// The same for a failure that is not the client's, and so has a null `delivery`.
+void print_json_error(std::string_view code, std::string_view message);
+
 }  // namespace slotwise::program
