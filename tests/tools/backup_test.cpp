@@ -84,7 +84,9 @@ TEST_F(backing_up, an_earlier_backup_outlives_one_that_is_killed) {
   EXPECT_TRUE(contains(transfer({"restore", "--from", draft, "--dry-run"}).errors, "cut short"));
 
   EXPECT_TRUE(exited_with(transfer(backup_command(), {"--replace"}), 0));
-  EXPECT_TRUE(exited_with(transfer({"restore", "--from", backup_file, "--dry-run"}), 0));
+  const transfer_run checked = transfer({"restore", "--from", backup_file, "--dry-run"});
+  EXPECT_TRUE(exited_with(checked, 0));
+  EXPECT_EQ(checked.totals()["passed"], true);
 }
 
 TEST_F(backing_up, a_key_that_cannot_be_read_fails_the_backup_and_its_restore) {

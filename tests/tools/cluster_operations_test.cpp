@@ -1,4 +1,5 @@
 // The subcommands that inspect and change a cluster on etcd, as an operator runs them.
+#include <algorithm>
 #include <csignal>
 
 #include <slotwise/client.hpp>
@@ -16,7 +17,13 @@ protected:
     arguments.emplace_back("--json");
     const auto ran = operate(arguments);
     EXPECT_TRUE(exited_with(ran, 0));
-    return json_lines(ran.output).at(0).at("plan");
+    const auto lines = json_lines(ran.output);
+    const json& last = lines.at(lines.size() - 1);
+    EXPECT_EQ(last.at("done"), true);
+    if (std::ranges::count(arguments, "--dry-run") != 0) {
+      EXPECT_EQ(last.at("changed"), false);
+    }
+    return lines.front().at("plan");
   }
 
   background_program start(const words& arguments) const {
@@ -138,9 +145,8 @@ TEST_F(cluster_operations, a_move_is_cancelled_by_ctrl_c_and_outlives_kill_9) {
   ASSERT_TRUE(does({"add-node", "--new-shard"}));
   EXPECT_EQ(plan_of({"rebalance", "--dry-run"})["by"], "slots");
   store_values(1000, 4000);
-  const words slowly = {"rebalance", "--rate", "1KiB"};
 
-  auto interrupted = start(slowly);
+  auto interrupted = start({"rebalance", "--rate", "1KiB"});
   interrupted.wait_for_output("  moving ");
   interrupted.signal(SIGINT);
   const auto ended = interrupted.finish();
@@ -148,8 +154,8 @@ TEST_F(cluster_operations, a_move_is_cancelled_by_ctrl_c_and_outlives_kill_9) {
   EXPECT_TRUE(contains(ended.errors, "cancelled"));
   EXPECT_EQ(status()["moves"], json::array());
 
-  auto killed = start(slowly);
-  killed.wait_for_output("  moving ");
+  auto killed = start({"rebalance", "--rate", "1KiB", "--json"});
+  killed.wait_for_output(R"({"progress":{"message":"moving )");
   killed.signal(SIGKILL);
   killed.finish();
   EXPECT_EQ(status()["moves"][0]["to"], address_of(1));

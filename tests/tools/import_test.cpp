@@ -139,6 +139,7 @@ TEST_F(importing, warns_of_what_the_target_lacks_and_lists_each_key_that_it_cann
 
   const transfer_run checked = run({"--dry-run"});
   EXPECT_TRUE(exited_with(checked, 1));
+  EXPECT_EQ(checked.totals(), json::parse(R"({"done": true, "passed": false})"));
   for (const char* warning : {"command hsetex", "type stream", "type vectorset",
                               "field-expiry hash", "database 3", "function billing"}) {
     EXPECT_TRUE(contains(checked.warnings(), warning));
@@ -164,6 +165,8 @@ TEST_F(importing, overwrites_only_when_asked) {
   EXPECT_TRUE(exited_with(careful, 1));
   EXPECT_EQ(careful.listed(), (listed_keys{{"set", "conflict"}, {"taken", "conflict"}}));
   EXPECT_EQ(careful.totals()["copied"], 1);
+  EXPECT_EQ(careful.totals()["done"], true);
+  EXPECT_EQ(careful.totals()["passed"], false);
   EXPECT_EQ(target->call({"GET", "taken"}).text, "theirs");
   EXPECT_EQ(target->call({"GET", "set"}).text, "theirs");
 

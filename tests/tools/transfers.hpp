@@ -30,12 +30,13 @@ struct transfer_run : local::finished_process {
     return keys;
   }
 
-  /// The kind and the name of each warning, as lines.
+  /// The check and the name of each warning, as lines.
   std::string warnings() const {
     std::string all;
     for (const json& line : json_lines(output)) {
       for (const json& each : line.value("preflight", json::array())) {
-        all += each["kind"].get<std::string>() + ' ' + each["name"].get<std::string>() + '\n';
+        EXPECT_TRUE(each.contains("problem")) << each;
+        all += each["check"].get<std::string>() + ' ' + each["name"].get<std::string>() + '\n';
       }
     }
     return all;

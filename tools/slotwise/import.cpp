@@ -133,7 +133,11 @@ exit_status run(const import_arguments& arguments) {
   if (arguments.verify) return job.verify();
   if (!arguments.dry_run) return job.copy();
   const bool is_clear = job.preflight(std::numeric_limits<std::uint64_t>::max());
-  if (!arguments.json) print_line("This was a dry run: nothing was copied.");
+  if (arguments.json) {
+    transfer::print_json_verdict(is_clear);
+  } else {
+    print_line("This was a dry run: nothing was copied.");
+  }
   return is_clear ? exit_status::done : exit_status::failed;
 }
 

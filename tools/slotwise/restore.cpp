@@ -84,8 +84,9 @@ exit_status run(const restore_arguments& arguments) {
   transfer::print_summary(backup.summary(), arguments.json);
   const auto found = transfer::check_restore(backup.summary(), target ? &*target : nullptr);
   transfer::print_findings(found, arguments.json);
-  if (arguments.dry_run) return found.empty() ? exit_status::done : exit_status::failed;
-  return transfer::restore_keys(arguments, backup, *target);
+  if (!arguments.dry_run) return transfer::restore_keys(arguments, backup, *target);
+  if (arguments.json) transfer::print_json_verdict(found.empty());
+  return found.empty() ? exit_status::done : exit_status::failed;
 }
 
 }  // namespace slotwise::program

@@ -102,14 +102,18 @@ void cluster_change::show(const change_plan& plan) const {
 void cluster_change::show_progress(const std::string& text) {
   if (text.empty() || text == last_progress_) return;
   last_progress_ = text;
-  if (arguments_.json) return print_json({{"progress", text}});
+  if (arguments_.json) return print_json({{"progress", json::object({{"message", text}})}});
   print_line("  " + escaped(text));
 }
 
 exit_status cluster_change::carry_out(const change_plan& plan) {
   show(plan);
   if (arguments_.dry_run) {
-    if (!arguments_.json) print_line("This was a dry run: nothing was changed.");
+    if (arguments_.json) {
+      print_json({{"done", true}, {"changed", false}});
+    } else {
+      print_line("This was a dry run: nothing was changed.");
+    }
     return exit_status::done;
   }
   pause(0s);

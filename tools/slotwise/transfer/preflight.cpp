@@ -208,10 +208,12 @@ void find_eviction(const database& target, findings& out) {
 void print_findings(const findings& all, bool as_json) {
   json list = json::array();
   for (const finding& each : all) {
-    list.push_back({{"kind", each.kind}, {"name", each.name}, {"message", each.message}});
-    if (!as_json) print_line("Warning: " + escaped(each.message) + ".");
+    list.push_back({{"check", each.check}, {"name", each.name}, {"problem", each.problem}});
+    if (!as_json) print_line("Warning: " + escaped(each.problem) + ".");
   }
   if (as_json) print_json({{"preflight", list}});
 }
+
+void print_json_verdict(bool passed) { print_json({{"done", true}, {"passed", passed}}); }
 
 }  // namespace slotwise::program::transfer

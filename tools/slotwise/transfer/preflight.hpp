@@ -12,9 +12,9 @@
 namespace slotwise::program::transfer {
 
 struct finding {
-  std::string kind;  ///< One word; docs/moving.md lists them.
+  std::string check;  ///< One word; docs/moving.md lists them.
   std::string name;  ///< Of the command, type or the like.
-  std::string message;
+  std::string problem;
 };
 
 using findings = std::vector<finding>;
@@ -47,5 +47,8 @@ void find_clock_skew(const database& source, const database& target, findings& o
 void find_eviction(const database& target, findings& out);
 
 void print_findings(const findings& all, bool as_json);
+
+/// The last line of a dry run with `--json`.
+void print_json_verdict(bool passed);
 
 }  // namespace slotwise::program::transfer

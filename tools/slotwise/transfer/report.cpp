@@ -97,7 +97,7 @@ exit_status report::finish(bool is_complete) {
   const bool is_good =
       is_complete && count(fate::conflict) + count(fate::different) + count(fate::failed) == 0;
   if (json_) {
-    json totals{{"done", is_good}};
+    json totals{{"done", true}, {"passed", is_good}};
     for (const fate what : shown_) totals[fate_name(what)] = count(what);
     totals["bytes"] = bytes_.load();
     totals["seconds"] = seconds();
