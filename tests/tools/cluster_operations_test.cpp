@@ -76,6 +76,7 @@ TEST_F(cluster_operations, create_uses_the_running_nodes_and_shows_no_password) 
           .output);
   EXPECT_EQ(shown["serving"], true);
   EXPECT_EQ(shown["lease_seconds"], 10);
+  EXPECT_EQ(shown["replicas_per_shard"], 1);
   EXPECT_EQ(shown["warnings"], json::array());
   EXPECT_NE(shown["shards"][0]["primary"]["zone"], shown["shards"][0]["replicas"][0]["zone"]);
   EXPECT_TRUE(shown["shards"][0]["replicas"][0]["lag_bytes"].is_number());
@@ -118,7 +119,7 @@ TEST_F(cluster_operations, nodes_change_roles_leave_and_return) {
   ASSERT_TRUE(up({"--shards", "1", "--replicas", "1"}));
   store_values(50, 100);
   const auto primary = [&] { return status()["shards"][0]["primary"]["address"]; };
-  EXPECT_EQ(plan_of({"failover", "--shard", "0", "--dry-run"})["to"]["address"], address_of(1));
+  EXPECT_EQ(plan_of({"failover", "--shard", "0", "--dry-run"})["to"], address_of(1));
   EXPECT_EQ(primary(), address_of(0));
   ASSERT_TRUE(does({"failover", "--to", address_of(1)}));
   EXPECT_EQ(primary(), address_of(1));
@@ -186,6 +187,8 @@ TEST_F(cluster_operations, rebalance_cools_a_node_by_moving_its_second_hottest_s
   const json moves =
       plan_of({"rebalance", "--by", "network", "--sample", "1s", "--dry-run"})["moves"];
   ASSERT_EQ(moves.size(), 1U);
+  EXPECT_EQ(moves[0].at("from_shard"), 0);
+  EXPECT_EQ(moves[0].at("to_shard"), 1);
   EXPECT_EQ(moves[0]["slots"], json::array({json::array({slot, slot})}));
 
   EXPECT_GT(plan_of({"rebalance", "--by", "cpu", "--sample", "200ms"})["loads"][0]["before"], 0);

@@ -140,7 +140,7 @@ TEST_F(cluster_up, redis_stands_in_for_valkey_with_zones_in_the_url) {
 
   const std::string url = json::parse(started.output)["url"];
   const auto routed = run_slotwise({"route", url + "&read=zone&zone=az-c", "key", "--json"});
-  EXPECT_EQ(json::parse(routed.output)["read"]["node"], "127.0.0.1:" + std::to_string(port + 2));
+  EXPECT_EQ(json::parse(routed.output)["read"]["address"], "127.0.0.1:" + std::to_string(port + 2));
 }
 
 TEST_F(cluster_up, says_what_to_install_if_there_is_no_server) {

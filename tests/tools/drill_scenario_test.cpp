@@ -142,7 +142,7 @@ TEST_F(scenario_on_valkey, lost_zone_freezes_its_nodes_for_longer_than_a_failove
   EXPECT_EQ(report["problems"], json::array());
   EXPECT_EQ(report["steps"][0]["shards"], json::array({1}));
   EXPECT_EQ(report["objectives"][1]["shards"], "target");
-  EXPECT_GT(report["objectives"][1]["begin_ms"], 300'000);
+  EXPECT_GT(report["objectives"][1]["begin_seconds"], 300);
 }
 
 TEST_F(scenario_on_valkey, lost_zone_exempts_only_the_shard_that_it_holds_whole) {

@@ -61,12 +61,13 @@ TEST_F(drill, a_pause_stalls_its_shard_and_the_shared_pool_but_not_slotwise) {
   const local::temporary_directory scratch;
   const json report = report_of({"--compare", "--report", scratch.path() / "drill.html"});
   EXPECT_EQ(report["passed"], true);
+  EXPECT_EQ(report["load"]["within_seconds"], 1);
   EXPECT_EQ(report["steps"][0]["nodes"][0], cluster().primary(1).address().to_string());
   EXPECT_EQ(report["contenders"][0]["during_fault"]["all"]["calls"], 300);
   EXPECT_LT(percent(report, "target"), 70);
   EXPECT_LT(percent(report, "healthy", 1), 80);
   EXPECT_EQ(report["contenders"][1]["met_objectives"], false);
-  EXPECT_EQ(report["contenders"][0]["seconds"].back()[1]["percent"], 100) << "it must recover";
+  EXPECT_EQ(report["contenders"][0]["timeline"].back()[1]["percent"], 100) << "it must recover";
   EXPECT_EQ(report["failovers"], json::array());
   EXPECT_EQ(key_count(), 0);
 
@@ -79,8 +80,8 @@ TEST_F(drill, a_pause_stalls_its_shard_and_the_shared_pool_but_not_slotwise) {
 
 TEST_F(drill, a_busy_script_slows_its_shard) {
   const json report = report_of({"--fault", "busy"});
-  const json& p99 = report["contenders"][0]["during_fault"]["target"]["p99_ms"];
-  EXPECT_TRUE(p99.is_null() || p99 > 100) << p99;
+  const json& p99 = report["contenders"][0]["during_fault"]["target"]["p99_seconds"];
+  EXPECT_TRUE(p99.is_null() || p99 > 0.1) << p99;
   EXPECT_TRUE(
       contains(run_slotwise({"cli", url(), "--node", cluster().primary(1).address().to_string(),
                              "SLOWLOG", "GET", "128"})

@@ -40,7 +40,7 @@ TEST_F(our_cluster_up, serves_every_slot_in_three_zones_with_faults_and_metrics_
     EXPECT_TRUE(contains(http_get(metrics, "/metrics").body, "slotwise_server_"));
   }
   const json route = json::parse(run_slotwise({"route", url(), "a", "--json"}).output);
-  EXPECT_EQ(route["write"]["node"], "127.0.0.1:" + std::to_string(port + 2));
+  EXPECT_EQ(route["write"]["address"], "127.0.0.1:" + std::to_string(port + 2));
   EXPECT_EQ(run_slotwise({"cli", url(), "--json"}, "MSET a 1 b 2\nMGET a b c\n").output,
             "{\"value\":\"OK\"}\n{\"value\":[\"1\",\"2\",null]}\n");
 }
@@ -111,23 +111,23 @@ TEST_F(our_drill, stalls_by_default_for_longer_than_one_renewal_lasts) {
   background_program running(drill({"--json", "--for", "3s"}));
   const json report = report_of(running);
   EXPECT_EQ(report["steps"][0]["effect"], "stalled");
-  EXPECT_EQ(report["contenders"][0]["seconds"][2][0]["percent"], 0);
-  EXPECT_EQ(report["contenders"][0]["seconds"].back()[0]["percent"], 100) << "it must recover";
+  EXPECT_EQ(report["contenders"][0]["timeline"][2][0]["percent"], 0);
+  EXPECT_EQ(report["contenders"][0]["timeline"].back()[0]["percent"], 100) << "it must recover";
 }
 
 TEST_F(our_drill, adds_latency_to_its_shard) {
   background_program running(
       drill({"--json", "--for", "1s", "--fault", "latency", "--delay", "300ms"}));
-  const json p99 = target_in(report_of(running))["p99_ms"];
-  EXPECT_TRUE(p99.is_null() || p99 >= 300) << p99;
+  const json p99 = target_in(report_of(running))["p99_seconds"];
+  EXPECT_TRUE(p99.is_null() || p99 >= 0.3) << p99;
 }
 
 TEST_F(our_drill, slows_its_shard_with_a_busy_script) {
   background_program running(drill({"--json", "--for", "2s", "--fault", "busy"}));
   const json report = report_of(running);
   EXPECT_EQ(report["steps"][0]["effect"], "kept busy by a script");
-  const json& p99 = target_in(report)["p99_ms"];
-  EXPECT_TRUE(p99.is_null() || p99 > 100) << p99;
+  const json& p99 = target_in(report)["p99_seconds"];
+  EXPECT_TRUE(p99.is_null() || p99 > 0.1) << p99;
 }
 
 TEST_F(our_drill, fails_a_share_of_its_shards_commands) {

@@ -99,6 +99,8 @@ TEST(top, does_not_call_a_node_silent_for_being_late_with_its_slots) {
       json::parse(run_top(node.address().to_string() + "?timeout=4s", {"--json"}).output);
   EXPECT_EQ(seen["total"]["answering"], 1) << seen;
   EXPECT_TRUE(contains(seen["gaps"].dump(), "CLUSTER SLOT-STATS failed on"));
+  EXPECT_TRUE(seen["gaps"].at(0).at("cause").is_string());
+  EXPECT_GT(seen.at("unix_seconds"), 1e9);
 }
 
 class top_on_one_server : public ::testing::Test {

@@ -14,6 +14,7 @@ TEST_F(map_commands, topology_lists_every_node_with_its_role_and_zone) {
   for (std::size_t shard = 0; shard < 3; ++shard) {
     const json& listed = map["shards"][shard];
     EXPECT_EQ(listed["primary"]["address"], cluster().primary(shard).address().to_string());
+    EXPECT_TRUE(listed["primary"].contains("hostname"));
     EXPECT_EQ(listed["replicas"][0]["id"], cluster().replica(shard).id());
     EXPECT_EQ(listed["replicas"][0]["zone"], cluster().replica(shard).zone());
   }
@@ -41,8 +42,8 @@ TEST_F(map_commands, route_shows_where_reads_and_writes_go) {
   EXPECT_EQ(routes[0]["slot"],
             cluster().primary(0).call({"CLUSTER", "KEYSLOT", key_in(1)}).integer);
   EXPECT_EQ(routes[0]["shard"], 1);
-  EXPECT_EQ(routes[0]["read"]["node"], replica.address().to_string());
-  EXPECT_EQ(routes[0]["write"]["node"], cluster().primary(1).address().to_string());
+  EXPECT_EQ(routes[0]["read"]["address"], replica.address().to_string());
+  EXPECT_EQ(routes[0]["write"]["address"], cluster().primary(1).address().to_string());
   EXPECT_EQ(routes[1]["shard"], 2);
 }
 
@@ -72,7 +73,7 @@ TEST_F(independent_servers, are_shown_by_topology_and_route_and_split_by_cli) {
   ASSERT_EQ(ways.size(), 40U);
   for (const json& way : ways) {
     local::server& holder = way["shard"] == 0 ? light : heavy;
-    EXPECT_EQ(way["write"]["node"], holder.address().to_string());
+    EXPECT_EQ(way["write"]["address"], holder.address().to_string());
     EXPECT_EQ(holder.call({"GET", way["key"].get<std::string>()}).text, "v");
   }
   EXPECT_GT(light.call({"DBSIZE"}).integer, 0);

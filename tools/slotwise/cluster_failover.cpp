@@ -44,7 +44,8 @@ exit_status run(const cluster_failover_arguments& arguments) {
   plan.steps.push_back(fmt::format("Hand {} over from {} to {}.", name,
                                    cluster.node_and_zone(shard.primary),
                                    cluster.node_and_zone(successor)));
-  plan.details = {{"from", cluster.json_node(shard.primary)}, {"to", cluster.json_node(successor)}};
+  plan.details = {{"from", cluster.json_address(shard.primary)},
+                  {"to", cluster.json_address(successor)}};
   plan.stages.emplace_back().push_back(
       {.kind = control::request_kind::failover, .shard = id, .node = successor});
   return change.carry_out(plan);

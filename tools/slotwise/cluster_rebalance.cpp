@@ -114,8 +114,10 @@ change_plan plan_moves(const named_cluster& cluster, const cluster_rebalance_arg
                                      counted(control::size_of(move.slots), "slot"),
                                      measure.figure == nullptr ? "" : " with " + measure.show(load),
                                      move.from, move.to, slots_in_brief(move.slots)));
-    plan.details["moves"].push_back(
-        {{"from", move.from}, {"to", move.to}, {"slots", json_slots(move.slots)}, {"load", load}});
+    plan.details["moves"].push_back({{"from_shard", move.from},
+                                     {"to_shard", move.to},
+                                     {"slots", json_slots(move.slots)},
+                                     {"load", load}});
     arriving[move.to] = control::joined(arriving[move.to], move.slots);
   }
   if (moves.empty()) plan.steps.emplace_back("No move would even out the shards.");

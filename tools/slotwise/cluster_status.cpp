@@ -77,7 +77,7 @@ public:
     const auto* settings = state().settings();
     const auto* elected = state().election();
     json report = {{"serving", serving()},
-                   {"replicas", settings != nullptr ? json(settings->replicas) : json()},
+                   {"replicas_per_shard", settings != nullptr ? json(settings->replicas) : json()},
                    {"lease_seconds", state().lease().count()},
                    {"controller", elected != nullptr ? cluster_.json_node(elected->node) : json()}};
     for (const char* list : {"shards", "unplaced", "requests", "moves"})
@@ -99,8 +99,8 @@ public:
           {{"name", name}, {"asks", describe(cluster_, request)}, {"note", request.note}});
     }
     for (const move_progress& move : moves_under_way(cluster_)) {
-      report["moves"].push_back({{"from", move.from},
-                                 {"to", move.to},
+      report["moves"].push_back({{"from", cluster_.json_address(move.from_id)},
+                                 {"to", cluster_.json_address(move.to_id)},
                                  {"slots", json_slots(move.slots)},
                                  {"copied_bytes", move.copied_bytes},
                                  {"total_bytes", move.total_bytes}});

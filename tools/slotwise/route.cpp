@@ -18,7 +18,7 @@ std::string describe(const route& way) {
 }
 
 json json_route(const route& way) {
-  return {{"node", way.node.to_string()},
+  return {{"address", way.node.to_string()},
           {"role", to_string(way.role)},
           {"zone", json_or_null(way.zone)},
           {"state", to_string(way.state)},

@@ -29,7 +29,7 @@ std::string describe_share(const shard& independent) {
 json json_node(const node_info& node) {
   return {{"address", node.endpoint.to_string()},
           {"id", json_or_null(node.id.text)},
-          {"host_name", json_or_null(node.host_name)},
+          {"hostname", json_or_null(node.host_name)},
           {"zone", json_or_null(node.zone)}};
 }
 

@@ -20,6 +20,8 @@ std::vector<move_progress> moves_under_way(const named_cluster& cluster) {
         moves.emplace_back(move_progress{.request = source.move->request,
                                          .from = cluster.node_name(source.primary),
                                          .to = cluster.node_name(target->primary),
+                                         .from_id = source.primary,
+                                         .to_id = target->primary,
                                          .slots = source.move->slots});
     if (const auto* report = state.current_report(source.primary)) {
       move.copied_bytes = report->copied_bytes;

@@ -13,6 +13,8 @@ struct move_progress {
   std::string request;
   std::string from;  ///< The address of a primary, as is the next: shards' numbers are changing.
   std::string to;
+  std::string from_id;  ///< The ids of those two nodes.
+  std::string to_id;
   control::slot_set slots;
   std::uint64_t copied_bytes = 0;
   std::uint64_t total_bytes = 0;  ///< An estimate. 0 until the source has reported.

@@ -86,8 +86,13 @@ std::string named_cluster::shard_name(const std::string& id) const {
   return "shard " + (found == numbers_.end() ? short_id(id) : std::to_string(found->second));
 }
 
+json named_cluster::json_address(std::string_view id) const {
+  const address place = state_.info(id).endpoint;
+  return place.host.empty() ? json() : json(place.to_string());
+}
+
 json named_cluster::json_node(std::string_view id) const {
-  return {{"address", node_name(id)}, {"id", id}, {"zone", json_or_null(state_.info(id).zone)}};
+  return {{"address", json_address(id)}, {"id", id}, {"zone", json_or_null(state_.info(id).zone)}};
 }
 
 std::vector<std::string> members_of(const control::shard_record& shard) {

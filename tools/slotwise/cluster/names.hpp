@@ -40,6 +40,9 @@ public:
   /// Such as `shard 2`.
   std::string shard_name(const std::string& id) const;
 
+  /// Its address, or null if etcd has none.
+  json json_address(std::string_view id) const;
+
   json json_node(std::string_view id) const;
 
 private:

@@ -8,21 +8,23 @@
 namespace slotwise::program::drill {
 namespace {
 
+double as_seconds(duration time) { return std::chrono::duration<double>(time).count(); }
+
 json or_null(std::optional<double> number) { return number ? json(*number) : json(); }
-json or_null(std::optional<duration> time) { return time ? json(in_milliseconds(*time)) : json(); }
+json or_null(std::optional<duration> time) { return time ? json(as_seconds(*time)) : json(); }
 
 json json_figures(const figures& calls) {
   return {{"calls", calls.calls},
           {"answered", calls.answered},
           {"percent", or_null(calls.percent())},
-          {"p50_ms", or_null(calls.p50)},
-          {"p99_ms", or_null(calls.p99)}};
+          {"p50_seconds", or_null(calls.p50)},
+          {"p99_seconds", or_null(calls.p99)}};
 }
 
 json json_contender(const contender_report& contender, const std::vector<objective>& goals) {
-  json seconds = json::array();
+  json timeline = json::array();
   for (const by_shard& second : contender.seconds) {
-    json& shards = seconds.emplace_back(json::array());
+    json& shards = timeline.emplace_back(json::array());
     for (const figures& shard : second) shards.push_back(json_figures(shard));
   }
   json objectives = json::array();
@@ -39,7 +41,7 @@ json json_contender(const contender_report& contender, const std::vector<objecti
             {"all", json_figures(contender.all)}}},
           {"in_zone_percent", or_null(contender.in_zone_percent)},
           {"first_failure", json_or_null(contender.first_failure)},
-          {"seconds", std::move(seconds)}};
+          {"timeline", std::move(timeline)}};
 }
 
 json json_steps(const report& found) {
@@ -52,8 +54,8 @@ json json_steps(const report& found) {
                     {"effect", done.effect},
                     {"nodes", std::move(nodes)},
                     {"shards", planned.shards},
-                    {"begin_ms", in_milliseconds(planned.when.begin)},
-                    {"end_ms", in_milliseconds(planned.when.end)},
+                    {"begin_seconds", as_seconds(planned.when.begin)},
+                    {"end_seconds", as_seconds(planned.when.end)},
                     {"count", done.count}});
   }
   return list;
@@ -65,9 +67,9 @@ json json_objectives(const std::vector<objective>& goals) {
     list.push_back({{"shards", name_of(goal.shards)},
                     {"exempt_shards", goal.exempt},
                     {"percent", goal.percent},
-                    {"p99_ms", or_null(goal.p99)},
-                    {"begin_ms", in_milliseconds(goal.when.begin)},
-                    {"end_ms", in_milliseconds(goal.when.end)}});
+                    {"p99_seconds", or_null(goal.p99)},
+                    {"begin_seconds", as_seconds(goal.when.begin)},
+                    {"end_seconds", as_seconds(goal.when.end)}});
   }
   return list;
 }
@@ -77,7 +79,7 @@ json json_load(const load_shape& load) {
           {"threads", load.threads},
           {"write_percent", load.write_percent},
           {"value_bytes", load.value_bytes},
-          {"within_ms", in_milliseconds(load.within)}};
+          {"within_seconds", as_seconds(load.within)}};
 }
 
 json json_failovers(const std::vector<failover>& failovers) {

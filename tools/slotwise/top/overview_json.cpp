@@ -83,7 +83,9 @@ json to_json(const overview& seen) {
   for (const auto& [name, zone] : seen.zones) {
     zones.push_back(with_group({{"zone", json_or_null(name)}}, zone));
   }
-  return {{"time", std::chrono::duration<double>(seen.time.time_since_epoch()).count()},
+  json gaps = json::array();
+  for (const std::string& cause : seen.gaps) gaps.push_back(json::object({{"cause", cause}}));
+  return {{"unix_seconds", std::chrono::duration<double>(seen.time.time_since_epoch()).count()},
           {"total", with_group(json::object(), seen.total)},
           {"shards", std::move(shards)},
           {"zones", std::move(zones)},
@@ -91,7 +93,7 @@ json to_json(const overview& seen) {
           {"absent", json_rows(seen.absent)},
           {"hot_slots", json_rows(seen.hot_slots)},
           {"slow_commands", json_rows(seen.slow_commands)},
-          {"gaps", seen.gaps}};
+          {"gaps", std::move(gaps)}};
 }
 
 }  // namespace slotwise::program::top
