@@ -37,8 +37,8 @@ void fields(position& r, auto&& field) {
 }
 void fields(cluster_settings& r, auto&& field) {
   field("replicas", r.replicas);
-  field("lease_s", r.lease);
-  field("replace_after_s", r.replace_after);
+  field("lease_seconds", r.lease);
+  field("replace_after_seconds", r.replace_after);
 }
 void fields(replica_record& r, auto&& field) {
   field("id", r.id);

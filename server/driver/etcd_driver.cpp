@@ -25,8 +25,10 @@ constexpr auto figures_interval = 50ms;
 constexpr auto revoke_limit = 500ms;
 
 control::run_id new_run_id() {
+  // It is stored in JSON, and jq and JavaScript round a larger number.
+  constexpr std::uint64_t largest = (std::uint64_t{1} << 53U) - 1;
   std::random_device source;
-  return control::run_id{std::uniform_int_distribution<std::uint64_t>(1)(source)};
+  return control::run_id{std::uniform_int_distribution<std::uint64_t>(1, largest)(source)};
 }
 
 /// Goes ahead of the workers, if the process is allowed to.

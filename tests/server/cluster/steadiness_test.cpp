@@ -27,6 +27,8 @@ protected:
 TEST_F(steadiness, shards_serve_while_etcd_is_down_and_keep_their_primaries_when_it_returns) {
   if (!start({.shards = 2, .replicas = 1, .harms_etcd = true})) return;
   const auto before = terms();
+  EXPECT_LT(static_cast<std::uint64_t>(record(0).primary_run), std::uint64_t{1} << 53U)
+      << "every reader of JSON must get it exactly";
   shard_load load(patient_client(), tags());
 
   for (std::size_t n = 0; n < 3; ++n) meta->member(n).kill();

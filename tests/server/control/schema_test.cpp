@@ -32,6 +32,11 @@ TEST(schema, a_shard_is_stored_in_this_form) {
   EXPECT_EQ(decode<shard_record>(text), shard);
 }
 
+TEST(schema, the_settings_are_stored_in_this_form) {
+  EXPECT_EQ(encode(cluster_settings{.replicas = 1}),
+            R"({"lease_seconds":3,"replace_after_seconds":60,"replicas":1,"version":1})");
+}
+
 TEST(schema, unknown_fields_are_ignored_and_missing_ones_have_their_defaults) {
   EXPECT_EQ(decode<cluster_settings>(R"({"version":1,"replicas":1,"colour":[]})"),
             cluster_settings{.replicas = 1});
@@ -44,11 +49,11 @@ TEST(schema, what_is_damaged_or_newer_is_not_read) {
         R"({"version":1,"failures":-1})", R"({"version":1,"failures":4294967296})",
         R"({"version":1,"slots":[[2,1]]})", R"({"version":1,"slots":[[0,16384]]})",
         R"({"version":1,"slots":[0,1]})", R"({"version":1,"shards":[null]})",
-        R"({"version":1,"settings":{"lease_s":1e30}})"}) {
+        R"({"version":1,"settings":{"lease_seconds":1e30}})"}) {
     EXPECT_FALSE(decode<request_record>(text)) << text;
   }
   EXPECT_FALSE(decode<request_record>(std::string(100'000, '[')));
-  EXPECT_FALSE(decode<cluster_settings>(R"({"version":1,"lease_s":0})"));
+  EXPECT_FALSE(decode<cluster_settings>(R"({"version":1,"lease_seconds":0})"));
   EXPECT_FALSE(decode<node_record>(R"({"version":1,"address":"h:1","zone":"a\nb"})"));
   const std::string id = derived_id("a");
   EXPECT_FALSE(decode<shard_record>(
