@@ -44,6 +44,7 @@ constexpr auto names_in_valkey = std::to_array<synonym>({
     {"maxclients", "max-clients"},
     {"maxmemory-clients", "client-memory"},
     {"maxmemory-policy", "when-full"},
+    {"repl-backlog-size", "repl-backlog"},
     {"requirepass", "password"},
 });
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -44,6 +46,33 @@ constexpr setting number(string_view name, string_view value_name, string_view h
     }
   };
   return {name, value_name, help, read, show};
+}
+
+/// In nanoseconds, with the spellings that the client takes.
+constexpr std::array duration_units = {proto::unit{"us", 1e3},   proto::unit{"ms", 1e6},
+                                       proto::unit{"s", 1e9},    proto::unit{"m", 60e9},
+                                       proto::unit{"min", 60e9}, proto::unit{"h", 3600e9}};
+
+/// Exact, so that what CONFIG GET gives can be set again.
+std::string with_unit(std::chrono::milliseconds time) {
+  const auto count = time.count();
+  return count % 1000 == 0 ? fmt::format("{}s", count / 1000) : fmt::format("{}ms", count);
+}
+
+template <auto Field, std::int64_t LeastMs, std::int64_t MostMs>
+constexpr setting time_span(string_view name, string_view help) {
+  const auto read = [](settings& into, string_view value) {
+    using std::chrono::milliseconds;
+    const auto nanoseconds = proto::parse_quantity(value == "0" ? "0s" : value, duration_units);
+    require(nanoseconds.has_value(), "must be a time with its unit (ms, s, m or h), as in 10s");
+    // Upwards, since 0 may mean that there is no limit.
+    const double count = std::ceil(nanoseconds.value_or(0) / 1e6);
+    require(count >= static_cast<double>(LeastMs) && count <= static_cast<double>(MostMs),
+            fmt::format("must be from {} to {}", with_unit(milliseconds(LeastMs)),
+                        with_unit(milliseconds(MostMs))));
+    into.*Field = milliseconds(static_cast<std::int64_t>(count));
+  };
+  return {name, "TIME", help, read, [](const settings& from) { return with_unit(from.*Field); }};
 }
 
 template <auto Field, std::uint64_t Least>
@@ -190,8 +219,8 @@ constexpr std::array all_settings = {
 
     number<&settings::busy_threshold, 0, INT32_MAX>(
         "busy-reply-threshold", "MILLISECONDS", "After this, a script makes the node BUSY (5000; 0: never)"),
-    number<&settings::script_time_limit, 0, INT32_MAX>(
-        "script-time-limit", "MILLISECONDS", "After this, a script is undone (60000; 0: never)"),
+    time_span<&settings::script_time_limit, 0, INT32_MAX>(
+        "script-time-limit", "After this, a script is undone (60s; 0: never)"),
     size<&settings::script_memory_bytes, mebibyte>(
         "script-memory", "Memory for the values of one running script (256MiB)"),
 
@@ -216,8 +245,8 @@ constexpr std::array all_settings = {
     text<&settings::node_id, is_id, id_rule>("node-id", "ID", "This node's 40 hexadecimal digits"),
     size<&settings::repl_backlog_bytes, mebibyte>(
         "repl-backlog", "Memory for recent writes, from which replicas catch up (64MiB)"),
-    number<&settings::repl_max_lag, 500, 86'400'000>(
-        "repl-max-lag", "MILLISECONDS", "A replica that may be staler serves no reads (10000)"),
+    time_span<&settings::repl_max_lag, 500, 86'400'000>(
+        "repl-max-lag", "A replica that may be staler serves no reads (10s)"),
 
     number<&settings::metrics_port, 0, 65535>(
         "metrics-port", "PORT", "Serve /metrics, /healthz and /readyz (0: do not)"),

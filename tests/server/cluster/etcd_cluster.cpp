@@ -71,7 +71,7 @@ bool etcd_cluster::start(const layout& plan) {
 }
 
 local::server& etcd_cluster::add_node(std::size_t zone, std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"--meta=" + meta_urls, "--allow-no-password", "--repl-max-lag=4000"});
+  flags.insert(flags.end(), {"--meta=" + meta_urls, "--allow-no-password", "--repl-max-lag=4s"});
   local::server_options options = small_node(std::move(flags));
   options.host = machines.at(zone).host;
   options.launcher = machines.at(zone).launcher;

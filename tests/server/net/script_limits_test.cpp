@@ -50,7 +50,7 @@ TEST(a_busy_script, does_not_keep_the_server_from_stopping) {
 }
 
 TEST(a_script, cannot_catch_the_end_of_its_time) {
-  test_node node({.flags = {"--script-time-limit", "30", "--busy-reply-threshold", "0"}});
+  test_node node({.flags = {"--script-time-limit", "30ms", "--busy-reply-threshold", "0"}});
   raw_client client = node.connect();
   for (const std::string loop : {
            "spin()",

@@ -238,6 +238,12 @@ TEST(config_set, changes_all_of_its_settings_or_none) {
   EXPECT_EQ(value_of("appendfsync"), "always");
   EXPECT_EQ(value_of("when-full"), "evict");
   EXPECT_EQ(value_of("cache"), "1048576");
+  EXPECT_EQ(value_of("repl-backlog-size"), "67108864");
+  for (const auto& [given, shown] :
+       {std::pair("2m", "120s"), std::pair("100us", "1ms"), std::pair("0", "0s")}) {
+    node.call({"CONFIG", "SET", "script-time-limit", given});
+    EXPECT_EQ(value_of("script-time-limit"), shown);
+  }
 }
 
 TEST(config_set, takes_effect_at_once) {

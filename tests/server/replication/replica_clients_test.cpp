@@ -128,7 +128,7 @@ TEST_F(a_replica, in_a_full_sync_says_so_and_is_not_ready_listed_or_counted) {
 
 TEST_F(a_replica, that_is_too_far_behind_is_avoided_by_our_client_until_it_has_caught_up) {
   local::relay& path = put_behind_relay(0);
-  start_all(2, {.flags = {"--repl-max-lag", "1500"}});
+  start_all(2, {.flags = {"--repl-max-lag", "1500ms"}});
   ASSERT_TRUE(local::eventually(
       [&] { return node(0).call({"CLUSTER", "SLOTS"})[0].elements.size() == 4; }));
   options settings = patient_options("valkey://" + address_of(0).to_string() + "?read=replica");
