@@ -39,7 +39,7 @@ inline constexpr auto meta_figure_table = std::to_array<meta_figure>({
     {"meta_controller", false, &meta_figures::controller, "1 if it runs the controller."},
     {"meta_revision", false, &meta_figures::revision,
      "The last revision of etcd that it has seen."},
-    {"shard_term", false, &meta_figures::term,
+    {"meta_shard_term", false, &meta_figures::term,
      "Rises each time that its shard is given a primary."},
     {"failovers_under_way", false, &meta_figures::failovers_under_way,
      "Shards of the whole cluster that are waiting for a new primary."},

@@ -74,7 +74,7 @@ void add_commands(exposition& page, const traffic_counters& traffic,
   page.family("commands_total", "Commands, by how they ended.");
   for_each_command([&](const ClientMetric::Label& name, const command_counters& counted) {
     page.series({name, {"outcome", "ok"}}, counted.calls - counted.failed);
-    page.series({name, {"outcome", "failed"}}, counted.failed);
+    page.series({name, {"outcome", "error"}}, counted.failed);
     page.series({name, {"outcome", "rejected"}}, counted.rejected);
   });
   page.family("command_seconds_total", "Time spent on commands.");
@@ -107,22 +107,24 @@ void add_clients(exposition& page, const node_state& node, const traffic_counter
 void add_messages(exposition& page, const messages::hub& hub, const node_report& report) {
   using messages::topic_kind;
   const messages::counters& counted = hub.counted;
-  page.single("subscribers", "Clients with a subscription.", counted.subscribers.load());
-  page.family("topics", "Channels and patterns that have subscribers here.");
+  page.single("pubsub_subscribers", "Clients with a subscription.", counted.subscribers.load());
+  page.family("pubsub_topics", "Channels and patterns that have subscribers here.");
   page.series({{"kind", "channel"}}, hub.channels.size(topic_kind::channel));
   page.series({{"kind", "pattern"}}, hub.channels.size(topic_kind::pattern));
   page.series({{"kind", "sharded"}}, hub.channels.size(topic_kind::sharded));
-  page.single("delivered_messages_total", "Messages queued for subscribers.",
+  page.single("pubsub_delivered_messages_total", "Messages queued for subscribers.",
               counted.deliveries.load());
-  page.single("slow_subscribers_total", "Clients closed for their unread pushes.",
+  page.single("pubsub_slow_subscribers_total", "Clients closed for their unread pushes.",
               counted.slow_recipients.load());
-  page.family("message_links", "Open links for published messages.");
+  page.family("pubsub_links", "Open links for published messages.");
   page.series({{"direction", "out"}}, counted.outbound_links.load());
   page.series({{"direction", "in"}}, counted.inbound_links.load());
-  page.family("message_link_bytes_total", "Published messages between nodes.");
-  page.series({{"outcome", "sent"}}, counted.sent_bytes.load());
-  page.series({{"outcome", "received"}}, counted.received_bytes.load());
-  page.series({{"outcome", "dropped"}}, counted.dropped_bytes.load());
+  page.single("pubsub_link_sent_bytes_total", "Published messages to other nodes.",
+              counted.sent_bytes.load());
+  page.single("pubsub_link_received_bytes_total", "Published messages from other nodes.",
+              counted.received_bytes.load());
+  page.single("pubsub_link_dropped_bytes_total",
+              "Published messages dropped for a dead or slow node.", counted.dropped_bytes.load());
   page.single("tracking_clients", "Clients with CLIENT TRACKING on.", hub.trackers.trackers());
   page.single("tracked_keys", "Keys that clients may have cached.", report.tracked.keys);
   page.single("tracked_bytes", "Memory that those take.", report.tracked.bytes);
@@ -139,8 +141,6 @@ void add_storage(exposition& page, const node_state& node, const node_report& re
     page.single(figure.metric, figure.help, space.*figure.value);
   }
   page.single("cache_limit_bytes", "Memory that the cache may take.", node.live.cache_bytes.load());
-  page.single("write_amplification", "Device bytes written per byte of payload, since the start.",
-              report.write_amplification());
   page.single("loading_progress_ratio", "The share of the index that is loaded.",
               loaded_share(node));
 }
@@ -248,7 +248,9 @@ void add_process(exposition& page, node_state& node) {
   const auto view = node.cluster.view();
   page.family("info", "Always 1. Its labels describe the node.");
   page.series({{"version", std::string(server_version())},
-               {"id", view->myself().id.text},
+               {"node_id", view->myself().id.text},
+               {"node", view->myself().endpoint.to_string()},
+               {"shard_id", view->my_shard().id},
                {"zone", view->myself().zone},
                {"io", node.store() != nullptr ? node.io().back_end : ""}},
               1);

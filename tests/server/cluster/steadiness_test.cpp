@@ -34,6 +34,7 @@ TEST_F(steadiness, shards_serve_while_etcd_is_down_and_keep_their_primaries_when
   for (std::size_t n = 0; n < 3; ++n) meta->member(n).kill();
   ASSERT_TRUE(eventually([&] { return all_say("meta_lease_held", "0"); }));
   EXPECT_TRUE(all_say("meta_reachable", "0"));
+  EXPECT_NE(nodes.front()->info("meta_shard_term"), "");
   load.writable_after(now() + 1s);
 
   for (std::size_t n = 0; n < 3; ++n) meta->member(n).launch();

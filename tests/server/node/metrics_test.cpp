@@ -42,7 +42,7 @@ TEST_F(a_watched_node, its_metrics_count_what_happened) {
                    {"SET", "c", "z", "PX", "1"}});
   EXPECT_EQ(metric(R"(commands_total{command="set",outcome="ok"})"), 3);
   EXPECT_EQ(metric(R"(commands_total{command="incr",outcome="ok"})"), 0);
-  EXPECT_EQ(metric(R"(commands_total{command="incr",outcome="failed"})"), 1);
+  EXPECT_EQ(metric(R"(commands_total{command="incr",outcome="error"})"), 1);
   EXPECT_EQ(metric(R"(commands_total{command="incr",outcome="rejected"})"), 1);
   EXPECT_EQ(metric(R"(errors_total{code="ERR"})"), 2);
   EXPECT_EQ(metric(R"(command_duration_seconds_bucket{le="+Inf"})"), 5);
@@ -53,10 +53,19 @@ TEST_F(a_watched_node, its_metrics_count_what_happened) {
   EXPECT_EQ(metric("keys"), 2);
   EXPECT_EQ(metric("expiring_keys"), 1);
   EXPECT_TRUE(local::eventually([&] { return metric("device_syncs_total") > 0; }));
-  EXPECT_GT(metric("write_amplification"), 1);
+  EXPECT_GT(metric("device_written_bytes_total"), metric("payload_bytes_total"));
+  EXPECT_EQ(metric("pubsub_subscribers"), 0);
+  EXPECT_EQ(metric("pubsub_link_dropped_bytes_total"), 0);
   EXPECT_EQ(metric(R"(state{state="serving"})"), 1);
   EXPECT_EQ(metric("loading_progress_ratio"), 1);
   EXPECT_EQ(get("/readyz").status, 200);
+}
+
+TEST_F(a_watched_node, its_info_metric_names_it_as_clients_do) {
+  EXPECT_THAT(get("/metrics").body,
+              HasSubstr("node_id=\"" + node.call({"CLUSTER", "MYID"}).text + "\",node=\"" +
+                        node.address().to_string() + "\",shard_id=\"" +
+                        node.call({"CLUSTER", "MYSHARDID"}).text + '"'));
 }
 
 TEST_F(a_watched_node, every_metric_is_documented_and_passes_promtool) {
