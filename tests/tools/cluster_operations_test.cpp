@@ -1,4 +1,5 @@
 // The subcommands that inspect and change a cluster on etcd, as an operator runs them.
+#include <algorithm>
 #include <csignal>
 
 #include <slotwise/client.hpp>
@@ -16,7 +17,13 @@ protected:
     arguments.emplace_back("--json");
     const auto ran = operate(arguments);
     EXPECT_TRUE(exited_with(ran, 0));
-    return json_lines(ran.output).at(0).at("plan");
+    const auto lines = json_lines(ran.output);
+    const json& last = lines.at(lines.size() - 1);
+    EXPECT_EQ(last.at("done"), true);
+    if (std::ranges::count(arguments, "--dry-run") != 0) {
+      EXPECT_EQ(last.at("changed"), false);
+    }
+    return lines.front().at("plan");
   }
 
   background_program start(const words& arguments) const {
@@ -69,6 +76,7 @@ TEST_F(cluster_operations, create_uses_the_running_nodes_and_shows_no_password) 
           .output);
   EXPECT_EQ(shown["serving"], true);
   EXPECT_EQ(shown["lease_seconds"], 10);
+  EXPECT_EQ(shown["replicas_per_shard"], 1);
   EXPECT_EQ(shown["warnings"], json::array());
   EXPECT_NE(shown["shards"][0]["primary"]["zone"], shown["shards"][0]["replicas"][0]["zone"]);
   EXPECT_TRUE(shown["shards"][0]["replicas"][0]["lag_bytes"].is_number());
@@ -111,7 +119,7 @@ TEST_F(cluster_operations, nodes_change_roles_leave_and_return) {
   ASSERT_TRUE(up({"--shards", "1", "--replicas", "1"}));
   store_values(50, 100);
   const auto primary = [&] { return status()["shards"][0]["primary"]["address"]; };
-  EXPECT_EQ(plan_of({"failover", "--shard", "0", "--dry-run"})["to"]["address"], address_of(1));
+  EXPECT_EQ(plan_of({"failover", "--shard", "0", "--dry-run"})["to"], address_of(1));
   EXPECT_EQ(primary(), address_of(0));
   ASSERT_TRUE(does({"failover", "--to", address_of(1)}));
   EXPECT_EQ(primary(), address_of(1));
@@ -138,9 +146,8 @@ TEST_F(cluster_operations, a_move_is_cancelled_by_ctrl_c_and_outlives_kill_9) {
   ASSERT_TRUE(does({"add-node", "--new-shard"}));
   EXPECT_EQ(plan_of({"rebalance", "--dry-run"})["by"], "slots");
   store_values(1000, 4000);
-  const words slowly = {"rebalance", "--rate", "1KiB"};
 
-  auto interrupted = start(slowly);
+  auto interrupted = start({"rebalance", "--rate", "1KiB"});
   interrupted.wait_for_output("  moving ");
   interrupted.signal(SIGINT);
   const auto ended = interrupted.finish();
@@ -148,8 +155,8 @@ TEST_F(cluster_operations, a_move_is_cancelled_by_ctrl_c_and_outlives_kill_9) {
   EXPECT_TRUE(contains(ended.errors, "cancelled"));
   EXPECT_EQ(status()["moves"], json::array());
 
-  auto killed = start(slowly);
-  killed.wait_for_output("  moving ");
+  auto killed = start({"rebalance", "--rate", "1KiB", "--json"});
+  killed.wait_for_output(R"({"progress":{"message":"moving )");
   killed.signal(SIGKILL);
   killed.finish();
   EXPECT_EQ(status()["moves"][0]["to"], address_of(1));
@@ -180,6 +187,8 @@ TEST_F(cluster_operations, rebalance_cools_a_node_by_moving_its_second_hottest_s
   const json moves =
       plan_of({"rebalance", "--by", "network", "--sample", "1s", "--dry-run"})["moves"];
   ASSERT_EQ(moves.size(), 1U);
+  EXPECT_EQ(moves[0].at("from_shard"), 0);
+  EXPECT_EQ(moves[0].at("to_shard"), 1);
   EXPECT_EQ(moves[0]["slots"], json::array({json::array({slot, slot})}));
 
   EXPECT_GT(plan_of({"rebalance", "--by", "cpu", "--sample", "200ms"})["loads"][0]["before"], 0);

@@ -75,6 +75,8 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"cluster", "up", "--dir", dir, "--port", "65500"}, "--port"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--shards", "17"}, "at most 48 nodes"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--node-timeout", "1s"}, "from 2s to 60s"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--lease", "1s"}, "from 2s to 60s"},
+      {{"cluster", "up", "--dir", dir, "--port", port, "--lease", "5"}, "--lease takes a time"},
       {{"cluster", "status"}, "either --meta"},
       {{"cluster", "status", "--meta", node, "--dir", dir}, "either --meta"},
       {{"cluster", "status", "--meta", "ftp://" + node}, "--meta"},
@@ -87,6 +89,8 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
       {{"cluster", "failover", "--dir", dir}, "name the --shard"},
       {{"cluster", "rebalance", "--dir", dir, "--by", "luck"}, "network"},
       {{"cluster", "rebalance", "--dir", dir, "--rate", "50"}, "with its unit"},
+      {{"cluster", "rebalance", "--dir", dir, "--rate", "20000"}, "with its unit"},
+      {{"cluster", "remove-node", "--dir", dir, "--rate", "20000/s"}, "with its unit"},
       {{"cluster", "up", "--dir", dir, "--port", port, "--engine", "other"}, "slotwise or valkey"}};
   for (const auto& [arguments, cause] : mistakes) {
     const auto refused = run_slotwise(arguments);
@@ -95,6 +99,19 @@ TEST_F(wrong_usage, exits_with_2_and_names_the_cause) {
     EXPECT_EQ(refused.output, "");
   }
   EXPECT_TRUE(std::filesystem::is_empty(directory.path()));
+}
+
+TEST_F(wrong_usage, is_one_error_line_with_json) {
+  for (const words& arguments : {words{"topology", "--json"}, words{"route", node, "--json"},
+                                 words{"plan", "--keys", "many", "--json"}}) {
+    const auto refused = run_slotwise(arguments);
+    EXPECT_TRUE(exited_with(refused, 2));
+    const json failure = json::parse(refused.output).at("error");
+    EXPECT_EQ(failure.at("code"), "usage");
+    EXPECT_TRUE(failure.at("delivery").is_null());
+    EXPECT_TRUE(contains(refused.errors, failure.at("message").get<std::string>()));
+  }
+  EXPECT_EQ(run_slotwise({"cli", node, "--jsno", "ECHO", "--json"}).output, "") << "it is data";
 }
 
 TEST_F(wrong_usage, never_repeats_a_password) {
