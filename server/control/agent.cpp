@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "server/replication/slot_set.hpp"
+#include "server/replication/slot_mask.hpp"
 
 namespace slotwise::control {
 

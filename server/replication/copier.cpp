@@ -10,7 +10,7 @@ namespace slotwise::replication {
 struct copier::plan {
   backlog& stream;
   std::shared_ptr<backlog::reader> into;
-  slot_set slots;
+  slot_mask slots;
   std::size_t stride = 0;
   std::atomic<std::uint64_t> used_slots{0};
   std::atomic<std::uint64_t> keys{0};
@@ -54,7 +54,7 @@ struct copier::strand {
   }
 };
 
-copier::copier(context& shared, std::shared_ptr<backlog::reader> into, const slot_set& slots,
+copier::copier(context& shared, std::shared_ptr<backlog::reader> into, const slot_mask& slots,
                std::uint64_t bytes_per_second)
     : shared_(shared), rate_(bytes_per_second), refilled_at_(shared.now()) {
   const std::size_t workers = shared.workers.size();

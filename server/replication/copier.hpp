@@ -17,7 +17,7 @@ public:
   static constexpr std::uint64_t max_waiting_bytes = std::uint64_t{8} << 20U;
 
   /// `bytes_per_second` is 0 for no limit.
-  copier(context& shared, std::shared_ptr<backlog::reader> into, const slot_set& slots,
+  copier(context& shared, std::shared_ptr<backlog::reader> into, const slot_mask& slots,
          std::uint64_t bytes_per_second);
 
   void set_rate(std::uint64_t bytes_per_second) noexcept { rate_ = bytes_per_second; }

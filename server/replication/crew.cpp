@@ -52,7 +52,7 @@ ticket crew::make_durable() {
   });
 }
 
-ticket crew::void_slots(lane_id in, const slot_set& slots) {
+ticket crew::void_slots(lane_id in, const slot_mask& slots) {
   return run_everywhere(
       in, [left = ranges_of(slots)](station& there, storage::working_set& loaded) mutable {
         for (; !left.empty(); left.pop_back()) {
@@ -82,7 +82,7 @@ void crew::adopt_floor(storage::unix_ms floor) {
   });
 }
 
-void crew::keep_from_eviction(const slot_set& slots) {
+void crew::keep_from_eviction(const slot_mask& slots) {
   tell([kept = ranges_of(slots)](station& there) {
     there.data().set_evictable(every_slot, true);
     for (const slot_range range : kept) there.data().set_evictable(range, false);

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/replication/slot_set.hpp"
+#include "server/replication/slot_mask.hpp"
 #include "server/replication/station.hpp"
 
 namespace slotwise::replication {
@@ -37,7 +37,7 @@ public:
   ticket fence();
 
   ticket make_durable();
-  ticket void_slots(lane_id in, const slot_set& slots);
+  ticket void_slots(lane_id in, const slot_mask& slots);
 
   /// Has them ask `backed_up` again.
   void nudge();
@@ -45,7 +45,7 @@ public:
   void set_feed(bool feeding);
   void limit_expiry(std::optional<storage::unix_ms> floor);
   void adopt_floor(storage::unix_ms floor);  ///< A leader's: both the limit and the least floor.
-  void keep_from_eviction(const slot_set& slots);
+  void keep_from_eviction(const slot_mask& slots);
 
   /// Rises when FLUSHALL deletes something, while there is a feed.
   std::uint64_t flushes() const noexcept;

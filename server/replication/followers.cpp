@@ -58,7 +58,7 @@ void followers::admit(std::unique_ptr<peer_link> link, const follow_request& ask
   from.applied = afresh ? 0 : from.applied;
   from.barrier = 0;
   from.flow.emplace(shared_, std::move(link), std::move(reader));
-  if (afresh) from.flow->copy_first(~slot_set());
+  if (afresh) from.flow->copy_first(~slot_mask());
 
   ++(afresh ? shared_.counts.full_served : shared_.counts.partial_served);
   std::string how = "partial sync from offset " + std::to_string(start);

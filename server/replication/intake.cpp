@@ -13,7 +13,7 @@ std::vector<ticket> alone(ticket work) {
 
 }  // namespace
 
-intake::intake(context& shared, milestone start, std::optional<slot_set> only)
+intake::intake(context& shared, milestone start, std::optional<slot_mask> only)
     : shared_(shared),
       only_(only),
       lane_(shared.workers.new_lane()),
@@ -22,7 +22,7 @@ intake::intake(context& shared, milestone start, std::optional<slot_set> only)
       handed_out_(start),
       prefix_(start) {
   if (start.whole) return;
-  prefix_.add(start, 0, alone(shared.workers.void_slots(lane_, only.value_or(~slot_set()))));
+  prefix_.add(start, 0, alone(shared.workers.void_slots(lane_, only.value_or(~slot_mask()))));
 }
 
 bool intake::take(const frame& got) {

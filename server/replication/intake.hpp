@@ -23,7 +23,7 @@ public:
 
   /// With `only`, it takes those slots and no others. Without, it takes a leader's stream and adds
   /// it to the backlog. Unless `start` is whole, it first voids its slots.
-  intake(context& shared, milestone start, std::optional<slot_set> only = {});
+  intake(context& shared, milestone start, std::optional<slot_mask> only = {});
 
   /// False if the frame is malformed, or not of the stream.
   bool take(const frame& got);
@@ -55,7 +55,7 @@ private:
   void keep_durable();
 
   context& shared_;
-  const std::optional<slot_set> only_;
+  const std::optional<slot_mask> only_;
   const lane_id lane_;
   record_assembler assembler_;
   std::vector<std::string> batches_;  // By worker.

@@ -28,7 +28,7 @@ leader::leader(context& shared, orders first)
     phase_ = phase::active;
   } else if (shared.books.copy == copy_state::filling) {
     shared.options.warn("told to lead with half a copy, which is of no use: starting empty");
-    voiding_ = shared.workers.void_slots(shared.workers.new_lane(), ~slot_set());
+    voiding_ = shared.workers.void_slots(shared.workers.new_lane(), ~slot_mask());
   }
 }
 
@@ -82,18 +82,18 @@ void leader::set_feed() {
 }
 
 void leader::protect_slots() {
-  slot_set paused;
+  slot_mask paused;
   for (const export_order& order : orders_.exports) {
     if (order.paused) paused |= set_of(order.slots);
   }
   pause(paused);
 
-  slot_set kept = orders_.writes_paused ? ~slot_set() : paused;
+  slot_mask kept = orders_.writes_paused ? ~slot_mask() : paused;
   for (const import_order& order : orders_.imports) kept |= set_of(order.slots);
   if (std::exchange(unevictable_, kept) != kept) shared_.workers.keep_from_eviction(kept);
 }
 
-void leader::pause(const slot_set& slots) {
+void leader::pause(const slot_mask& slots) {
   if (std::exchange(paused_, slots) == slots) return;
   for (std::size_t slot = 0; slot < slot_count; ++slot) {
     shared_.door.set_paused(static_cast<hash_slot>(slot), slots[slot]);
@@ -121,7 +121,7 @@ void leader::order_moves() {
 }
 
 void leader::discard_foreign_slots() {
-  slot_set foreign;
+  slot_mask foreign;
   if (orders_.discarded && !orders_.writes_paused) {
     foreign = set_of(*orders_.discarded);
     for (const export_order& order : orders_.exports) foreign &= ~set_of(order.slots);
@@ -134,7 +134,7 @@ void leader::discard_foreign_slots() {
 
 void leader::warn_of_stray_keys() {
   if (!orders_.discarded) return;
-  slot_set stray = ~(set_of(orders_.slots) | set_of(*orders_.discarded));
+  slot_mask stray = ~(set_of(orders_.slots) | set_of(*orders_.discarded));
   for (const import_order& order : orders_.imports) stray &= ~set_of(order.slots);
   counting_strays_ = shared_.workers.visit([stray, warn = shared_.options.warn,
                                             workers = shared_.workers.size()](station& there) {
@@ -205,7 +205,7 @@ bool leader::retire() {
     followers_.obey({});
     shared_.allow({});
     pause({});
-    shared_.workers.keep_from_eviction(~slot_set());
+    shared_.workers.keep_from_eviction(~slot_mask());
     shared_.workers.limit_expiry(storage::never);
     retiring_ = shared_.workers.fence();
   }

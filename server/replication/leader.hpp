@@ -43,7 +43,7 @@ private:
   void protect_slots();
   void discard_foreign_slots();
   void warn_of_stray_keys();
-  void pause(const slot_set& slots);
+  void pause(const slot_mask& slots);
   void set_gate();
   storage::unix_ms limit_expiry();
 
@@ -55,10 +55,10 @@ private:
   position start_;
   bool feeding_ = false;
 
-  slot_set paused_;
-  slot_set unevictable_ = ~slot_set();
+  slot_mask paused_;
+  slot_mask unevictable_ = ~slot_mask();
   std::optional<storage::unix_ms> expiry_limit_ = storage::never;
-  slot_set foreign_;
+  slot_mask foreign_;
   ticket discarding_;
   ticket counting_strays_;
 

@@ -3,7 +3,7 @@
 namespace slotwise::replication {
 
 outflow::outflow(context& shared, std::unique_ptr<peer_link> link,
-                 std::shared_ptr<backlog::reader> reader, const std::optional<slot_set>& only)
+                 std::shared_ptr<backlog::reader> reader, const std::optional<slot_mask>& only)
     : shared_(shared),
       link_(std::move(link)),
       reader_(std::move(reader)),
@@ -14,7 +14,7 @@ outflow::outflow(context& shared, std::unique_ptr<peer_link> link,
 
 outflow::~outflow() { shared_.stream.close(*reader_); }
 
-void outflow::copy_first(const slot_set& slots, std::uint64_t bytes_per_second) {
+void outflow::copy_first(const slot_mask& slots, std::uint64_t bytes_per_second) {
   copier_.emplace(shared_, reader_, slots, bytes_per_second);
 }
 

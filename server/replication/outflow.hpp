@@ -18,13 +18,13 @@ class outflow {
 public:
   /// It closes `reader`. With `only`, it sends no other slot's changes.
   outflow(context& shared, std::unique_ptr<peer_link> link, std::shared_ptr<backlog::reader> reader,
-          const std::optional<slot_set>& only = {});
+          const std::optional<slot_mask>& only = {});
   outflow(const outflow&) = delete;
   outflow& operator=(const outflow&) = delete;
   ~outflow();
 
   /// Call it before the first `send`.
-  void copy_first(const slot_set& slots, std::uint64_t bytes_per_second = 0);
+  void copy_first(const slot_mask& slots, std::uint64_t bytes_per_second = 0);
   void set_rate(std::uint64_t bytes_per_second) noexcept;
 
   /// Reads acknowledgements.

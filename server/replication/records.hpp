@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/replication/slot_set.hpp"
+#include "server/replication/slot_mask.hpp"
 #include "server/storage/key_info.hpp"
 
 namespace slotwise::replication {
@@ -54,12 +54,12 @@ private:
 /// Picks the records of some slots out of bytes that were cut anywhere, and holds none back.
 class slot_filter {
 public:
-  explicit slot_filter(const slot_set& wanted) noexcept : wanted_(wanted) {}
+  explicit slot_filter(const slot_mask& wanted) noexcept : wanted_(wanted) {}
 
   void pass(std::string_view input, std::string& out);
 
 private:
-  slot_set wanted_;
+  slot_mask wanted_;
   std::string header_;
   std::size_t left_ = 0;  // Of the present change.
   bool keeping_ = false;

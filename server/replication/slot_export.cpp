@@ -7,7 +7,7 @@ constexpr std::chrono::seconds time_to_accept{10};
 
 }  // namespace
 
-std::uint64_t digest_of(const slot_set& slots) { return storage::checksum(slots.to_string(), 0); }
+std::uint64_t digest_of(const slot_mask& slots) { return storage::checksum(slots.to_string(), 0); }
 
 slot_export::slot_export(context& shared, const export_order& order)
     : shared_(shared),

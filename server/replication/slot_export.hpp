@@ -12,7 +12,7 @@
 namespace slotwise::replication {
 
 /// Both ends must mean the same slots.
-std::uint64_t digest_of(const slot_set& slots);
+std::uint64_t digest_of(const slot_mask& slots);
 
 class slot_export {
 public:
@@ -33,7 +33,7 @@ private:
   void ask(mark::meaning means);
 
   context& shared_;
-  const slot_set slots_;
+  const slot_mask slots_;
   std::uint64_t rate_;
   move_status status_;
 

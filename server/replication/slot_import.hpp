@@ -24,7 +24,7 @@ public:
   void fail(const std::string& why);
 
   const move_status& status() const noexcept { return status_; }
-  const slot_set& slots() const noexcept { return slots_; }
+  const slot_mask& slots() const noexcept { return slots_; }
 
   /// Keys that expire from then on may still be written by the source. Unset: no limit.
   std::optional<storage::unix_ms> floor() const noexcept;
@@ -38,7 +38,7 @@ private:
 
   context& shared_;
   followers& copies_;
-  const slot_set slots_;
+  const slot_mask slots_;
   move_status status_;
 
   std::unique_ptr<peer_link> link_;

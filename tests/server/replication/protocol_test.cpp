@@ -85,7 +85,7 @@ TEST(records, are_assembled_and_filtered_alike_wherever_the_bytes_are_cut) {
   const std::string stream = records[0] + records[1] + records[2] + records[3];
   for (std::size_t step = 1; step <= stream.size(); ++step) {
     record_assembler assembler;
-    slot_filter filter(slot_set().set(1));
+    slot_filter filter(slot_mask().set(1));
     std::vector<std::string> found;
     std::string kept;
     for (std::size_t at = 0; at < stream.size(); at += step) {

@@ -1,4 +1,4 @@
-// Any choice of slots, and the ranges that make it up.
+// Any choice of slots as a bit for each, and the ranges that make it up.
 #pragma once
 
 #include <bitset>
@@ -9,12 +9,12 @@
 
 namespace slotwise::replication {
 
-using slot_set = std::bitset<slot_count>;
+using slot_mask = std::bitset<slot_count>;
 
 inline constexpr slot_range every_slot{hash_slot{0}, hash_slot{slot_count - 1}};
 
-inline slot_set set_of(std::span<const slot_range> ranges) {
-  slot_set slots;
+inline slot_mask set_of(std::span<const slot_range> ranges) {
+  slot_mask slots;
   for (const slot_range range : ranges) {
     for (std::size_t slot = to_index(range.first); slot <= to_index(range.last); ++slot) {
       slots.set(slot);
@@ -24,7 +24,7 @@ inline slot_set set_of(std::span<const slot_range> ranges) {
 }
 
 /// Ascending, and joined where they touch.
-inline std::vector<slot_range> ranges_of(const slot_set& slots) {
+inline std::vector<slot_range> ranges_of(const slot_mask& slots) {
   std::vector<slot_range> ranges;
   for (std::size_t index = 0; index < slot_count; ++index) {
     if (!slots[index]) continue;
