@@ -72,7 +72,7 @@ void leader::carry_out() {
   protect_slots();
   set_gate();
   order_moves();
-  discard_foreign_slots();
+  delete_discarded_keys();
 }
 
 void leader::set_feed() {
@@ -120,16 +120,16 @@ void leader::order_moves() {
   fail_unfinished(imports_, "the target's writes were paused");
 }
 
-void leader::discard_foreign_slots() {
-  slot_mask foreign;
+void leader::delete_discarded_keys() {
+  slot_mask doomed;
   if (orders_.discarded && !orders_.writes_paused) {
-    foreign = set_of(*orders_.discarded);
-    for (const export_order& order : orders_.exports) foreign &= ~set_of(order.slots);
-    for (const import_order& order : orders_.imports) foreign &= ~set_of(order.slots);
+    doomed = set_of(*orders_.discarded);
+    for (const export_order& order : orders_.exports) doomed &= ~set_of(order.slots);
+    for (const import_order& order : orders_.imports) doomed &= ~set_of(order.slots);
   }
-  if (std::exchange(foreign_, foreign) == foreign) return;
+  if (std::exchange(being_discarded_, doomed) == doomed) return;
   discarding_ = {};
-  if (foreign.any()) discarding_ = shared_.workers.void_slots(shared_.workers.new_lane(), foreign);
+  if (doomed.any()) discarding_ = shared_.workers.void_slots(shared_.workers.new_lane(), doomed);
 }
 
 void leader::warn_of_stray_keys() {

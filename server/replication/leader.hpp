@@ -41,7 +41,7 @@ private:
   void order_moves();
   void set_feed();
   void protect_slots();
-  void discard_foreign_slots();
+  void delete_discarded_keys();
   void warn_of_stray_keys();
   void pause(const slot_mask& slots);
   void set_gate();
@@ -58,7 +58,7 @@ private:
   slot_mask paused_;
   slot_mask unevictable_ = ~slot_mask();
   std::optional<storage::unix_ms> expiry_limit_ = storage::never;
-  slot_mask foreign_;
+  slot_mask being_discarded_;
   ticket discarding_;
   ticket counting_strays_;
 
