@@ -93,8 +93,7 @@ void cleaner::evict(const entry& what, generation& origin) {
 }
 
 void cleaner::feed_eviction(const entry& what, std::string_view stored) {
-  const object_id object =
-      what.kind == record_kind::page ? object_id{what.id.high} : what.info.object;
+  const object_id object = object_of(what);
   const bool paged = object != object_id::none;
   const std::string_view key = paged ? std::string_view() : body::split(stored).key;
   if (!paged && id_of_key(key, parts_.store.layout.secret) != what.id)
@@ -155,24 +154,20 @@ bool cleaner::rewrite(std::span<const entry> slice, std::uint32_t buffer_offset)
 
 task<bool> cleaner::read_slice(std::uint32_t start, std::size_t size) {
   store_parts& store = parts_.store;
-  const device_address whole = store.layout.address({victim_.id, start});
-  if (const int error = co_await parts_.io.read(whole, buffer_.data(), size); error == 0)
-    co_return true;
-
-  for (std::uint32_t done = 0; done < size; done += disk::block_bytes) {
-    const device_address block{whole.device, whole.offset + done};
-    const int error = co_await parts_.io.read(block, buffer_.data() + done, disk::block_bytes);
-    if (error == 0) continue;
-    const std::string problem = "cannot read " + store.layout.describe({victim_.id, start + done}) +
+  const flaw_handler give_up_block = [this, &store, start](std::uint32_t offset, int error) {
+    const std::string problem = "cannot read " +
+                                store.layout.describe({victim_.id, start + offset}) +
                                 " to clean it (" + error_text(error) + ")";
     if (!store.options.salvage) {
       store.fail(problem + ", so the store takes no more writes" + salvage_advice);
-      co_return false;
+      return false;
     }
     store.options.warn(problem + ". Salvaging: the records there fail their reads from now on");
-    std::fill_n(buffer_.data() + done, disk::block_bytes, '\0');
-  }
-  co_return true;
+    std::fill_n(buffer_.data() + offset, disk::block_bytes, '\0');
+    return true;
+  };
+  const device_address at = store.layout.address({victim_.id, start});
+  co_return co_await read_with_retry(parts_.io, at, buffer_.data(), size, give_up_block);
 }
 
 task<bool> cleaner::empty_slice(std::span<const entry> slice) {

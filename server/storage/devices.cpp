@@ -178,15 +178,14 @@ void size_devices(std::span<const disk::device_info> devices, store_layout& layo
 }  // namespace
 
 std::size_t read_around_flaws(device_io& io, device_address at, const disk::buffer& into) {
-  if (into.size() == 0 || io.finish(io.read(at, into.data(), into.size())) == 0) return 0;
+  if (into.size() == 0) return 0;
   std::size_t unreadable = 0;
-  for (std::size_t done = 0; done < into.size(); done += disk::block_bytes) {
-    if (io.finish(io.read({at.device, at.offset + done}, into.data() + done, disk::block_bytes)) ==
-        0)
-      continue;
-    std::fill_n(into.data() + done, disk::block_bytes, '\xff');
+  const flaw_handler spoil = [&](std::uint32_t offset, int /*error*/) {
+    std::fill_n(into.data() + offset, disk::block_bytes, '\xff');
     ++unreadable;
-  }
+    return true;
+  };
+  io.finish(read_with_retry(io, at, into.data(), into.size(), spoil));
   return unreadable;
 }
 

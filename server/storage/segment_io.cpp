@@ -8,6 +8,17 @@
 
 namespace slotwise::storage {
 
+task<bool> read_with_retry(device_io& io, device_address at, char* into, std::size_t size,
+                           const flaw_handler& on_flaw) {
+  if (const int error = co_await io.read(at, into, size); error == 0) co_return true;
+  for (std::uint32_t done = 0; done < size; done += disk::block_bytes) {
+    const device_address block{at.device, at.offset + done};
+    const int error = co_await io.read(block, into + done, disk::block_bytes);
+    if (error != 0 && !on_flaw(done, error)) co_return false;
+  }
+  co_return true;
+}
+
 task<summary> read_summary(device_io& io, const store_layout& layout, segment_id segment,
                            generation expected) {
   const segment_format& format = layout.format;

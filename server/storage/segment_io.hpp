@@ -1,7 +1,8 @@
-// Reading and writing the metadata of segments.
+// Reading segments, and writing their metadata.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,14 @@ struct summary {
   segment_footer footer;
   std::vector<entry> entries;
 };
+
+/// Hears of an unreadable block, by its offset in the read and an errno. False ends the read.
+using flaw_handler = std::function<bool(std::uint32_t offset, int error)>;
+
+/// Reads whole blocks at once, and if that fails, one by one, so that a flaw costs only its own.
+/// False if `on_flaw`, which must outlive the task, ended it.
+task<bool> read_with_retry(device_io& io, device_address at, char* into, std::size_t size,
+                           const flaw_handler& on_flaw);
 
 /// Reads no frame. Unless `expected` is `none`, the summary must be of that generation.
 task<summary> read_summary(device_io& io, const store_layout& layout, segment_id segment,
