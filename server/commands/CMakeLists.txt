@@ -75,8 +75,9 @@ slotwise_server_layer(commands
   streams/groups.cpp
   streams/handlers.cpp
   streams/ids.cpp
+  streams/info.cpp
+  streams/pending.cpp
   streams/reading.cpp
-  streams/reports.cpp
   string_options.cpp
   strings.cpp
   transactions.cpp

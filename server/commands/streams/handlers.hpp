@@ -30,8 +30,10 @@ void xack(data_call& call);
 void xclaim(data_call& call);
 void xautoclaim(data_call& call);
 
-// reports.cpp
+// pending.cpp
 void xpending(data_call& call);
+
+// info.cpp
 void xinfo_consumers(data_call& call);
 void xinfo_groups(data_call& call);
 void xinfo_stream(data_call& call);
