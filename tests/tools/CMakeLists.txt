@@ -44,9 +44,11 @@ target_compile_definitions(server_operations_test PRIVATE
   SLOTWISE_COUNTING_CLIENT="${CMAKE_CURRENT_SOURCE_DIR}/counting_client.js")
 
 slotwise_test(transfer_test
-  SOURCES backup_test.cpp fleet_move_test.cpp import_test.cpp
+  SOURCES backup_test.cpp fleet_move_test.cpp formats_test.cpp import_test.cpp
   LIBRARIES slotwise_transfer slotwise_test_programs slotwise_with_server
   LABELS server tools heavy)
+target_compile_definitions(transfer_test PRIVATE
+  SLOTWISE_FORMATS="${PROJECT_SOURCE_DIR}/tests/formats")
 
 if(TARGET slotwise_demo)
   slotwise_test(examples_test SOURCES examples_test.cpp LIBRARIES slotwise_test_programs LABELS tools heavy)
