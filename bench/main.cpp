@@ -16,13 +16,13 @@
 namespace slotwise::bench {
 namespace {
 
-using names = std::vector<std::string>;
+using name_list = std::vector<std::string>;
 
 struct plan {
-  names work{"client", "server"};
+  name_list work{"client", "server"};
   client_conditions clients;
   server_conditions servers;
-  names engines;
+  name_list engines;
   std::optional<cluster_load> load;
   bool json = false;
   std::string report_file;
@@ -41,7 +41,7 @@ struct flags {
   bool no_fill = false;
 };
 
-void append(names& to, const names& more) { to.insert(to.end(), more.begin(), more.end()); }
+void append(name_list& to, const name_list& more) { to.insert(to.end(), more.begin(), more.end()); }
 
 clock::duration in_seconds(double count) {
   return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(count));
@@ -58,8 +58,8 @@ CLI::Validator between(double least, double most) {
 }
 
 void describe_comparisons(CLI::App& group, plan& wanted, flags& given) {
-  names known = wanted.work;
-  for (const names& more :
+  name_list known = wanted.work;
+  for (const name_list& more :
        {usual_client_work(), further_client_work(), usual_server_work(), further_server_work()}) {
     append(known, more);
   }

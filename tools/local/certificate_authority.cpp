@@ -33,9 +33,9 @@ std::shared_ptr<X509> new_certificate(const std::string& subject, EVP_PKEY* key,
   return made;
 }
 
-void extend(X509* certificate, int kind, const std::string& value) {
+void extend(X509* certificate, int nid, const std::string& value) {
   const std::shared_ptr<X509_EXTENSION> extension(
-      X509V3_EXT_conf_nid(nullptr, nullptr, kind, value.c_str()), X509_EXTENSION_free);
+      X509V3_EXT_conf_nid(nullptr, nullptr, nid, value.c_str()), X509_EXTENSION_free);
   require(extension && X509_add_ext(certificate, extension.get(), -1) == 1);
 }
 
