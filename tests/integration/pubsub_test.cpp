@@ -28,6 +28,12 @@ std::int64_t subscribers_at(local::server& node, const topic& which) {
   return node.call({"PUBSUB", sharded ? "SHARDNUMSUB" : "NUMSUB", which.name()})[1].integer;
 }
 
+// For a channel. What an earlier test published may still be on its way between the nodes.
+std::string fresh_name() {
+  static int made = 0;
+  return "channel-" + std::to_string(++made);
+}
+
 class pubsub : public both_clients<on_pushing_cluster> {
 protected:
   local::server* node_hearing(const topic& which) const {
@@ -48,15 +54,14 @@ protected:
     }));
   }
 
-  const topic news = topic::channel("news");
+  const topic news = topic::channel(fresh_name());
   const topic orders = topic::sharded("orders");
 };
 SLOTWISE_RUN_ON_BOTH_CLIENTS(pubsub);
 
 TEST_P(pubsub, every_kind_of_topic_is_heard_in_both_protocols) {
   for (const unsigned protocol : {2U, 3U}) {
-    // The last round's messages may still be on their way to other nodes.
-    const std::string log = "log" + std::to_string(protocol);
+    const std::string log = fresh_name();
     const std::string binary = std::string("a\0\r\nb", 5) + log;
     settings.protocol = protocol;
     auto db = connect(settings);
