@@ -50,13 +50,13 @@ public:
       : source_(std::data(elements)), size_(elements.size()), read_(&read_array<Element>) {}
 
   template <class One>
-  requires std::convertible_to<const One&, Element> list_of(const One& element)
-  noexcept : source_(&element), size_(1), read_(&read_array<One>) {}
+    requires std::convertible_to<const One&, Element>
+  list_of(const One& element) noexcept : source_(&element), size_(1), read_(&read_array<One>) {}
 
   template <detail::argument_range Range>
-  requires std::convertible_to<decltype(*std::begin(std::declval<Range&>())), Element> list_of(
-      Range&& range)
-  noexcept : source_(&range), read_(&read_range<std::remove_reference_t<Range>>) {}
+    requires std::convertible_to<decltype(*std::begin(std::declval<Range&>())), Element>
+  list_of(Range&& range) noexcept
+      : source_(&range), read_(&read_range<std::remove_reference_t<Range>>) {}
 
   list_of(const list_of&) = delete;
   list_of& operator=(const list_of&) = delete;
@@ -103,7 +103,7 @@ template <class T>
 inline constexpr bool is_word_pair = false;
 template <class First, class Second>
 inline constexpr bool is_word_pair<std::pair<First, Second>> =
-    word_like<std::remove_cvref_t<First>>&& word_like<std::remove_cvref_t<Second>>;
+    word_like<std::remove_cvref_t<First>> && word_like<std::remove_cvref_t<Second>>;
 
 template <class Range>
 using range_element = std::remove_cvref_t<decltype(*std::begin(std::declval<Range&>()))>;

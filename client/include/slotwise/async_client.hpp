@@ -61,9 +61,9 @@ public:
   template <class Work, class Token>
   auto async_exec(Work work, Token&& token) {
     return asio::async_initiate<Token, void(detail::result_of<Work>)>(
-        [this](auto handler, Work what) {
-          detail::exec_operation<Work, decltype(handler)>::start(driver_, std::move(what),
-                                                                 std::move(handler));
+        [this](auto handler, auto&& what) {
+          detail::exec_operation<Work, decltype(handler)>::start(
+              driver_, std::forward<decltype(what)>(what), std::move(handler));
         },
         token, std::move(work));
   }

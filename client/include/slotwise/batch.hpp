@@ -25,12 +25,14 @@ public:
   batch() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   template <class U>
-  requires std::same_as<U, T> || std::same_as<T, reply> batch& add(command<U> element) & {
+    requires std::same_as<U, T> || std::same_as<T, reply>
+  batch& add(command<U> element) & {
     requests_.push_back(std::move(detail::access::request_of(element)));
     return *this;
   }
   template <class U>
-  requires std::same_as<U, T> || std::same_as<T, reply> batch add(command<U> element) && {
+    requires std::same_as<U, T> || std::same_as<T, reply>
+  batch add(command<U> element) && {
     return std::move(add(std::move(element)));
   }
 

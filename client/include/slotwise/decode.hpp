@@ -136,6 +136,12 @@ struct decoder<bool> {
 template <class T>
 struct decoder<std::optional<T>> {
   static bool decode(resp::view from, std::optional<T>& to) {
+    if constexpr (std::is_same_v<T, std::string>) {  // A GET's, and quicker made than assigned.
+      if (from.is_string()) {
+        to.emplace(from.text());
+        return true;
+      }
+    }
     return from.is_null() || decoder<T>::decode(from, to.emplace());
   }
 };

@@ -22,9 +22,9 @@ public:
   result() = default;
 
   template <class U = T>
-  requires(std::convertible_to<U, T> && !std::same_as<std::remove_cvref_t<U>, result> &&
-           !std::same_as<std::remove_cvref_t<U>, slotwise::error>) result(U&& value)
-      : state_(std::in_place_index<0>, std::forward<U>(value)) {}
+    requires(std::convertible_to<U, T> && !std::same_as<std::remove_cvref_t<U>, result> &&
+             !std::same_as<std::remove_cvref_t<U>, slotwise::error>)
+  result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
 
   result(slotwise::error failure) noexcept : state_(std::in_place_index<1>, std::move(failure)) {}
 

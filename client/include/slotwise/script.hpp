@@ -36,8 +36,8 @@ inline constexpr std::array<std::string_view, 0> no_keys{};
 namespace detail {
 
 template <class T>
-concept key_or_keys = text<std::remove_cvref_t<T>> ||
-    (key_range<T>&& requires(T& keys) { std::size(keys); });
+concept key_or_keys =
+    text<std::remove_cvref_t<T>> || (key_range<T> && requires(T& keys) { std::size(keys); });
 
 template <class T, command_name Name, class Keys, class... Arguments>
 command<T> build_program(std::string_view name, Keys& keys, Arguments&&... arguments) {

@@ -77,7 +77,8 @@ namespace cmd {
 
 /// Watches every key of `reads`, which must share a slot, and then runs them on the primary.
 template <class... Ts>
-requires(sizeof...(Ts) > 0) watched_reads<Ts...> watch(command<Ts>... reads) {
+  requires(sizeof...(Ts) > 0)
+watched_reads<Ts...> watch(command<Ts>... reads) {
   return detail::access::make<watched_reads<Ts...>>(std::move(reads)...);
 }
 

@@ -112,6 +112,11 @@ public:
     }
     submit(*driver, *self);
   }
+  /// For a deferred operation, which may be launched again.
+  static void start(const std::shared_ptr<net::driver>& driver, const Work& work,
+                    Handler&& handler) {
+    start(driver, Work(work), std::move(handler));
+  }
 
 private:
   exec_operation(net::driver& driver, Work&& work, Handler&& handler)

@@ -44,7 +44,7 @@ concept number = std::is_arithmetic_v<T> && sizeof(T) > 1;
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
-concept argument_range = !text<std::remove_cvref_t<T>> && requires(T & range) {
+concept argument_range = !text<std::remove_cvref_t<T>> && requires(T& range) {
   std::begin(range) != std::end(range);  // As std::ranges::range, whose header is slow to compile.
 };
 
