@@ -44,6 +44,13 @@ public:
     gauges_.queued_bytes.subtract(cost(call));
   }
 
+  /// Whether the queue holds under `bytes`, and under half as many calls as are in flight.
+  bool has_little_queued(std::size_t bytes) const noexcept {
+    const std::size_t calls = gauges_.queued.get();
+    return 2 * calls < gauges_.in_flight.get() &&
+           gauges_.queued_bytes.get() < bytes + (calls * call_overhead_bytes);
+  }
+
   // In flight: from sending until the reply or the connection's end, even if the call gave up.
 
   bool can_send() const noexcept {

@@ -109,6 +109,7 @@ void connection::close_link() {
   forget_link_state();
   stage_ = stage::closed;
   set_silent_since(never);
+  quickest_reply_ = duration::max();
   readonly_ = retiring_ = false;
 }
 

@@ -112,6 +112,7 @@ private:
   void on_link_bytes(std::string_view bytes) override;
   void on_link_failed(errc code, std::string_view cause) override;
 
+  bool gains_by_waiting();
   void write_waiting();
   void encode_preface(detail::call& call, std::string& out);
   void note_attempt(detail::call& call, purpose_of_reply purpose);
@@ -167,6 +168,7 @@ private:
   time_point last_heard_;
   time_point stage_began_;
   time_point redial_at_;
+  duration quickest_reply_ = duration::max();
   std::size_t address_count_ = 0;
   std::uint32_t hedge_position_ = 0;  // Replies before this were considered for a hedge.
   std::uint32_t failures_ = 0;        // Dials that failed or did not last, in a row.

@@ -25,7 +25,7 @@ detail::call_progress::attempt take_attempt(detail::call& call, const connection
 void connection::flush() {
   if (ready() && retiring_ && (owed_.empty() || use_ == use::exclusive)) hang_up();
   if (ready()) {
-    if (!retiring_) write_waiting();
+    if (!retiring_ && !gains_by_waiting()) write_waiting();
     if (tracker_ && answer_joined()) {
       if (idle()) set_silent_since(never);
       owner_.on_replies_read(retiring_);
@@ -36,6 +36,21 @@ void connection::flush() {
     if (failures_ == 0) redial_at_ = context_.now();
     connect();
   }
+}
+
+// Valkey reads one TLS record at a time, and answers each with a write of its own. So under load,
+// writes that were small once never merge again, and both sides pay system calls for each. While
+// the server is behind, a few calls would only queue there: here they can gather. The next reply
+// brings another flush. Calls that may be hedged do not wait, since only what was sent can be.
+bool connection::gains_by_waiting() {
+  constexpr std::size_t deep = 8;
+  constexpr std::size_t record_bytes = std::size_t{16} << 10U;
+  const options& settings = context_.settings;
+  if (!settings.tls.enabled || settings.hedge || use_ != use::shared || owed_.size() < deep) {
+    return false;
+  }
+  const duration longest_wait = context_.now() - owed_.at(owed_.first_position()).sent;
+  return longest_wait / 2 > quickest_reply_ && owner_.limits().has_little_queued(record_bytes);
 }
 
 void connection::write_waiting() {
@@ -228,7 +243,10 @@ void connection::read_replies() {
     return;
   }
   heard();
-  if (timed.sent != never && use_ == use::shared) owner_.on_reply_timed(timed.sent, timed.ahead);
+  if (timed.sent != never && use_ == use::shared) {
+    quickest_reply_ = std::min(quickest_reply_, context_.now() - timed.sent);
+    owner_.on_reply_timed(timed.sent, timed.ahead);
+  }
   owner_.on_replies_read(retiring_);
 }
 

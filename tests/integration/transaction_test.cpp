@@ -130,8 +130,7 @@ TEST_P(transactions, whose_connection_dies_are_not_sent_again) {
 // The test's own part runs where a rival could: between the reads and the transaction.
 class watching : public both_clients<on_changing_cluster> {
 protected:
-  auto doubling(
-      const std::string& key, const std::function<void()>& meanwhile = [] {}) {
+  auto doubling(const std::string& key, const std::function<void()>& meanwhile = [] {}) {
     return cmd::watch(cmd::get(key)).then([this, key, meanwhile](std::optional<std::string> old) {
       ++decisions;
       meanwhile();
@@ -152,9 +151,8 @@ TEST_P(watching, decides_again_when_a_key_has_changed) {
   auto db = connect(settings);
   const std::string key = key_in(0);
   db.set(key, "1");
-  EXPECT_TRUE(succeeded(db.exec(doubling(key, once([&] {
-                                           primary(0).call({"SET", key, "10"});
-                                         })))));
+  EXPECT_TRUE(
+      succeeded(db.exec(doubling(key, once([&] { primary(0).call({"SET", key, "10"}); })))));
   EXPECT_EQ(decisions, 2);
   EXPECT_TRUE(gave(db.get(key), "20"));
 }
@@ -244,9 +242,8 @@ TEST_P(watching, fails_whole_when_its_connection_dies) {
   auto db = connect(settings);
   const std::string key = key_in(0);
   db.set(key, "1");
-  const auto outcome = db.exec(doubling(key, [&] {
-    primary(0).call({"CLIENT", "KILL", "TYPE", "normal"});
-  }));
+  const auto outcome =
+      db.exec(doubling(key, [&] { primary(0).call({"CLIENT", "KILL", "TYPE", "normal"}); }));
   EXPECT_TRUE(failed(outcome, errc::connection_lost));
   EXPECT_EQ(decisions, 1);
   EXPECT_TRUE(gave(db.get(key), "1"));

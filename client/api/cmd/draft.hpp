@@ -70,10 +70,13 @@ private:
   void put(const std::vector<std::string>& words) { request_.add(words); }
 
   template <class Part>
-  requires text<Part> || number<Part>
-  void put(const Part& part) { request_.add(part); }
+    requires text<Part> || number<Part>
+  void put(const Part& part) {
+    request_.add(part);
+  }
   template <class Options>
-  requires(!text<Options> && !number<Options>) void put(const Options& options) {
+    requires(!text<Options> && !number<Options>)
+  void put(const Options& options) {
     options.write(*this);
   }
 
