@@ -32,7 +32,7 @@ slotwise_test(server_tools_test
   LIBRARIES slotwise_test_programs slotwise_with_server
   LABELS server tools heavy)
 if(TARGET slotwise-bench)
-  target_compile_definitions(server_tools_test PRIVATE SLOTWISE_WITH_BENCH)
+  target_sources(server_tools_test PRIVATE bench_test.cpp)
   add_dependencies(server_tools_test slotwise-bench)
 endif()
 

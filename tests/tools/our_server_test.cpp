@@ -1,4 +1,4 @@
-// The program and the benchmark on slotwise-server.
+// The program on slotwise-server.
 #include <csignal>
 
 #include <slotwise/local/wait.hpp>
@@ -165,22 +165,6 @@ TEST_F(our_drill, refuses_up_front_where_faults_are_off) {
   EXPECT_EQ(report["steps"][0]["effect"], "paused");
   EXPECT_LT(target_in(report)["percent"], 90);
 }
-
-#ifdef SLOTWISE_WITH_BENCH
-TEST(server_benchmark, measures_throughput_memory_and_restart_at_a_small_size) {
-  const auto ran = background_program({"slotwise-bench", "--work", "get,hot-get,set,memory,restart",
-                                       "--servers", "slotwise", "--keys", "4000", "--rounds", "1",
-                                       "--seconds", "0.1", "--json", "--memory-mib", "2048"})
-                       .finish();
-  ASSERT_TRUE(exited_with(ran, 0));
-  const json work = json::parse(ran.output)["work"];
-  for (const char* name : {"get", "hot-get", "set"}) {
-    EXPECT_GT(work.at(name).at("slotwise").at("ops_per_s").at("median"), 0) << name;
-  }
-  EXPECT_GT(work.at("memory").at("with a TTL").at("index_bytes_per_key").at("median"), 0);
-  EXPECT_GT(work.at("restart").at("slotwise").at("read_mib").at("median"), 0);
-}
-#endif
 
 }  // namespace
 }  // namespace slotwise::test

@@ -95,10 +95,7 @@ TEST(options, refuse_settings_that_contradict_each_other) {
       {[](options& all) { all.reconnect_min_delay = 5s; }, "reconnect_min_delay is longer"},
       {[](options& all) { all.slow_factor = 0.5; }, "slow_factor must be above 1"},
       {[](options& all) { all.zone = "az-a\n"; }, "zone must not contain control"},
-      {[](options& all) {
-         all.zones = {{"a", "z"}, {"a b", "z"}};
-       },
-       "zones rule 2 must match"},
+      {[](options& all) { all.zones = {{"a", "z"}, {"a b", "z"}}; }, "zones rule 2 must match"},
   };
   for (const auto& [change, start] : cases) {
     EXPECT_EQ(complaint_after(change).substr(0, start.size()), start);

@@ -205,7 +205,7 @@ local::cluster_keys drilled_cluster::controller(std::string_view purpose) {
 
 std::optional<std::filesystem::path> directory_of_local_node(pid_t process) {
   const std::filesystem::path entry = fmt::format("/proc/{}", process);
-  struct stat owner {};
+  struct stat owner{};
   if (::stat(entry.c_str(), &owner) != 0 || owner.st_uid != ::geteuid()) return std::nullopt;
   std::error_code unreadable;
   auto directory = std::filesystem::read_symlink(entry / "cwd", unreadable);

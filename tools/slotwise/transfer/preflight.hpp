@@ -13,7 +13,7 @@ namespace slotwise::program::transfer {
 
 struct finding {
   std::string check;  ///< One word; docs/moving.md lists them.
-  std::string name;  ///< Of the command, type or the like.
+  std::string name;   ///< Of the command, type or the like.
   std::string problem;
 };
 
