@@ -1,6 +1,6 @@
 slotwise_test(server_etcd_test
   SOURCES etcd_access_test.cpp etcd_client_test.cpp
-  LIBRARIES slotwise_server_etcd GTest::gmock
+  LIBRARIES slotwise_server_etcd slotwise_test_support GTest::gmock
   LABELS server)
 
 add_library(slotwise_etcd_cluster STATIC etcd_cluster.cpp history.cpp)
