@@ -115,7 +115,11 @@ TEST_F(top_on_one_server, shows_no_value_of_a_slow_command_and_its_key_only_if_a
   node.call({"SET", "token\x1b[2J\xff", "hunter2"});
   node.call({"CONFIG", "SET", "slowlog-log-slower-than", "-1"});
 
-  const std::string plain = run_top(url).output + run_top(url, {"--json"}).output;
+  const std::string as_json = run_top(url, {"--json"}).output;
+  const auto report = json_lines(as_json).at(0);
+  EXPECT_EQ(report.at("slow_commands").at(0).at("address"), report.at("nodes").at(0).at("address"));
+
+  const std::string plain = run_top(url).output + as_json;
   EXPECT_TRUE(contains(plain, "\nSET "));
   EXPECT_FALSE(contains(plain, "token"));
   const std::string with_keys = run_top(url, {"--keys"}).output;

@@ -50,7 +50,7 @@ struct group_row {
 };
 
 struct slow_row : slow_command {
-  std::string node;
+  std::string address;  ///< Of the node that ran it.
   std::chrono::seconds age{};
 };
 

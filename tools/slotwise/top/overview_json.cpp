@@ -59,7 +59,7 @@ json json_row(const slow_row& entry) {
   return {{"command", entry.name},
           {"seconds", std::chrono::duration<double>(entry.took).count()},
           {"age_seconds", entry.age.count()},
-          {"node", entry.node},
+          {"address", entry.address},
           {"slot", entry.slot ? json(to_index(*entry.slot)) : json()},
           {"client", entry.client_address},
           {"client_name", json_or_null(entry.client_name)},

@@ -127,7 +127,7 @@ void add_slow_commands(std::vector<styled_line>& lines, const overview& seen) {
   table rows{{"slow command", "took", "ago", "node", "slot", "client", ""}};
   for (const slow_row& entry : seen.slow_commands) {
     rows.push_back({entry.name, brief_time(std::chrono::duration<double>(entry.took).count()),
-                    fmt::format("{}s", entry.age.count()), entry.node,
+                    fmt::format("{}s", entry.age.count()), entry.address,
                     entry.slot ? std::to_string(to_index(*entry.slot)) : "-", entry.client(),
                     entry.key ? in_quotes(*entry.key) : ""});
     if (entry.key) rows.front().back() = "key";
