@@ -161,8 +161,7 @@ const command* command_for(std::span<const std::string_view> words) {
 
 std::string unknown_command_error(std::span<const std::string_view> words) {
   if (const command* container = the_registry().find(words.front())) {
-    std::string name(container->info.name);
-    for (char& letter : name) letter = static_cast<char>(letter - 'a' + 'A');
+    const std::string name = proto::to_upper(container->info.name);
     return "ERR unknown subcommand " + quoted_word(words[1]) + ". Try " + name + " HELP.";
   }
   // Clients that probe for a feature look for these first words.

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <slotwise/proto/text.hpp>
+
 #include "server/commands/arguments.hpp"
 #include "server/commands/command_notes.hpp"
 #include "server/commands/registry.hpp"
@@ -12,12 +14,6 @@
 namespace slotwise::commands {
 namespace {
 namespace usage {
-
-std::string upper_case(std::string_view name) {
-  std::string upper(name);
-  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return upper;
-}
 
 struct argument {
   std::string_view type;
@@ -95,11 +91,11 @@ void write_list(reply_writer& reply, const std::vector<argument>& list) {
 void reply_with_help(node_call& call) {
   const command& container = *command_named(call.words.front());
   call.reply.array(1 + 2 * container.subcommands.size());
-  call.reply.status(usage::upper_case(container.info.name) +
+  call.reply.status(proto::to_upper(container.info.name) +
                     " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
   for (const command& each : container.subcommands) {
     const command_note& note = note_on(each.info.name);
-    std::string form = usage::upper_case(each.info.name.substr(container.info.name.size() + 1));
+    std::string form = proto::to_upper(each.info.name.substr(container.info.name.size() + 1));
     if (!note.usage.empty()) form.append(" ").append(note.usage);
     call.reply.status(form);
     call.reply.status("    " + std::string(note.summary));
@@ -108,7 +104,7 @@ void reply_with_help(node_call& call) {
 
 std::string subcommand_usage_error(std::span<const std::string_view> words) {
   return "ERR unknown subcommand or wrong number of arguments for '" +
-         std::string(quotable(words[1])) + "'. Try " + usage::upper_case(words[0]) + " HELP.";
+         std::string(quotable(words[1])) + "'. Try " + proto::to_upper(words[0]) + " HELP.";
 }
 
 void write_arguments(reply_writer& reply, std::string_view syntax) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <slotwise/proto/command_table.hpp>
+#include <slotwise/proto/text.hpp>
 
 namespace slotwise::program {
 namespace {
@@ -13,24 +14,15 @@ namespace {
 /// Servers cut an argument here, and add a note on how much is missing.
 constexpr std::size_t max_logged_bytes = 128;
 
-std::string in_capitals(std::string_view name) {
-  std::string text(name);
-  for (char& c : text) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-    if (c == '|') c = ' ';
-  }
-  return text;
-}
-
 void take_words(const std::vector<std::string_view>& words, slow_command& entry) {
   const auto* known = proto::find_command(words[0], words.size() > 1 ? words[1] : "");
   if (known == nullptr) {
     // The new name of a renamed command is a secret. A module's commands read like `JSON.GET`.
     const bool of_module = words[0].find('.') != std::string_view::npos;
-    entry.name = of_module ? in_capitals(words[0]) : "(other)";
+    entry.name = of_module ? proto::in_capitals(words[0]) : "(other)";
     return;
   }
-  entry.name = in_capitals(known->name);
+  entry.name = proto::in_capitals(known->name);
   const auto keys = proto::keys_of(*known, words);
   if (keys.empty()) return;
   entry.key = keys.front();

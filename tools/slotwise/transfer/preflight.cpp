@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <set>
 #include <stdexcept>
 #include <string_view>
@@ -12,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include <slotwise/each_node.hpp>
+#include <slotwise/proto/text.hpp>
 
 #include "json_output.hpp"
 #include "subcommands.hpp"
@@ -146,11 +146,9 @@ void find_missing_commands(database& source, database& target, findings& out) {
     if (!theirs->is_null() || is_for_operators(describe_command(source, name).value_or(reply()))) {
       continue;
     }
-    std::string spelt = name;
-    for (char& c : spelt) c = c == '|' ? ' ' : static_cast<char>(std::toupper(c & 0xff));
     out.push_back({"command", name,
-                   fmt::format("the target lacks {}, of which the source has had {}", spelt,
-                               counted(calls, "call"))});
+                   fmt::format("the target lacks {}, of which the source has had {}",
+                               proto::in_capitals(name), counted(calls, "call"))});
   }
 }
 

@@ -14,6 +14,10 @@ constexpr char to_lower(char c) noexcept {
 }
 
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+
+/// A command's name as people write it: `object|encoding` becomes `OBJECT ENCODING`.
+std::string in_capitals(std::string_view command_name);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept;
 
