@@ -29,13 +29,18 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept {
   return std::ranges::equal(a, b, [](char x, char y) { return to_lower(x) == to_lower(y); });
 }
 
+std::string_view take_until(std::string_view& text, std::string_view separators) noexcept {
+  const std::string_view piece = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
 std::string_view info_field(std::string_view info, std::string_view name) noexcept {
   while (!info.empty()) {
-    const auto line = info.substr(0, info.find_first_of("\r\n"));
+    const auto line = take_until(info, "\r\n");
     if (line.starts_with(name) && line.substr(name.size()).starts_with(':')) {
       return line.substr(name.size() + 1);
     }
-    info.remove_prefix(std::min(line.size() + 1, info.size()));
   }
   return {};
 }

@@ -3,6 +3,8 @@
 #include <array>
 #include <vector>
 
+#include <slotwise/proto/text.hpp>
+
 #include "server/commands/arguments.hpp"
 #include "server/commands/command_notes.hpp"
 #include "server/commands/glob.hpp"
@@ -16,12 +18,9 @@ namespace introspection {
 
 using word_list = std::vector<std::string_view>;
 
-word_list split(std::string_view text, char separator) {
+word_list split(std::string_view text, std::string_view separators) {
   word_list pieces;
-  while (!text.empty()) {
-    pieces.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
-  }
+  while (!text.empty()) pieces.push_back(proto::take_until(text, separators));
   return pieces;
 }
 
@@ -119,12 +118,12 @@ void write_flags(reply_writer& reply, const word_list& words) {
 }
 
 void write_key_specs(reply_writer& reply, const entry& it) {
-  const word_list specs = split(it.note.key_flags, ';');
+  const word_list specs = split(it.note.key_flags, ";");
   reply.set(specs.size());
   for (std::size_t at = 0; at < specs.size(); ++at) {
     reply.map(3);
     reply.string("flags");
-    write_flags(reply, split(specs[at], ' '));
+    write_flags(reply, split(specs[at], " "));
     write_key_search(reply, it.info, at, specs.size());
   }
 }
@@ -228,16 +227,16 @@ word_list flags_of_key(const entry& it, std::span<const std::string_view> words,
   if (it.info.name == "set") {
     const bool reads = std::ranges::any_of(
         words.subspan(3), [](std::string_view word) { return is_keyword(word, "get"); });
-    return split(reads ? "RW access update" : "OW update", ' ');
+    return split(reads ? "RW access update" : "OW update", " ");
   }
   if (it.info.name == "bitfield") {
     const bool writes = std::ranges::any_of(words.subspan(2), [](std::string_view word) {
       return is_keyword(word, "set") || is_keyword(word, "incrby");
     });
-    return split(writes ? "RW access update" : "RO access", ' ');
+    return split(writes ? "RW access update" : "RO access", " ");
   }
-  const word_list specs = split(it.note.key_flags, ';');
-  return specs.empty() ? specs : split(specs[std::min(key, specs.size() - 1)], ' ');
+  const word_list specs = split(it.note.key_flags, ";");
+  return specs.empty() ? specs : split(specs[std::min(key, specs.size() - 1)], " ");
 }
 
 void get_keys(node_call& call) {

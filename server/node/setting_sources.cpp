@@ -56,13 +56,6 @@ std::optional<std::string_view> likely_meant(std::string_view name) {
   return nearest.name;
 }
 
-/// Takes `text` up to `separator` off it, and the separator too.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(piece.size() + 1, text.size()));
-  return piece;
-}
-
 /// Also of no-break spaces, which come with text that was copied from a web page.
 std::string_view trimmed(std::string_view text) {
   constexpr std::array<std::string_view, 3> blanks = {" ", "\t", "\u00a0"};
@@ -142,7 +135,7 @@ std::string advice_on_unknown(std::string_view name) {
 assignments from_environment(std::span<const std::string_view> environment) {
   assignments given;
   for (std::string_view value : environment) {
-    const std::string_view variable = take_until(value, '=');
+    const std::string_view variable = proto::take_until(value, "=");
     if (!variable.starts_with(variable_prefix)) continue;
     const std::string_view name = variable.substr(variable_prefix.size());
     const setting* target = setting_spelt(name);
@@ -153,7 +146,7 @@ assignments from_environment(std::span<const std::string_view> environment) {
     }
     while (!value.empty()) {
       const auto one =
-          target->repeats() ? trimmed(take_until(value, ',')) : std::exchange(value, {});
+          target->repeats() ? trimmed(proto::take_until(value, ",")) : std::exchange(value, {});
       given.push_back({target, std::string(one), std::string(variable)});
     }
   }
@@ -172,7 +165,7 @@ assignments from_config_file(const std::string& path) {
   assignments given;
   std::string_view rest = contents;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = take_until(rest, '\n');
+    const std::string_view line = proto::take_until(rest, "\n");
     if (trimmed(line).empty() || trimmed(line).starts_with('#')) continue;
     assignment next = read_line(line, fmt::format("{}:{}", shown, number));
     const auto earlier = std::ranges::find(given, next.target, &assignment::target);

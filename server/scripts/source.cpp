@@ -6,21 +6,16 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <slotwise/proto/text.hpp>
+
 #include "server/commands/arguments.hpp"
 
 namespace slotwise::scripts {
 namespace {
 
-/// Takes it off the front of `text`, with its separator.
-std::string_view take_word(std::string_view& text, std::string_view separators) noexcept {
-  const std::string_view word = text.substr(0, text.find_first_of(separators));
-  text.remove_prefix(std::min(word.size() + 1, text.size()));
-  return word;
-}
-
 void read_flags(std::string_view list, shebang& into) {
   while (!list.empty() && into.error.empty()) {
-    const std::string_view flag = take_word(list, ",");
+    const std::string_view flag = proto::take_until(list, ",");
     if (flag == "no-writes") {
       into.no_writes = true;
     } else if (flag == "no-cluster") {
@@ -64,14 +59,14 @@ shebang read_shebang(std::string_view source) {
   constexpr std::string_view blanks = " \t\r";
   shebang found{.present = true, .body = source.substr(line_end)};
   std::string_view line = source.substr(2, line_end - 2);
-  if (const std::string_view engine = take_word(line, blanks);
+  if (const std::string_view engine = proto::take_until(line, blanks);
       !commands::is_keyword(engine, "lua")) {
     found.error =
         "ERR Could not find scripting engine '" + std::string(commands::quotable(engine)) + "'";
   }
   while (!line.empty() && found.error.empty()) {
     constexpr std::string_view flags = "flags=";
-    const std::string_view option = take_word(line, blanks);
+    const std::string_view option = proto::take_until(line, blanks);
     if (option.starts_with(flags)) {
       read_flags(option.substr(flags.size()), found);
     } else if (!option.empty()) {

@@ -15,11 +15,10 @@ namespace {
 /// The value of `name` in `ip=10.0.0.1,port=7000,...`.
 std::string_view item_in(std::string_view list, std::string_view name) {
   while (!list.empty()) {
-    const std::string_view item = list.substr(0, list.find(','));
+    const std::string_view item = proto::take_until(list, ",");
     if (item.starts_with(name) && item.substr(name.size()).starts_with('=')) {
       return item.substr(name.size() + 1);
     }
-    list.remove_prefix(std::min(list.size(), item.size() + 1));
   }
   return {};
 }
@@ -31,8 +30,7 @@ std::uint64_t count_in(std::string_view list, std::string_view name) {
 /// Calls `visit(REST, VALUE)` for each line that reads `prefix` and then `REST:VALUE`.
 void for_each_field(std::string_view text, std::string_view prefix, const auto& visit) {
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    std::string_view line = proto::take_until(text, "\r\n");
     if (!line.starts_with(prefix)) continue;
     line.remove_prefix(prefix.size());
     if (const auto colon = line.find(':'); colon != std::string_view::npos) {

@@ -1,4 +1,4 @@
-// The protocol's text conventions: ASCII case, numbers, INFO fields, and quoting for messages.
+// The protocol's text conventions: ASCII case, separators, numbers, INFO fields, and quoting.
 #pragma once
 
 #include <charconv>
@@ -20,6 +20,10 @@ std::string to_upper(std::string_view text);
 std::string in_capitals(std::string_view command_name);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept;
+
+/// Takes what precedes the first of `separators` off the front of `text`, and that separator too.
+/// If there is none, it takes everything.
+std::string_view take_until(std::string_view& text, std::string_view separators) noexcept;
 
 /// The number that all of `text` spells, if it fits a `Number`.
 template <class Number>
