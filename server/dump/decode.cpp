@@ -1,11 +1,12 @@
 // Reads every encoding of a type into one content, and then checks what that type promises.
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <string>
 #include <utility>
+
+#include <slotwise/proto/text.hpp>
 
 #include "server/dump/crc64.hpp"
 #include "server/dump/packed.hpp"
@@ -77,10 +78,7 @@ hash_content read_hash(unpacker unpack, reader& in) {
 
 // Not a number, if it is none.
 double score_in(std::string_view text) noexcept {
-  double score = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), score);
-  const bool whole = error == std::errc() && end == text.data() + text.size();
-  return whole ? score : std::numeric_limits<double>::quiet_NaN();
+  return proto::parse_number<double>(text).value_or(std::numeric_limits<double>::quiet_NaN());
 }
 
 double read_score(reader& in, type_code type) {
