@@ -50,6 +50,13 @@ std::string read_text_file(const std::string& path, std::size_t max_bytes) {
   return text;
 }
 
+std::optional<std::string> read_password_line(const std::string& path) {
+  std::string text = read_text_file(path, 4096);
+  while (text.ends_with('\n')) text.pop_back();
+  if (text.empty() || text.find('\n') != std::string::npos) return std::nullopt;
+  return text;
+}
+
 std::size_t column_after(std::string_view line_start) noexcept {
   const auto starts_a_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; };
   return std::ranges::count_if(line_start, starts_a_character) + 1;

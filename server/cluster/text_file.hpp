@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ public:
 
 /// Drops a byte order mark, and makes every line end with `\n` alone. Throws `unreadable_file`.
 std::string read_text_file(const std::string& path, std::size_t max_bytes);
+
+/// The file's one line, or nothing if it has none or several. Throws `unreadable_file`.
+std::optional<std::string> read_password_line(const std::string& path);
 
 /// The column, in characters and from 1, of what follows `line_start` in a line.
 std::size_t column_after(std::string_view line_start) noexcept;

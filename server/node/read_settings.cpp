@@ -41,12 +41,9 @@ void lay_under(settings& config, std::set<std::string_view>& decided, const assi
 }
 
 void read_password_file(settings& config, std::string_view name, const std::string& file) try {
-  std::string text = read_text_file(file, 4096);
-  while (text.ends_with('\n')) text.pop_back();
-  if (text.empty() || text.find('\n') != std::string::npos) {
-    throw setting_error("must hold the password as its one line");
-  }
-  setting_named(name)->read(config, text);
+  const auto password = read_password_line(file);
+  if (!password) throw setting_error("must hold the password as its one line");
+  setting_named(name)->read(config, *password);
 } catch (const std::runtime_error& failure) {
   throw setting_error("password file " + proto::readable(file) + ": " + failure.what());
 }

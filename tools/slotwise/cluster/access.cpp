@@ -11,12 +11,9 @@ namespace slotwise::program {
 namespace {
 
 std::string password_in(const std::string& file) try {
-  std::string text = server::read_text_file(file, 4096);
-  while (text.ends_with('\n')) text.pop_back();
-  if (text.empty() || text.find('\n') != std::string::npos) {
-    throw usage_error("--meta-password-file must hold the password as its one line");
-  }
-  return text;
+  const auto password = server::read_password_line(file);
+  if (!password) throw usage_error("--meta-password-file must hold the password as its one line");
+  return *password;
 } catch (const server::unreadable_file& cause) {
   throw usage_error(fmt::format("--meta-password-file: {}", cause.what()));
 }
