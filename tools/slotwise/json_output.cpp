@@ -28,6 +28,8 @@ json json_bytes(std::string_view bytes) {
 
 json json_or_null(const std::string& text) { return text.empty() ? json() : json(text); }
 
+json json_or_null(std::optional<double> number) { return number ? json(*number) : json(); }
+
 json json_slots(const std::vector<slot_range>& slots) {
   json ranges = json::array();
   for (const slot_range range : slots) {

@@ -1,6 +1,7 @@
 // What the `--json` output of all subcommands has in common.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,9 @@ json json_bytes(std::string_view bytes);
 
 /// A string, or null if `text` is empty.
 json json_or_null(const std::string& text);
+
+/// A number, or null if there is none.
+json json_or_null(std::optional<double> number);
 
 /// `[[first, last], ...]`.
 json json_slots(const std::vector<slot_range>& slots);

@@ -4,21 +4,21 @@
 #include "drill/output.hpp"
 #include "drill/wording.hpp"
 #include "json_output.hpp"
+#include "seconds.hpp"
 
 namespace slotwise::program::drill {
 namespace {
 
-double as_seconds(duration time) { return std::chrono::duration<double>(time).count(); }
-
-json or_null(std::optional<double> number) { return number ? json(*number) : json(); }
-json or_null(std::optional<duration> time) { return time ? json(as_seconds(*time)) : json(); }
+json seconds_or_null(std::optional<duration> time) {
+  return time ? json(in_seconds(*time)) : json();
+}
 
 json json_figures(const figures& calls) {
   return {{"calls", calls.calls},
           {"answered", calls.answered},
-          {"percent", or_null(calls.percent())},
-          {"p50_seconds", or_null(calls.p50)},
-          {"p99_seconds", or_null(calls.p99)}};
+          {"percent", json_or_null(calls.percent())},
+          {"p50_seconds", seconds_or_null(calls.p50)},
+          {"p99_seconds", seconds_or_null(calls.p99)}};
 }
 
 json json_contender(const contender_report& contender, const std::vector<objective>& goals) {
@@ -39,7 +39,7 @@ json json_contender(const contender_report& contender, const std::vector<objecti
            {{"healthy", json_figures(contender.healthy)},
             {"target", json_figures(contender.target)},
             {"all", json_figures(contender.all)}}},
-          {"in_zone_percent", or_null(contender.in_zone_percent)},
+          {"in_zone_percent", json_or_null(contender.in_zone_percent)},
           {"first_failure", json_or_null(contender.first_failure)},
           {"timeline", std::move(timeline)}};
 }
@@ -54,8 +54,8 @@ json json_steps(const report& found) {
                     {"effect", done.effect},
                     {"nodes", std::move(nodes)},
                     {"shards", planned.shards},
-                    {"begin_seconds", as_seconds(planned.when.begin)},
-                    {"end_seconds", as_seconds(planned.when.end)},
+                    {"begin_seconds", in_seconds(planned.when.begin)},
+                    {"end_seconds", in_seconds(planned.when.end)},
                     {"count", done.count}});
   }
   return list;
@@ -67,9 +67,9 @@ json json_objectives(const std::vector<objective>& goals) {
     list.push_back({{"shards", name_of(goal.shards)},
                     {"exempt_shards", goal.exempt},
                     {"percent", goal.percent},
-                    {"p99_seconds", or_null(goal.p99)},
-                    {"begin_seconds", as_seconds(goal.when.begin)},
-                    {"end_seconds", as_seconds(goal.when.end)}});
+                    {"p99_seconds", seconds_or_null(goal.p99)},
+                    {"begin_seconds", in_seconds(goal.when.begin)},
+                    {"end_seconds", in_seconds(goal.when.end)}});
   }
   return list;
 }
@@ -79,7 +79,7 @@ json json_load(const load_shape& load) {
           {"threads", load.threads},
           {"write_percent", load.write_percent},
           {"value_bytes", load.value_bytes},
-          {"within_seconds", as_seconds(load.within)}};
+          {"within_seconds", in_seconds(load.within)}};
 }
 
 json json_failovers(const std::vector<failover>& failovers) {

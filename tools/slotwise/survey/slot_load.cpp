@@ -2,7 +2,8 @@
 #include "survey/slot_load.hpp"
 
 #include <algorithm>
-#include <chrono>
+
+#include "seconds.hpp"
 
 namespace slotwise::program {
 namespace {
@@ -10,8 +11,7 @@ namespace {
 void add_rates(const surveyed_node& before, const surveyed_node& after,
                std::vector<std::optional<slot_load>>& loads) {
   if (!before.slots || !before.info || !after.info) return;
-  const double seconds =
-      std::chrono::duration<double>(after.info->arrived - before.info->arrived).count();
+  const double seconds = in_seconds(after.info->arrived - before.info->arrived);
   const auto rate = [&](std::optional<std::uint64_t> from, std::optional<std::uint64_t> to) {
     return from && to ? static_cast<double>(rise(*from, *to)) / seconds : 0;
   };

@@ -5,14 +5,12 @@
 #include <functional>
 #include <tuple>
 
+#include "seconds.hpp"
+
 namespace slotwise::program::top {
 namespace {
 
 constexpr std::size_t ranking_length = 5;
-
-double in_seconds(std::chrono::nanoseconds time) {
-  return std::chrono::duration<double>(time).count();
-}
 
 traffic traffic_between(const info_report& before, const info_report& after) {
   const double seconds = in_seconds(after.arrived - before.arrived);

@@ -1,17 +1,16 @@
 // An overview for programs.
 #include <nlohmann/json.hpp>
 
+#include "seconds.hpp"
 #include "top/overview.hpp"
 
 namespace slotwise::program::top {
 namespace {
 
-json or_null(std::optional<double> figure) { return figure ? json(*figure) : json(); }
-
 json with_traffic(json row, const std::optional<traffic>& load) {
   row["commands_per_second"] = load ? json(load->commands) : json();
   row["errors_per_second"] = load ? json(load->errors) : json();
-  row["mean_seconds"] = or_null(load.value_or(traffic()).mean_seconds());
+  row["mean_seconds"] = json_or_null(load.value_or(traffic()).mean_seconds());
   return row;
 }
 
@@ -19,7 +18,7 @@ json with_group(json row, const group_row& group) {
   row["nodes"] = group.nodes;
   row["answering"] = group.answering;
   row["primaries"] = group.primaries;
-  row["worst_ping_seconds"] = or_null(group.worst_ping_seconds);
+  row["worst_ping_seconds"] = json_or_null(group.worst_ping_seconds);
   return with_traffic(std::move(row), group.load);
 }
 
@@ -32,11 +31,11 @@ json json_row(const node_row& node) {
                        {"zone", json_or_null(node.zone)},
                        {"answers", node.answers},
                        {"trouble", json_or_null(node.trouble)},
-                       {"ping_seconds", or_null(node.ping_seconds)},
+                       {"ping_seconds", json_or_null(node.ping_seconds)},
                        {"used_bytes", known(space.used_bytes)},
                        {"limit_bytes", space.limit_bytes != 0 ? json(space.limit_bytes) : json()},
                        {"lag_bytes", node.lag ? json(node.lag->bytes) : json()},
-                       {"lag_seconds", or_null(node.lag.value_or(replica_lag()).seconds)},
+                       {"lag_seconds", json_or_null(node.lag.value_or(replica_lag()).seconds)},
                        {"keys", known(node.keys)},
                        {"clients", known(node.clients)}},
                       node.load);
@@ -57,7 +56,7 @@ json json_row(const slot_load& load) {
 
 json json_row(const slow_row& entry) {
   return {{"command", entry.name},
-          {"seconds", std::chrono::duration<double>(entry.took).count()},
+          {"seconds", in_seconds(entry.took)},
           {"age_seconds", entry.age.count()},
           {"address", entry.address},
           {"slot", entry.slot ? json(to_index(*entry.slot)) : json()},
@@ -85,7 +84,7 @@ json to_json(const overview& seen) {
   }
   json gaps = json::array();
   for (const std::string& cause : seen.gaps) gaps.push_back(json::object({{"cause", cause}}));
-  return {{"unix_seconds", std::chrono::duration<double>(seen.time.time_since_epoch()).count()},
+  return {{"unix_seconds", in_seconds(seen.time.time_since_epoch())},
           {"total", with_group(json::object(), seen.total)},
           {"shards", std::move(shards)},
           {"zones", std::move(zones)},

@@ -9,6 +9,7 @@
 #include <slotwise/proto/quantity.hpp>
 
 #include "cluster/names.hpp"
+#include "seconds.hpp"
 #include "top/overview.hpp"
 
 namespace slotwise::program::top {
@@ -126,7 +127,7 @@ void add_slow_commands(std::vector<styled_line>& lines, const overview& seen) {
   if (seen.slow_commands.empty()) return;
   table rows{{"slow command", "took", "ago", "node", "slot", "client", ""}};
   for (const slow_row& entry : seen.slow_commands) {
-    rows.push_back({entry.name, brief_time(std::chrono::duration<double>(entry.took).count()),
+    rows.push_back({entry.name, brief_time(in_seconds(entry.took)),
                     fmt::format("{}s", entry.age.count()), entry.address,
                     entry.slot ? std::to_string(to_index(*entry.slot)) : "-", entry.client(),
                     entry.key ? in_quotes(*entry.key) : ""});

@@ -11,6 +11,7 @@
 #include <slotwise/proto/quantity.hpp>
 
 #include "json_output.hpp"
+#include "seconds.hpp"
 #include "terminal.hpp"
 
 namespace slotwise::program::transfer {
@@ -47,9 +48,7 @@ std::uint64_t peak_memory_bytes() {
 
 report::report(bool as_json, std::vector<fate> shown) : json_(as_json), shown_(std::move(shown)) {}
 
-double report::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-}
+double report::seconds() const { return in_seconds(std::chrono::steady_clock::now() - started_); }
 
 void report::begin(std::string_view activity, std::uint64_t expected, std::uint64_t done) {
   activity_ = activity;
