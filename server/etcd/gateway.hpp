@@ -37,8 +37,6 @@ enum class code : std::uint8_t {
   unknown = 2,
   invalid_argument = 3,
   not_found = 5,
-  permission_denied = 7,
-  resource_exhausted = 8,
   failed_precondition = 9,
   out_of_range = 11,
   unauthenticated = 16,
