@@ -1,5 +1,5 @@
 slotwise_test(server_replication_service_test
-  SOURCES embedded_node.cpp protocol_test.cpp service_test.cpp
+  SOURCES embedded_node.cpp protocol_test.cpp service_test.cpp slot_move_test.cpp
   LIBRARIES slotwise_server_replication slotwise_server_storage slotwise_server_disk slotwise_local
   LABELS server unit threads)
 
