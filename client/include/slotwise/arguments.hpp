@@ -19,25 +19,25 @@ namespace slotwise {
 class word {
 public:
   template <detail::text Text>
-  word(const Text& text) : text_(text) {}
+  word(const Text& text) : held_{.text = text} {}
 
   template <detail::number Number>
-  word(Number value) noexcept : digits_{} {
-    char* const first = digits_.data();
-    digit_count_ =
-        static_cast<std::size_t>(std::to_chars(first, first + digits_.size(), value).ptr - first);
+  word(Number value) noexcept : held_{.digits = {}} {
+    char* const first = held_.digits.data();
+    const char* const end = std::to_chars(first, first + held_.digits.size(), value).ptr;
+    digit_count_ = static_cast<std::size_t>(end - first);
   }
 
   std::string_view view() const noexcept {
-    return digit_count_ == 0 ? text_ : std::string_view(digits_.data(), digit_count_);
+    return digit_count_ == 0 ? held_.text : std::string_view(held_.digits.data(), digit_count_);
   }
 
 private:
   // A union, so that a string does not pay for clearing the digits.
   union {
-    std::string_view text_;
-    std::array<char, 48> digits_;
-  };
+    std::string_view text;
+    std::array<char, 48> digits;
+  } held_;
   std::size_t digit_count_ = 0;
 };
 
