@@ -2,6 +2,9 @@
 #include <slotwise/proto/text.hpp>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 #include <slotwise/proto/utf8.hpp>
 
@@ -27,6 +30,19 @@ std::string in_capitals(std::string_view command_name) {
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept {
   return std::ranges::equal(a, b, [](char x, char y) { return to_lower(x) == to_lower(y); });
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, replaced}));
+    }
+  }
+  return row.back();
 }
 
 std::string_view take_until(std::string_view& text, std::string_view separators) noexcept {

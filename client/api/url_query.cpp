@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <numeric>
 
 #include <slotwise/proto/text.hpp>
 
@@ -116,25 +115,12 @@ result<void> read(std::string_view text, std::vector<zone_rule>& rules, by_type 
 }
 
 /// How many insertions, deletions and replacements turn `a` into `b`.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, replaced}));
-    }
-  }
-  return row.back();
-}
-
 /// The option that `name` probably means, or an empty view.
 std::string_view nearest_option(std::string_view name, const options& all) {
   std::string_view nearest;
   std::size_t least = name.size();
   const auto consider = [&](std::string_view known) {
-    const std::size_t distance = edit_distance(name, known);
+    const std::size_t distance = proto::edit_distance(name, known);
     const bool related = distance <= (name.size() + 2) / 3 || name.ends_with(known);
     if (!related || distance >= least) return;
     nearest = known;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -25,19 +24,6 @@ std::string normal_name(std::string_view name) {
   return normal;
 }
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j] ? 0 : 1);
-      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
 std::optional<std::string_view> likely_meant(std::string_view name) {
   using renaming = std::pair<std::string_view, std::string_view>;
   constexpr std::array from_valkey = {
@@ -50,7 +36,9 @@ std::optional<std::string_view> likely_meant(std::string_view name) {
   for (const auto& [theirs, ours] : from_valkey) {
     if (theirs == normal) return ours;
   }
-  const auto distance = [&](const setting& each) { return edit_distance(normal, each.name); };
+  const auto distance = [&](const setting& each) {
+    return proto::edit_distance(normal, each.name);
+  };
   const setting& nearest = *std::ranges::min_element(setting_table(), {}, distance);
   if (distance(nearest) > std::min<std::size_t>(2, normal.size() / 2)) return std::nullopt;
   return nearest.name;

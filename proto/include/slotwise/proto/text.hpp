@@ -21,6 +21,9 @@ std::string in_capitals(std::string_view command_name);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept;
 
+/// How many letters must be added, dropped or replaced to turn one into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 /// Takes what precedes the first of `separators` off the front of `text`, and that separator too.
 /// If there is none, it takes everything.
 std::string_view take_until(std::string_view& text, std::string_view separators) noexcept;
