@@ -6,6 +6,7 @@
 
 #include "sim/random/havoc.hpp"
 #include "sim/scenario.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::sim {
 namespace {
@@ -170,7 +171,7 @@ private:
 };
 
 TEST(pushes_under_faults, no_message_is_lost_unnoticed_and_no_entry_stays_stale) {
-  constexpr std::uint64_t seeds = 40;
+  const std::uint64_t seeds = test_setting("SLOTWISE_PUSH_SEEDS", 40);
   std::uint64_t interruptions = 0;
   cache_stats cached;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {

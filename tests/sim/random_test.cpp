@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "sim/random/run.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::sim {
 namespace {
 
 TEST(random_runs, keep_every_promise) {
-  constexpr std::uint64_t seeds = 300;
+  const std::uint64_t seeds = test_setting("SLOTWISE_SIM_SEEDS", 300);
   stats sum;
   std::cout << "seeds:";
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {

@@ -18,7 +18,7 @@ add_dependencies(slotwise_test_programs slotwise)
 slotwise_test(program_test
   SOURCES cli_test.cpp cluster_up_test.cpp plan_test.cpp topology_test.cpp usage_test.cpp
   LIBRARIES slotwise_test_programs
-  LABELS tools)
+  LABELS tools heavy)
 
 slotwise_test(drill_test SOURCES drill_test.cpp LIBRARIES slotwise_test_programs LABELS tools heavy)
 

@@ -1,20 +1,15 @@
 // The whole story of a move: from a Redis 7 cluster to slotwise, through a backup, and back into
 // Valkey. SLOTWISE_MOVE_KEYS and SLOTWISE_MOVE_HASH_BYTES give its size.
 #include <csignal>
-#include <cstdlib>
 #include <iostream>
 
 #include <slotwise/local/wait.hpp>
 
+#include "support/test_setting.hpp"
 #include "transfers.hpp"
 
 namespace slotwise::test {
 namespace {
-
-std::size_t size_of_move(const char* variable, std::size_t otherwise) {
-  const char* const text = std::getenv(variable);
-  return text == nullptr ? otherwise : std::stoull(text);
-}
 
 class fleet_move : public with_transfers {
 protected:
@@ -100,8 +95,8 @@ protected:
     }
   }
 
-  const std::size_t keys = size_of_move("SLOTWISE_MOVE_KEYS", 2000);
-  const std::size_t hash_bytes = size_of_move("SLOTWISE_MOVE_HASH_BYTES", 1'000'000);
+  const std::size_t keys = test_setting("SLOTWISE_MOVE_KEYS", 2000);
+  const std::size_t hash_bytes = test_setting("SLOTWISE_MOVE_HASH_BYTES", 1'000'000);
 };
 
 TEST_F(fleet_move, from_redis_to_slotwise_through_a_backup_and_back_into_valkey) {

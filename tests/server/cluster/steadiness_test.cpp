@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-#include <cstdlib>
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -64,8 +64,7 @@ TEST_F(steadiness, a_node_that_slept_through_a_compaction_reads_everything_again
 
 TEST_F(steadiness, saturated_processors_and_disks_cause_no_failover) {
   if (!start({.shards = 2, .replicas = 1})) return;
-  const char* seconds = std::getenv("SLOTWISE_SATURATION_SECONDS");
-  const std::chrono::seconds length(seconds != nullptr ? std::stoi(seconds) : 5);
+  const std::chrono::seconds length(test_setting("SLOTWISE_SATURATION_SECONDS", 5));
   const auto before = terms();
   const shard_load load(default_client(), tags());
   {

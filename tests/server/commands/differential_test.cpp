@@ -14,6 +14,7 @@
 #include "server/commands/random_commands.hpp"
 #include "server/commands/server_pair.hpp"
 #include "support/test_engine.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -51,8 +52,7 @@ protected:
   bool covers_everything() const { return only_family == nullptr && percent >= 100; }
 
   const char* only_family = std::getenv("SLOTWISE_DIFFERENTIAL_FAMILY");
-  const char* chosen_percent = std::getenv("SLOTWISE_DIFFERENTIAL_PERCENT");
-  std::size_t percent = chosen_percent != nullptr ? std::stoul(chosen_percent) : 100;
+  std::size_t percent = test_setting("SLOTWISE_DIFFERENTIAL_PERCENT", 100);
   std::optional<local::server> valkey;
   std::uint64_t seed = 0;
   std::set<std::string> succeeded;

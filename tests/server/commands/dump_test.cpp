@@ -7,7 +7,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -21,6 +20,7 @@
 #include "server/storage/simulated_disk.hpp"
 #include "support/raw_client.hpp"
 #include "support/test_engine.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -151,9 +151,8 @@ protected:
 };
 
 TEST_P(moving_values, of_every_type_and_encoding_arrive_whole_in_both_directions) {
-  const char* const chosen = std::getenv("SLOTWISE_DUMP_ELEMENTS");
   std::set<int> encodings;
-  for (const recipe& commands : recipes(chosen != nullptr ? std::stoul(chosen) : 700)) {
+  for (const recipe& commands : recipes(test_setting("SLOTWISE_DUMP_ELEMENTS", 700))) {
     SCOPED_TRACE(proto::printable(encode_command(commands[0]), 100));
     const std::string payload = payload_of(commands);
     encodings.insert(payload.at(0));

@@ -5,13 +5,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
 #include <map>
 
 #include "server/commands/on_paged_value.hpp"
 #include "server/values/list_value.hpp"
 #include "server/values/set_value.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -185,8 +185,7 @@ TEST_F(stored_list, any_range_of_a_tall_tree_is_erased_and_the_rest_is_still_fou
 }
 
 TEST_F(stored_list, a_change_costs_a_few_pages_and_a_search_a_few_rounds) {
-  const char* chosen = std::getenv("SLOTWISE_LIST_ELEMENTS");
-  const auto size = chosen != nullptr ? proto::parse_number<std::size_t>(chosen).value() : 60'000;
+  const auto size = test_setting("SLOTWISE_LIST_ELEMENTS", 60'000);
   fill(size);
   restart();
   EXPECT_LT(store->stats().index_bytes, size * 100 / 50 + 200'000);  // The last is the store's own.

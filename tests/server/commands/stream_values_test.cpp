@@ -1,11 +1,11 @@
 // Streams on the real engine: by their cost, and when their bytes are malformed.
 // SLOTWISE_STREAM_ENTRIES is the length at which the cost of appending is measured.
 #include <array>
-#include <cstdlib>
 #include <iostream>
 
 #include "server/commands/on_paged_value.hpp"
 #include "server/values/stream_value.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -60,8 +60,7 @@ TEST_F(stream_values, a_small_one_with_a_group_is_one_record) {
 }
 
 TEST_F(stream_values, an_append_to_a_long_one_costs_about_one_small_record) {
-  const char* chosen = std::getenv("SLOTWISE_STREAM_ENTRIES");
-  const std::uint64_t length = chosen != nullptr ? std::stoull(chosen) : 20'000;
+  const std::uint64_t length = test_setting("SLOTWISE_STREAM_ENTRIES", 20'000);
   for (std::uint64_t made = 0; made < length; made += 10'000) {
     with_stream([](stream_value& stream) { append(stream, 10'000); });
   }

@@ -9,6 +9,7 @@
 
 #include "server/control/small_cluster.hpp"
 #include "server/etcd/blocking_client.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -160,8 +161,7 @@ void expect_the_same_of_a_real_etcd(const model_etcd& model) {
 
 TEST(scale, primaries_of_499_shards_are_replaced_within_10_seconds_and_etcd_s_limits) {
   // With 1 it is as in life, and takes longer.
-  const char* batch = std::getenv("SLOTWISE_CONTROL_BATCH");
-  crowd c(batch != nullptr ? std::stoull(batch) : 64);
+  crowd c(test_setting("SLOTWISE_CONTROL_BATCH", 64));
   const auto before = c.state().shards();
   const host* decider = c.controller();
   struct cost {

@@ -1,18 +1,13 @@
 // Seeded runs. SLOTWISE_CONTROL_SEEDS is how many of each kind, from SLOTWISE_CONTROL_FIRST.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <iostream>
 
 #include "server/control/small_cluster.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
-
-std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 void expect_none(std::size_t lost, const char* what) {
   if (lost > 0) throw std::logic_error(std::to_string(lost) + ' ' + what + " writes are lost");
@@ -192,8 +187,8 @@ private:
 
 void run_seeds(void (random_run::*story)(), std::uint64_t usual_seeds,
                std::initializer_list<const char*> reached) {
-  const std::uint64_t first = from_environment("SLOTWISE_CONTROL_FIRST", 1);
-  const std::uint64_t seeds = from_environment("SLOTWISE_CONTROL_SEEDS", usual_seeds);
+  const std::uint64_t first = test_setting("SLOTWISE_CONTROL_FIRST", 1);
+  const std::uint64_t seeds = test_setting("SLOTWISE_CONTROL_SEEDS", usual_seeds);
   std::map<std::string, std::uint64_t> runs_with;
   std::cout << "seeds " << first << " to " << first + seeds - 1 << '\n';
   for (std::uint64_t seed = first; seed < first + seeds; ++seed) {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -306,11 +305,6 @@ private:
 };
 
 }  // namespace
-
-std::uint64_t crash_setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 void run_crashes(std::uint64_t seed, crash_counts& counts, std::ostream& trace) {
   crash_run(seed, counts, trace).run();

@@ -26,7 +26,4 @@ struct crash_counts {
 /// Adds to `counts`. Throws, saying what went wrong. `trace` is told of each run and crash.
 void run_crashes(std::uint64_t seed, crash_counts& counts, std::ostream& trace);
 
-/// A number from the environment.
-std::uint64_t crash_setting(const char* name, std::uint64_t otherwise);
-
 }  // namespace slotwise::test

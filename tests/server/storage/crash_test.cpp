@@ -5,14 +5,15 @@
 #include <sstream>
 
 #include "server/storage/crash_run.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
 
 TEST(crashes, lose_nothing_durable_and_show_nothing_partial) {
   constexpr std::uint64_t usual_seeds = 100;
-  const std::uint64_t first = crash_setting("SLOTWISE_CRASH_FIRST", 1);
-  const std::uint64_t seeds = crash_setting("SLOTWISE_CRASH_SEEDS", usual_seeds);
+  const std::uint64_t first = test_setting("SLOTWISE_CRASH_FIRST", 1);
+  const std::uint64_t seeds = test_setting("SLOTWISE_CRASH_SEEDS", usual_seeds);
   crash_counts sum;
   std::cout << "seeds:";
   for (std::uint64_t seed = first; seed < first + seeds; ++seed) {

@@ -13,6 +13,7 @@
 #include "server/storage/running_store.hpp"
 #include "server/values/encoding.hpp"
 #include "server/values/tree_node.hpp"
+#include "support/test_setting.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -200,8 +201,8 @@ private:
 
 TEST(crashes, leave_paged_values_as_some_transaction_left_them) {
   constexpr std::uint64_t usual_seeds = 3;
-  const std::uint64_t first = crash_setting("SLOTWISE_CRASH_FIRST", 1);
-  const std::uint64_t seeds = crash_setting("SLOTWISE_CRASH_VALUE_SEEDS", usual_seeds);
+  const std::uint64_t first = test_setting("SLOTWISE_CRASH_FIRST", 1);
+  const std::uint64_t seeds = test_setting("SLOTWISE_CRASH_VALUE_SEEDS", usual_seeds);
   event_counts counts{{"splits and joins undone", 0}, {"kills", 0}};
   for (const std::string type : tree_types) {
     counts.insert({{"splits in a " + type, 0}, {"joins in a " + type, 0}});
