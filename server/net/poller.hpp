@@ -41,7 +41,7 @@ public:
 
   /// Waits for at most `timeout_ms`, or without a limit for -1.
   void wait(int timeout_ms) {
-    const int count = ::epoll_wait(set_.get(), events_.data(), max_events, timeout_ms);
+    const int count = ::epoll_wait(set_.get(), events_.data(), turn_events, timeout_ms);
     if (count < 0 && errno != EINTR) fail("epoll_wait");
     ready_ = std::span(events_).first(count < 0 ? 0 : static_cast<std::size_t>(count));
   }
@@ -72,6 +72,9 @@ public:
   }
 
 private:
+  // Few enough that the disk has one turn's reads to work on during the next. With all clients in
+  // one turn, disk and processor would wait for each other.
+  static constexpr int turn_events = 32;
   static constexpr int max_events = 128;
 
   [[noreturn]] static void fail(const char* call) {
@@ -84,7 +87,7 @@ private:
   }
 
   disk::unique_fd set_;
-  std::array<epoll_event, max_events> events_{};
+  std::array<epoll_event, turn_events> events_{};
   std::span<const epoll_event> ready_;
 };
 
