@@ -66,9 +66,15 @@ void record_cache::evict_one() {
   // When all is hot, one insertion must not pay for a whole lap.
   constexpr int max_spared = 256;
   for (int spared = 0;; ++spared) {
-    if (hand_ == nullptr) hand_ = oldest_;
+    // What lies ahead of the hand is all the room that new records have to be read again in. SIEVE
+    // lets that shrink to nothing before it starts over, and so is slow to take in a new hot set.
+    if (hand_ == nullptr || passed_ > places_.size() - (places_.size() / 8)) {
+      hand_ = oldest_;
+      passed_ = 0;
+    }
     if (!std::exchange(hand_->visited_, false) || spared == max_spared) break;
     hand_ = hand_->newer_;
+    ++passed_;
   }
   erase(hand_->id_);
 }

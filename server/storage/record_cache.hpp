@@ -76,6 +76,7 @@ private:
   loaded_body* newest_ = nullptr;
   loaded_body* oldest_ = nullptr;
   loaded_body* hand_ = nullptr;
+  std::size_t passed_ = 0;   // Records that the hand has spared in this lap.
   std::size_t useless_ = 0;  // So many of the oldest.
   std::uint64_t bytes_ = 0;
   std::uint64_t limit_bytes_;

@@ -1,8 +1,10 @@
 // What reads cost, and what they see when the store changes under them.
 #include <array>
 #include <map>
+#include <random>
 
 #include "server/storage/on_store.hpp"
+#include "server/storage/record_cache.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -42,6 +44,30 @@ TEST_F(reading, a_hot_set_is_served_from_a_cache_that_keeps_its_bound) {
   const std::uint64_t reads = disk.counted().reads;
   EXPECT_EQ(count_intact(0, 50), 50U);
   EXPECT_EQ(disk.counted().reads, reads);
+}
+
+TEST(record_cache, soon_takes_in_a_new_hot_set_and_keeps_it_through_a_scan) {
+  constexpr std::uint64_t hot_keys = 4000;
+  const std::string value(1000, 'v');
+  storage::record_cache cache(10'000 * 1100);
+  const auto misses_in = [&](std::uint64_t reads, const auto& next_key) {
+    std::uint64_t misses = 0;
+    for (std::uint64_t i = 0; i < reads; ++i) {
+      const storage::record_id id{next_key(i), 0};
+      if (cache.find(id) != nullptr) continue;
+      cache.insert(storage::loaded_body::copy_of(id, value));
+      ++misses;
+    }
+    return misses;
+  };
+  std::mt19937_64 random(1);
+  const auto hot = [&](std::uint64_t) { return random() % hot_keys; };
+  for (const std::uint64_t cold_reads : {100'000, 300'000, 500'000}) {
+    misses_in(cold_reads, [&](std::uint64_t) { return hot_keys + (random() % 80'000); });
+    EXPECT_LT(misses_in(100'000, hot), 3 * hot_keys / 2) << cold_reads;
+  }
+  misses_in(50'000, [](std::uint64_t i) { return 1'000'000 + i; });
+  EXPECT_LT(misses_in(10'000, hot), hot_keys / 10);
 }
 
 TEST_F(reading, a_restart_after_a_crash_shows_progress_and_reads_under_a_tenth_of_the_log) {
