@@ -39,6 +39,13 @@ figures timed_round(measured_server& server, const traffic& shape, const server_
   return round;
 }
 
+// With the very traffic that follows, since a cache may take a pass over the keys for a scan.
+void warm(const measured_server& server, traffic shape, std::uint64_t requests) {
+  shape.requests = requests;
+  shape.depth = 16;
+  server.run({shape}).without_errors();
+}
+
 /// A row of a comparison: what it is called, and how one of its rounds is made.
 struct entrant {
   std::string name;
@@ -61,21 +68,22 @@ public:
     return server;
   }
 
+  /// Its first round comes after `warming` requests.
   entrant running(std::string name, measured_server& server, traffic shape,
-                  int warming_sweeps = 0) const {
-    return {std::move(name), [this, &server, shape = std::move(shape), warming_sweeps]() mutable {
+                  std::uint64_t warming = 0) const {
+    return {std::move(name), [this, &server, shape = std::move(shape), warming]() mutable {
               server.resume();
-              for (; warming_sweeps > 0; --warming_sweeps) server.sweep(shape);
+              if (warming > 0) warm(server, shape, std::exchange(warming, 0));
               figures measured = timed_round(server, shape, given_);
               server.suspend();
               return measured;
             }};
   }
 
-  std::vector<entrant> all_running(const traffic& shape, int warming_sweeps = 0) {
+  std::vector<entrant> all_running(const traffic& shape, std::uint64_t warming = 0) {
     std::vector<entrant> all;
     for (measured_server& each : servers_)
-      all.push_back(running(each.name(), each, shape, warming_sweeps));
+      all.push_back(running(each.name(), each, shape, warming));
     return all;
   }
 
@@ -132,7 +140,7 @@ comparison by_keys(const filled_servers& servers, measured_server& ours,
   const server_conditions tenth = given.smaller();
   filled_servers small(given);
   small.add(local::require_engine("slotwise"), tenth, tenth.uniform(verb::set));
-  entrant smaller = small.all_running(tenth.uniform(verb::get), 1).front();
+  entrant smaller = small.all_running(tenth.uniform(verb::get), tenth.keys / 4).front();
   smaller.name = "with a tenth";
   return servers.take_turns("keys", "uniform GET, and the same with a tenth of the keys and cache",
                             {servers.running("slotwise", ours, given.uniform(verb::get)), smaller});
@@ -153,19 +161,20 @@ void measure_throughput(const server_conditions& given, const std::vector<std::s
     if (engine.is_slotwise()) ours = &added;
   }
   const auto compare = [&](const char* name, const std::string& description, const traffic& shape,
-                           int warming_sweeps) {
+                           std::uint64_t warming) {
     if (!wants(name)) return;
-    out.publish(servers.take_turns(name, description, servers.all_running(shape, warming_sweeps)));
+    out.publish(servers.take_turns(name, description, servers.all_running(shape, warming)));
   };
 
-  compare("get", "GET of uniformly random keys", given.uniform(verb::get), 0);
+  compare("get", "GET of uniformly random keys", given.uniform(verb::get), given.keys / 4);
   if (ours != nullptr) {
     if (wants("pipelined")) out.publish(beside_fio(servers, *ours, given, out));
     if (wants("connections")) out.publish(by_connections(servers, *ours, given));
     if (wants("keys")) out.publish(by_keys(servers, *ours, given));
   }
   const traffic hot = hot_gets(given);
-  compare("hot-get", fmt::format("GET of {} keys that fit the cache", hot.keys), hot, 3);
+  compare("hot-get", fmt::format("GET of {} keys that fit the cache", hot.keys), hot,
+          10 * hot.keys);
   // Last, since it leaves the stores with compaction to do.
   compare("set", "SET of uniformly random keys", given.uniform(verb::set), 0);
 }
@@ -178,7 +187,7 @@ void measure_workers(const local::engine& ours, const server_conditions& given, 
     servers.add(ours, tenth, sets, {.workers = workers, .on_every_cpu = true});
   }
   const auto compare = [&](const std::string& verb_name, const traffic& shape) {
-    std::vector<entrant> entrants = servers.all_running(shape, 1);
+    std::vector<entrant> entrants = servers.all_running(shape, shape.keys / 4);
     entrants.back().name = "with one";
     comparison results = servers.take_turns(
         "workers-" + proto::to_lower(verb_name),
