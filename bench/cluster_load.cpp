@@ -15,9 +15,7 @@ figures figures_of(const load_outcome& round) {
           {"p50_us", percentile(round.latency_us, 0.5)},
           {"p99_us", percentile(round.latency_us, 0.99)},
           {"p999_us", percentile(round.latency_us, 0.999)},
-          {"cpu_us_per_call", 1e6 * round.cpu_seconds / calls},
-          {"missing", static_cast<double>(round.missing)},
-          {"failed", failed}};
+          {"cpu_us_per_call", 1e6 * round.cpu_seconds / calls}};
 }
 
 }  // namespace
@@ -36,19 +34,25 @@ bool measure_cluster(const cluster_load& wanted, report& out) {
                                  shape.per_second ? fmt::format("{} a second", *shape.per_second)
                                                   : fmt::format("{} in flight", shape.in_flight)),
                      {}};
-  std::uint64_t failed = 0;
-  std::string first_error;
+  load_outcome all;
   for (std::size_t round = 0; round < wanted.rounds; ++round) {
     const load_outcome outcome = load.run(shape, wanted.round_time);
     results.add("slotwise", figures_of(outcome));
-    if (failed == 0) first_error = outcome.first_error;
-    failed += outcome.failed;
+    if (all.failed == 0) all.first_error = outcome.first_error;
+    all.calls += outcome.calls;
+    all.failed += outcome.failed;
+    all.missing += outcome.missing;
   }
   out.publish(std::move(results));
-  if (failed > 0) {
-    out.say(fmt::format("{} calls FAILED. The first: {}", failed, proto::printable(first_error)));
-  }
-  return failed == 0;
+
+  // A median would hide the one round in which things went wrong.
+  comparison totals{"totals", "of all rounds", {}};
+  totals.add("slotwise", {{"calls", static_cast<double>(all.calls)},
+                          {"failed", static_cast<double>(all.failed)},
+                          {"missing", static_cast<double>(all.missing)}});
+  out.publish(std::move(totals));
+  if (all.failed > 0) out.say("The first call that FAILED: " + proto::printable(all.first_error));
+  return all.failed == 0;
 }
 
 }  // namespace slotwise::bench

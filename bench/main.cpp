@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <slotwise/proto/text.hpp>
+
 #include "clients/client_work.hpp"
 #include "clients/contenders.hpp"
 #include "cluster_load.hpp"
@@ -105,7 +107,8 @@ void describe_load(CLI::App& group, flags& given) {
       ->check(between(1, 1e5))
       ->excludes(rate);
   add("--prefix", given.shape.key_prefix, "What the keys begin with");
-  group.add_flag("--no-fill", given.no_fill, "Do not set every key first")->needs(url);
+  group.add_flag("--no-fill", given.no_fill, "Do not first set every key, at full speed")
+      ->needs(url);
 }
 
 void describe(CLI::App& app, plan& wanted, flags& given) {
@@ -166,6 +169,18 @@ void apply(const flags& given, plan& wanted) {
   if (wanted.servers.keys < 1000) throw CLI::ValidationError("--keys", "a server needs 1,000");
 }
 
+// CLI11 quotes a word that it cannot place, and a URL may hold a password.
+std::string without_urls(std::string message, const name_list& words) {
+  for (std::string word : words) {
+    if (word.starts_with("--")) word.erase(0, word.find('=') + 1);
+    if (word.find_first_of("@?") == std::string::npos) continue;
+    for (auto at = message.find(word); at != std::string::npos; at = message.find(word)) {
+      message.replace(at, word.size(), "(a URL)");
+    }
+  }
+  return proto::printable(message, 1000);
+}
+
 bool run(plan wanted) {
   const auto unwritable = [&] { return std::runtime_error("cannot write " + wanted.report_file); };
   // Tried first, and without emptying it, so that neither this run nor the last one is lost.
@@ -201,7 +216,11 @@ int main(int argc, char** argv) try {
     app.parse(argc, argv);
     slotwise::bench::apply(given, wanted);
   } catch (const CLI::ParseError& problem) {
-    return app.exit(problem) == 0 ? 0 : 2;
+    if (problem.get_exit_code() == 0) return app.exit(problem);
+    const std::string cause =
+        slotwise::bench::without_urls(problem.what(), {argv + 1, argv + argc});
+    fmt::print(stderr, "slotwise-bench: {}; see --help\n", cause);
+    return 2;
   }
   return slotwise::bench::run(wanted) ? 0 : 1;
 } catch (const std::exception& problem) {

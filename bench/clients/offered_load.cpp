@@ -44,11 +44,13 @@ public:
     end_ = began + time;
     unstarted_ = most_calls;
     if (shape_.per_second) {
+      due_ += gap();
       start_due_calls();
     } else {
       while (under_way_ < shape_.in_flight && unstarted_ > 0) start(began);
     }
     while (under_way_ > 0 || scheduled_) loop_.run_one();
+    if (shape_.per_second) loop_.run_until(end_);  // The last call may have fallen due long before.
     outcome_.seconds = in_microseconds(clock::now() - began) / 1e6;
     outcome_.cpu_seconds = cpu_seconds_of(::getpid()) - cpu_before;
     return std::move(outcome_);
@@ -61,8 +63,7 @@ private:
     const auto now = clock::now();
     for (int burst = 0; due_ <= now && due_ < end_ && burst < 256; ++burst) {
       start(due_);
-      const double gap = std::exponential_distribution(*shape_.per_second)(random_);
-      due_ += std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(gap));
+      due_ += gap();
     }
     scheduled_ = due_ < end_;
     if (!scheduled_) return;
@@ -70,6 +71,11 @@ private:
     timer_.async_wait([this](asio::error_code cancelled) {
       if (!cancelled) start_due_calls();
     });
+  }
+
+  clock::duration gap() {
+    const double seconds = std::exponential_distribution(*shape_.per_second)(random_);
+    return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(seconds));
   }
 
   void start(clock::time_point due) {

@@ -49,7 +49,9 @@ TEST_F(client_benchmark, loads_a_cluster_with_keys_that_expire) {
                              {"SLOTWISE_URL=" + url()});
   ASSERT_TRUE(exited_with(ran, 0));
   EXPECT_GT(median_in(ran, "load", "slotwise", "answered_per_s"), 0);
-  EXPECT_EQ(median_in(ran, "load", "slotwise", "missing"), 0);
+  EXPECT_LE(median_in(ran, "load", "slotwise", "answered_per_s"),
+            10 * median_in(ran, "totals", "slotwise", "calls"));
+  EXPECT_EQ(median_in(ran, "totals", "slotwise", "missing"), 0);
   for (const std::string key : {"trial:00000000", "trial:00000299"}) {
     local::server& owner = cluster().primary(cluster().shard_of(key));
     EXPECT_EQ(owner.call({"STRLEN", key}).integer, 7);
@@ -63,10 +65,14 @@ TEST_F(client_benchmark, reports_calls_that_fail) {
       {"--url", url(), "--keys", "1", "--prefix", "list:", "--no-fill", "--read-percent", "100"});
   EXPECT_TRUE(exited_with(ran, 1));
   EXPECT_TRUE(contains(ran.output, "WRONGTYPE"));
+  EXPECT_EQ(median_in(ran, "totals", "slotwise", "failed"),
+            median_in(ran, "totals", "slotwise", "calls"));
 }
 
 TEST(benchmark, refuses_flags_that_make_no_sense) {
   for (const words& flags : std::vector<words>{{"--rate", "10"},
+                                               {"--ulr=valkey://:secret@127.0.0.1:1"},
+                                               {"--work", "127.0.0.1:1?password=secret"},
                                                {"--url", "ftp://user:secret@127.0.0.1"},
                                                {"--url", "127.0.0.1:1", "--rate", "nan"},
                                                {"--url", "127.0.0.1:1", "--work", "get"}}) {
