@@ -12,10 +12,11 @@ option(SLOTWISE_INSTALL "Have rules to install slotwise" ${PROJECT_IS_TOP_LEVEL}
 option(SLOTWISE_TESTS "Build the tests" ON)
 option(SLOTWISE_BENCH "Build slotwise-bench" ON)
 option(SLOTWISE_WERROR "Treat compiler warnings as errors" OFF)
-option(SLOTWISE_PRECOMPILE "Precompile the libraries' headers, for Clang" OFF)
+option(SLOTWISE_PRECOMPILE "Precompile the libraries' headers" OFF)
+set(SLOTWISE_OPTIMISE "" CACHE STRING "Targets to compile with -O1 in a debug build")
 set(SLOTWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
 
-# Before 1.0, a minor release may change the interface.
+# Before 1.0, a minor release may change the ABI.
 set(SLOTWISE_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

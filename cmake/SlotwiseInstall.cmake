@@ -50,7 +50,7 @@ string(REGEX MATCH "^[0-9]+" hiredis_major "${Hiredis_VERSION}")
 
 configure_package_config_file(cmake/slotwise-config.cmake.in slotwise-config.cmake
   INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(slotwise-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(slotwise-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT slotwise-targets NAMESPACE slotwise::
   DESTINATION ${package_dir} COMPONENT development)
 install(FILES

@@ -9,9 +9,17 @@ if(SLOTWISE_SANITIZE)
   add_link_options(-fsanitize=${SLOTWISE_SANITIZE})
 endif()
 
-# This halves the sanitizers' builds. It also hides missing includes, which the others find.
+if(SLOTWISE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/ubsan_ignorelist.txt)
+endif()
+
+# This hides missing includes, which clang-tidy finds.
 if(SLOTWISE_PRECOMPILE)
-  add_compile_options(-fPIC -pthread -DGTEST_HAS_PTHREAD=1)  # All who share it must agree.
+  # All who share it must agree on these.
+  add_compile_options(-fPIC -pthread -DGTEST_HAS_PTHREAD=1)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wpedantic -D_FILE_OFFSET_BITS=64 -Wno-error=invalid-pch)
+  endif()
   file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
   add_library(slotwise_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
   target_compile_features(slotwise_precompiled PRIVATE cxx_std_20)
@@ -35,7 +43,10 @@ function(slotwise_target target)
     # There, Clang also takes one file's locals to shadow another's names.
     $<$<AND:$<CXX_COMPILER_ID:Clang>,$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>>:-Wno-shadow>
     $<$<BOOL:${SLOTWISE_WERROR}>:-Werror>)
-  if(SLOTWISE_PRECOMPILE)
+  if(target IN_LIST SLOTWISE_OPTIMISE)
+    # The precompiled header is for -O0 only. The checks stay those of -O0, which lacks object-size.
+    target_compile_options(${target} PRIVATE -O1 -fno-sanitize=object-size)
+  elseif(SLOTWISE_PRECOMPILE)
     target_precompile_headers(${target} REUSE_FROM slotwise_precompiled)
   endif()
 endfunction()

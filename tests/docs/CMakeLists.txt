@@ -12,8 +12,10 @@ add_custom_command(OUTPUT ${snippets}
   COMMAND ${SLOTWISE_AWK} -v out=${snippets} -f ${extractor} ${pages}
   DEPENDS ${extractor} ${pages}
   VERBATIM)
+add_custom_target(doc_snippets_source DEPENDS ${snippets})  # For clang-tidy, which builds nothing.
 
 add_library(doc_snippets OBJECT ${snippets})
+add_dependencies(doc_snippets doc_snippets_source)
 slotwise_target(doc_snippets)
 set_target_properties(doc_snippets PROPERTIES UNITY_BUILD OFF)
 target_include_directories(doc_snippets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

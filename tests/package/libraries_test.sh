@@ -38,7 +38,7 @@ refuses() {
 # configure SOURCE BUILD [SETTING...], for the quickest build.
 configure() {
   cmake -GNinja -S "$1" -B "$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG= \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 -DSLOTWISE_WERROR=ON "${@:3}"
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 -DSLOTWISE_WERROR=ON "${@:3}"
 }
 
 # A server cannot be asked to pick its port, so this tries some that the kernel does not hand out.
