@@ -10,8 +10,8 @@
 #include <string_view>
 #include <tuple>
 
-#include <slotwise/batch_of.hpp>
 #include <slotwise/client.hpp>
+#include <slotwise/mixed_batch.hpp>
 #include <slotwise/transaction.hpp>
 
 namespace {

@@ -55,7 +55,7 @@ private:
     const auto options = slotwise::xgroup_options().make_stream();
     const auto made = co_await db_.async_exec(
         cmd::xgroup_create(stream, group, slotwise::stream_id(), options), use_awaitable);
-    if (!made && !made.error().cause().starts_with("BUSYGROUP")) made.value();  // Throws.
+    if (!made && made.error().server_code() != "BUSYGROUP") made.value();  // Throws.
   }
 
   // First what somebody took and never acknowledged, which includes a reply that we lost.
@@ -91,7 +91,7 @@ private:
     std::cerr << failure << '\n';
     asio::steady_timer pause(db_.get_executor(), 200ms);
     co_await pause.async_wait(use_awaitable);
-    if (failure.cause().starts_with("NOGROUP")) co_await join_group();
+    if (failure.server_code() == "NOGROUP") co_await join_group();
   }
 
   slotwise::async_client& db_;

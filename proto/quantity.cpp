@@ -18,6 +18,12 @@ std::span<const unit> size_units() noexcept {
   return units;
 }
 
+std::span<const unit> time_units() noexcept {
+  static constexpr std::array units = {unit{"us", 1e3}, unit{"ms", 1e6},   unit{"s", 1e9},
+                                       unit{"m", 60e9}, unit{"min", 60e9}, unit{"h", 3600e9}};
+  return units;
+}
+
 std::optional<double> parse_quantity(std::string_view text, std::span<const unit> units) {
   const auto digits = text.substr(0, text.find_first_not_of("0123456789."));
   auto name = text.substr(digits.size());

@@ -35,9 +35,10 @@ unsigned crc16(std::string_view text) noexcept {
 
 }  // namespace
 
-std::string_view hash_tag(std::string_view key) noexcept { return hash_tag(key, '{', '}'); }
+std::string_view hash_tag(text_view key) noexcept { return proto::hash_tag_between(key, '{', '}'); }
 
-std::string_view hash_tag(std::string_view key, char opening, char closing) noexcept {
+std::string_view proto::hash_tag_between(std::string_view key, char opening,
+                                         char closing) noexcept {
   const auto open = key.find(opening);
   if (open == std::string_view::npos) return key;
   const auto close = key.find(closing, open + 1);
@@ -45,7 +46,7 @@ std::string_view hash_tag(std::string_view key, char opening, char closing) noex
   return key.substr(open + 1, close - open - 1);
 }
 
-hash_slot slot_of(std::string_view key) noexcept {
+hash_slot slot_of(text_view key) noexcept {
   return static_cast<hash_slot>(crc16(hash_tag(key)) % slot_count);
 }
 

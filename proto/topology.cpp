@@ -5,6 +5,8 @@
 #include <limits>
 #include <map>
 
+#include <slotwise/proto/topology_factory.hpp>
+
 namespace slotwise {
 namespace {
 
@@ -29,8 +31,7 @@ std::vector<std::size_t> take_claims(std::vector<shard>& shards) {
 
 }  // namespace
 
-topology::topology(std::vector<shard> shards, bool clustered)
-    : owners_(slot_count, unowned), clustered_(clustered) {
+topology::topology(std::vector<shard> shards) : owners_(slot_count, unowned) {
   const auto claims = take_claims(shards);
   std::vector<std::uint16_t> new_index(shards.size(), unowned);
   shards_.reserve(std::min(shards.size(), slot_count));
@@ -51,16 +52,6 @@ topology::topology(std::vector<shard> shards, bool clustered)
   }
 }
 
-topology::topology(std::vector<shard> shards, std::shared_ptr<const key_placement> placement)
-    : topology(std::move(shards), false) {
-  placement_ = std::move(placement);
-}
-
-topology topology::with_shards(std::vector<shard> shards) const {
-  return placement_ ? topology(std::move(shards), placement_)
-                    : topology(std::move(shards), clustered_);
-}
-
 const shard* topology::owner(hash_slot slot) const noexcept {
   if (to_index(slot) >= owners_.size() || owners_[to_index(slot)] == unowned) return nullptr;
   return &shards_[owners_[to_index(slot)]];
@@ -70,6 +61,27 @@ std::size_t topology::node_count() const noexcept {
   std::size_t count = 0;
   for (const shard& each : shards_) count += 1 + each.replicas.size();
   return count;
+}
+
+topology proto::topology_factory::standalone(shard whole) {
+  topology made(std::vector<shard>{std::move(whole)});
+  made.clustered_ = false;
+  return made;
+}
+
+topology proto::topology_factory::independent(std::vector<shard> shards,
+                                              std::shared_ptr<const key_placement> placement) {
+  topology made(std::move(shards));
+  made.clustered_ = false;
+  made.placement_ = std::move(placement);
+  return made;
+}
+
+topology proto::topology_factory::like(const topology& model, std::vector<shard> shards) {
+  topology made(std::move(shards));
+  made.clustered_ = model.clustered_;
+  made.placement_ = model.placement_;
+  return made;
 }
 
 }  // namespace slotwise

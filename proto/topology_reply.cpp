@@ -43,10 +43,10 @@ std::optional<node_info> make_node(std::string_view id, std::string_view endpoin
       port > std::numeric_limits<std::uint16_t>::max()) {
     return std::nullopt;
   }
-  const auto host_name = detail("hostname");
+  const auto hostname = detail("hostname");
   return node_info{.id = {std::string(id.substr(0, max_name_bytes))},
                    .endpoint = {std::string(endpoint), static_cast<std::uint16_t>(port)},
-                   .host_name = std::string(is_plausible_host(host_name) ? host_name : ""),
+                   .hostname = std::string(is_plausible_host(hostname) ? hostname : ""),
                    .zone = std::string(detail("availability-zone"))};
 }
 

@@ -8,6 +8,7 @@ slotwise_client_layer(api
   cmd/hyperloglog.cpp
   cmd/keys.cpp
   cmd/lists.cpp
+  cmd/pubsub.cpp
   cmd/scan.cpp
   cmd/script.cpp
   cmd/sets.cpp
@@ -23,10 +24,10 @@ slotwise_client_layer(api
   ketama_servers.cpp
   names.cpp
   options.cpp
-  pubsub.cpp
   recycled.cpp
   reply.cpp
   request.cpp
+  text_pieces.cpp
   units.cpp
   url_query.cpp
   url_syntax.cpp

@@ -8,6 +8,7 @@
 
 #include "api/host_syntax.hpp"
 #include "api/ketama_servers.hpp"
+#include "api/text_pieces.hpp"
 #include "api/url_query.hpp"
 #include "api/url_syntax.hpp"
 

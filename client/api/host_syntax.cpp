@@ -6,6 +6,8 @@
 #include <slotwise/proto/host.hpp>
 #include <slotwise/proto/text.hpp>
 
+#include "api/url_syntax.hpp"
+
 namespace slotwise::detail {
 namespace {
 

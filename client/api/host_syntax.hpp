@@ -9,9 +9,6 @@
 
 namespace slotwise::detail {
 
-/// The error for any part of a connection string that is wrong.
-inline error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
-
 /// Reads `host`, `host:port`, `[ipv6]` or `[ipv6]:port`, and puts a name in lower case. An error
 /// quotes nothing, for `app:secret` may be credentials that lost their host.
 result<address> parse_host_and_port(std::string_view text, std::uint16_t usual_port);

@@ -8,6 +8,7 @@
 #include <slotwise/proto/text.hpp>
 
 #include "api/host_syntax.hpp"
+#include "api/text_pieces.hpp"
 #include "api/url_syntax.hpp"
 
 namespace slotwise::detail {

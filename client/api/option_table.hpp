@@ -35,8 +35,8 @@ struct size_range {
 };
 
 struct time_range {
-  static constexpr options::duration min = std::chrono::microseconds(1);
-  static constexpr options::duration max = std::chrono::hours(24);
+  std::chrono::nanoseconds min = std::chrono::microseconds(1);
+  static constexpr std::chrono::nanoseconds max = std::chrono::hours(24);
 };
 
 /// Calls `visit(name, field, kind)` for each option of `all`, which may be const.
@@ -81,6 +81,7 @@ void for_each_option(Options& all, const Visitor& visit) {
   visit("max_dedicated_connections", all.max_dedicated_connections, count_range{0, 10'000});
   visit("max_in_flight", all.max_in_flight, count_range{1, 10'000'000});
   visit("max_in_flight_bytes", all.max_in_flight_bytes, size_range{});
+  visit("gather_within", all.gather_within, time_range{.min = {}});
   visit("max_queue_bytes", all.max_queue_bytes, size_range{});
   visit("max_reply_bytes", all.max_reply_bytes, size_range{});
   visit("thread_share", all.thread_share, decimal_range{0.01, 1});

@@ -6,7 +6,6 @@
 #include <slotwise/proto/host.hpp>
 #include <slotwise/proto/quantity.hpp>
 
-#include "api/host_syntax.hpp"
 #include "api/ketama_servers.hpp"
 #include "api/option_table.hpp"
 #include "api/zone_rules.hpp"

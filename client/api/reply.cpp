@@ -10,9 +10,9 @@ reply::reply(resp::view value)
   for (const resp::view element : value) elements_.emplace_back(element);
 }
 
-const reply* reply::find(std::string_view key) const noexcept {
+const reply* reply::find(text_view key) const noexcept {
   for (std::size_t at = 0; at + 1 < elements_.size(); at += 2) {
-    if (elements_[at].text_ == key) return &elements_[at + 1];
+    if (elements_[at].text_ == std::string_view(key)) return &elements_[at + 1];
   }
   return nullptr;
 }

@@ -29,18 +29,9 @@ std::vector<std::string_view> split_words(std::string_view wire, std::size_t cou
   return words;
 }
 
-std::string display_name(const proto::command_info& info) {
-  std::string name(info.name);
-  for (char& c : name) {
-    if (c == '|') c = ' ';
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-  }
-  return name;
-}
-
 std::string explain_stateful(const proto::command_info& info) {
   std::string problem =
-      display_name(info) + " cannot be sent on connections that all callers share";
+      proto::in_capitals(info.name) + " cannot be sent on connections that all callers share";
   if (info.name == "select") return problem + ": put the database in the connection string";
   if (info.name == "auth") return problem + ": put the credentials in the options";
   if (info.name == "hello") return problem + ": use the option protocol";

@@ -1,7 +1,6 @@
 // Reading and writing durations and sizes.
 #include "api/units.hpp"
 
-#include <array>
 #include <span>
 
 #include <slotwise/options.hpp>
@@ -11,9 +10,6 @@ namespace slotwise {
 namespace {
 
 using proto::unit;
-
-constexpr std::array time_units = {unit{"us", 1e3}, unit{"ms", 1e6},   unit{"s", 1e9},
-                                   unit{"m", 60e9}, unit{"min", 60e9}, unit{"h", 3600e9}};
 
 /// `text` as a count of the smallest step. A mistake is answered with `advice`, and never with
 /// the text itself, which comes from a string that may hold a password.
@@ -29,14 +25,15 @@ result<std::int64_t> parse_steps(std::string_view text, std::span<const unit> un
 }  // namespace
 
 result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
-  const auto count = parse_steps(
-      text, time_units, "a duration needs a number and a unit (us, ms, s, m or h), such as 250ms");
+  const auto count =
+      parse_steps(text, proto::time_units(),
+                  "a duration needs a number and a unit (us, ms, s, m or h), such as 250ms");
   if (!count) return count.error();
   return std::chrono::nanoseconds(*count);
 }
 
 std::string format_duration(std::chrono::nanoseconds time) {
-  return proto::format_quantity(static_cast<double>(time.count()), time_units);
+  return proto::format_quantity(static_cast<double>(time.count()), proto::time_units());
 }
 
 result<std::uint64_t> detail::parse_size(std::string_view text) {

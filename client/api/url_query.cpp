@@ -10,6 +10,7 @@
 
 #include "api/host_syntax.hpp"
 #include "api/option_table.hpp"
+#include "api/text_pieces.hpp"
 #include "api/units.hpp"
 #include "api/url_syntax.hpp"
 
@@ -114,7 +115,6 @@ result<void> read(std::string_view text, std::vector<zone_rule>& rules, by_type 
   return {};
 }
 
-/// How many insertions, deletions and replacements turn `a` into `b`.
 /// The option that `name` probably means, or an empty view.
 std::string_view nearest_option(std::string_view name, const options& all) {
   std::string_view nearest;

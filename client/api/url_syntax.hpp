@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include <slotwise/result.hpp>
 
@@ -13,14 +11,8 @@ namespace slotwise::detail {
 
 inline constexpr std::uint16_t default_port = 6379;
 
-/// `text` without white space at its ends.
-std::string_view trim(std::string_view text);
-
-/// What lies before and after the first `separator`. Without one, all lies before.
-std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
-
-/// The pieces between separators, trimmed, leaving out empty ones.
-std::vector<std::string_view> split(std::string_view text, char separator);
+/// The error for any part of a connection string that is wrong.
+inline error invalid(std::string_view cause) { return {errc::invalid_options, cause}; }
 
 /// Turns each `%XX` into its byte. A `+` stays, since Base64 passwords are full of them.
 result<std::string> percent_decode(std::string_view text);

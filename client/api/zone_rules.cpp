@@ -71,11 +71,11 @@ bool matches(const pattern& wanted, std::string_view host) {
 }  // namespace
 
 std::string_view zone_by_rules(const std::vector<zone_rule>& rules, const address& endpoint,
-                               std::string_view host_name) {
+                               std::string_view hostname) {
   for (const zone_rule& rule : rules) {
     const auto wanted = parse_pattern(rule.match);
     if (!wanted || (wanted->port != any_port && wanted->port != endpoint.port)) continue;
-    if (matches(*wanted, endpoint.host) || matches(*wanted, host_name)) return rule.zone;
+    if (matches(*wanted, endpoint.host) || matches(*wanted, hostname)) return rule.zone;
   }
   return {};
 }

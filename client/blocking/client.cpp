@@ -164,23 +164,21 @@ void client::launch(const std::shared_ptr<detail::started_job>& job) {
   lane.launch(job->calls);
 }
 
-result<std::optional<std::string>> client::get(std::string_view key) { return exec(cmd::get(key)); }
+result<std::optional<std::string>> client::get(text_view key) { return exec(cmd::get(key)); }
 
-result<void> client::set(std::string_view key, const word& value) {
-  return exec(cmd::set(key, value));
-}
+result<void> client::set(text_view key, const word& value) { return exec(cmd::set(key, value)); }
 
-result<void> client::set(std::string_view key, const word& value, time_span ttl) {
+result<void> client::set(text_view key, const word& value, time_span ttl) {
   return exec(cmd::set(key, value, ttl));
 }
 
-result<bool> client::del(std::string_view key) { return exec(cmd::del(key)); }
+result<bool> client::del(text_view key) { return exec(cmd::del(key)); }
 
 std::shared_ptr<const topology> client::topology() const {
   return state_->first().driver().snapshot();
 }
 
-result<route> client::route(std::string_view key, std::optional<read_policy> policy) {
+result<route> client::route(text_view key, std::optional<read_policy> policy) {
   if (state_->inherited()) return net::fork_mark::explanation();
   if (blocking::lane* led = state_->inside_hook())
     return led->driver().engine().explain(key, policy);
@@ -193,7 +191,9 @@ result<route> client::route(std::string_view key, std::optional<read_policy> pol
   return answered.get();
 }
 
-stats_source client::stats() const { return stats_source(state_->first().driver().stats()); }
+stats_source client::stats() const {
+  return detail::access::make<stats_source>(state_->first().driver().stats());
+}
 
 void client::reauthenticate() {
   if (state_->inherited()) return;

@@ -87,19 +87,28 @@ void lane::lead_until_finished(detail::parked_job& job) {
   const leadership lead(*this);
   leaders_job_ = &job;
   // Nobody has watched the sockets, and a write must not go to one that is already closed.
-  if (std::chrono::steady_clock::now() - last_led_ > fresh_for) io_.poll();
+  if (std::chrono::steady_clock::now() - last_led_ > fresh_for) poll();
   driver_->submit_now(job.calls);
-  for (wake_callers(); !job.finished_; wake_callers()) io_.run_one();
+  for (wake_callers(); !job.finished_; wake_callers()) {
+    driver_->resume_waiting();
+    driver_->put_off_waiting();
+    io_.run_one();
+  }
   leaders_job_ = nullptr;
 }
 
 void lane::lead_in_background() {
   const leadership lead(*this);
-  io_.poll();
+  poll();
   for (wake_callers(); has_work(); wake_callers()) io_.run_one();
   const auto now = std::chrono::steady_clock::now();
   asleep_until_.store(
       std::clamp(driver_->engine().next_wake_up(), now + timer_slack, now + longest_sleep));
+}
+
+void lane::poll() {
+  driver_->resume_waiting();
+  io_.poll();
 }
 
 bool lane::has_work() { return driver_->engine().busy() || driver_->has_mail(); }

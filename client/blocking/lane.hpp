@@ -55,6 +55,7 @@ private:
   void lead_until_finished(detail::parked_job& job);
   void lead_in_background();
   void background();
+  void poll();
   void wake_callers();
   bool has_work();
   void ensure_leader();

@@ -138,7 +138,7 @@ time_point connection::tick_ready() {
   const options& settings = context_.settings;
   if (idle()) {
     set_silent_since(never);
-    const duration rest = std::min(context_.stall_after, settings.ping_interval);
+    const duration rest = std::min<duration>(context_.stall_after, settings.ping_interval);
     if (now < last_heard_ + rest) return last_heard_ + rest;
     owed_.shrink();
     replies_.shrink();
@@ -157,7 +157,7 @@ time_point connection::tick_ready() {
   const time_point dead_at = silent_since_ + std::max(settings.dead_after, settings.timeout);
   if (now < dead_at) return std::min(dead_at, hedge_late_reads());
   if (has_call_that_outwaits(now - silent_since_)) {
-    return now + std::min(context_.stall_after, settings.dead_after);
+    return now + std::min<duration>(context_.stall_after, settings.dead_after);
   }
   fail(errc::connection_lost, "no byte came for " + format_duration(now - silent_since_));
   return redial_at_;

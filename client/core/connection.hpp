@@ -169,6 +169,7 @@ private:
   time_point stage_began_;
   time_point redial_at_;
   duration quickest_reply_ = duration::max();
+  duration latest_reply_{};
   std::size_t address_count_ = 0;
   std::uint32_t hedge_position_ = 0;  // Replies before this were considered for a hedge.
   std::uint32_t failures_ = 0;        // Dials that failed or did not last, in a row.

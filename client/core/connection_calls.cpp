@@ -38,18 +38,20 @@ void connection::flush() {
   }
 }
 
-// Valkey reads one TLS record at a time, and answers each with a write of its own. So under load,
-// writes that were small once never merge again, and both sides pay system calls for each. While
-// the server is behind, a few calls would only queue there: here they can gather. The next reply
-// brings another flush. Calls that may be hedged do not wait, since only what was sent can be.
+// Each write costs both sides a system call, however little it carries. While the server is behind,
+// a few calls would only queue there: here they can gather. The next reply brings another flush, so
+// they lose about what a reply takes, and that must be short. With TLS more is at stake: Valkey
+// answers each record with a write of its own, so writes that were small once never merge again.
+// Calls that may be hedged do not wait, since only what was sent can be.
 bool connection::gains_by_waiting() {
   constexpr std::size_t deep = 8;
   constexpr std::size_t record_bytes = std::size_t{16} << 10U;
+  constexpr int tls_factor = 10;
   const options& settings = context_.settings;
-  if (!settings.tls.enabled || settings.hedge || use_ != use::shared || owed_.size() < deep) {
-    return false;
-  }
+  if (owed_.size() < deep || settings.hedge || use_ != use::shared) return false;
   const duration longest_wait = context_.now() - owed_.at(owed_.first_position()).sent;
+  const duration bound = duration(settings.gather_within) * (settings.tls.enabled ? tls_factor : 1);
+  if (std::max(longest_wait, latest_reply_) >= bound) return false;
   return longest_wait / 2 > quickest_reply_ && owner_.limits().has_little_queued(record_bytes);
 }
 
@@ -244,7 +246,8 @@ void connection::read_replies() {
   }
   heard();
   if (timed.sent != never && use_ == use::shared) {
-    quickest_reply_ = std::min(quickest_reply_, context_.now() - timed.sent);
+    latest_reply_ = context_.now() - timed.sent;
+    quickest_reply_ = std::min(quickest_reply_, latest_reply_);
     owner_.on_reply_timed(timed.sent, timed.ahead);
   }
   owner_.on_replies_read(retiring_);

@@ -41,7 +41,7 @@ bool dispatcher::begin(detail::call& call) {
   detail::call_progress& progress = call.progress;
   const auto* rare = call.command->rare();
   const duration timeout = call.overrides.timeout == detail::call_options::unset
-                               ? context_.settings.timeout
+                               ? duration(context_.settings.timeout)
                                : std::clamp(call.overrides.timeout, duration(0), longest_timeout);
   progress.sequence = next_sequence_++;
   progress.started = context_.now();

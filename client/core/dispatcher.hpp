@@ -66,7 +66,7 @@ public:
   /// Ends or resumes the calls whose time has come.
   void expire();
   void cancel(std::span<const std::uint64_t> sorted_tickets);
-  void fail_all(errc code, std::string_view cause);
+  void close_all();  ///< Ends every call with `errc::closed`.
   void abandon_all();
   /// Takes a live call out without completing it.
   void withdraw(detail::call& call);

@@ -135,9 +135,10 @@ void dispatcher::cancel(std::span<const std::uint64_t> sorted_tickets) {
   }
 }
 
-void dispatcher::fail_all(errc code, std::string_view cause) {
+void dispatcher::close_all() {
+  const error closed = detail::client_closed();
   for (auto calls = live(); !calls.empty(); calls = live()) {
-    for (detail::call* call : calls) fail(*call, code, cause);
+    for (detail::call* call : calls) fail(*call, closed.kind(), closed.cause());
   }
 }
 

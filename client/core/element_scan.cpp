@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "api/url_syntax.hpp"
+#include "api/text_pieces.hpp"
 #include "core/dispatcher.hpp"
 #include "core/scan_walk.hpp"
 

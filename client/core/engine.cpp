@@ -181,7 +181,7 @@ void engine::settle_closing() {
       return context_.advance_alarm(milestone_alarm_, close_by_);
     }
     round_.reset();
-    dispatcher_.fail_all(errc::closed, detail::client_closed().cause());
+    dispatcher_.close_all();
     shut_down();
   }
   tell_all(closing_, {});

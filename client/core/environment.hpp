@@ -60,7 +60,7 @@ protected:
 
 struct dial_request {
   address endpoint;
-  std::string host_name;       ///< What the node announces, for TLS. May be empty.
+  std::string hostname;        ///< What the node announces, for TLS. May be empty.
   std::uint32_t rotation = 0;  ///< Which of the host's addresses to try first.
 };
 

@@ -112,7 +112,7 @@ void ketama_ring::share_out_slots() {
 }
 
 std::uint32_t ketama_ring::position_of(std::string_view key) const {
-  if (!hash_tag_.empty()) key = hash_tag(key, hash_tag_[0], hash_tag_[1]);
+  if (!hash_tag_.empty()) key = proto::hash_tag_between(key, hash_tag_[0], hash_tag_[1]);
   if (key.empty()) return 0;
   return hash_ == key_hash::md5 ? md5_words(key)[0] : signed_fnv1a(key);
 }

@@ -16,7 +16,7 @@ namespace slotwise::core {
 /// Each server has points on a circle of hashes, and a key goes to the first point at or after its
 /// own hash. So that the rest of the client sees a cluster, each server also gets a range of slots
 /// in proportion to its share of the circle, and a key's slot is one of its server's.
-class ketama_ring final : public key_placement {
+class ketama_ring final : public proto::key_placement {
 public:
   /// `settings` are valid. Fails if OpenSSL has no MD5.
   static result<std::shared_ptr<const ketama_ring>> make(const options& settings);

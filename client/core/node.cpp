@@ -40,7 +40,7 @@ void node::describe(const node_info& announced, node_role role) {
     }
   }
   info_.id = announced.id;
-  info_.host_name = announced.host_name;
+  info_.hostname = announced.hostname;
   set_zone(announced.zone.empty() ? greeting_.zone : announced.zone);
 }
 

@@ -105,7 +105,7 @@ public:
 
   // What its connections report.
 
-  dial_request dial_details() const { return {info_.endpoint, info_.host_name, rotation_}; }
+  dial_request dial_details() const { return {info_.endpoint, info_.hostname, rotation_}; }
   /// Whether a shared connection should dial although no call waits for it.
   bool wants_up(const connection& which) const noexcept;
   void on_connected(const greeting& said, bool recovered);

@@ -20,9 +20,10 @@ std::optional<error> node::refusal(duration timeout) const {
   if (health_.condition() == health::ailment::unreachable) return dial_failure_;
   if (health_.condition() != health::ailment::silent) return std::nullopt;
   const time_point since = silent_since();
-  const duration silence = since == never ? context_.settings.timeout : context_.now() - since;
+  const duration silence =
+      since == never ? duration(context_.settings.timeout) : context_.now() - since;
   // A call that is more patient than the client's default may ride out a longer pause.
-  if (timeout > std::max(silence, context_.settings.timeout)) return std::nullopt;
+  if (timeout > std::max<duration>(silence, context_.settings.timeout)) return std::nullopt;
   return error(errc::unavailable,
                "the breaker is open: the node has been silent for " + format_duration(silence),
                name_);
@@ -62,8 +63,8 @@ void node::on_connection_lost(const error& cause) {
 }
 
 void node::on_owing() {
-  const duration soonest = std::min({context_.stall_after, context_.settings.dead_after,
-                                     host_.hedge_after().value_or(duration::max())});
+  const duration soonest = std::min<duration>({context_.stall_after, context_.settings.dead_after,
+                                               host_.hedge_after().value_or(duration::max())});
   context_.advance_alarm(*this, context_.now() + soonest);
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <slotwise/proto/text.hpp>
+#include <slotwise/proto/topology_factory.hpp>
 
 namespace slotwise::core {
 namespace {
@@ -140,7 +141,8 @@ result<refresh_round::answer> refresh_round::ring_in_place_of(const topology& of
                  source.name());
   }
   const auto& placement = around_.shared.ring;
-  return answer{topology(placement->shards(), placement), source.info().endpoint};
+  return answer{proto::topology_factory::independent(placement->shards(), placement),
+                source.info().endpoint};
 }
 
 void refresh_round::accept(topology map, const node& source) {

@@ -8,8 +8,8 @@
 namespace slotwise::core {
 
 struct source_wishes {
-  const address* avoid =
-      nullptr;  ///< Its last map needs a second opinion. It comes last if at all.
+  /// Its last map needs a second opinion. It comes last if at all.
+  const address* avoid = nullptr;
   /// The last refresh left a trouble unexplained. The connected nodes may all be cut off from their
   /// cluster, and know no better, so they are not preferred.
   bool look_further = false;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <slotwise/proto/topology_factory.hpp>
+
 #include "api/zone_rules.hpp"
 #include "core/near_cache.hpp"
 
@@ -143,7 +145,8 @@ void routing_table::adopt(std::shared_ptr<const topology> map) {
 }
 
 void routing_table::update_zones() {
-  snapshot_ = std::make_shared<topology>(snapshot_->with_shards(with_zones(snapshot_->shards())));
+  snapshot_ = std::make_shared<topology>(
+      proto::topology_factory::like(*snapshot_, with_zones(snapshot_->shards())));
   list_counters();
 }
 

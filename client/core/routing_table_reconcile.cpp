@@ -1,6 +1,8 @@
 // Weighing a map that one node offers against what the client already knows.
 #include <algorithm>
 
+#include <slotwise/proto/topology_factory.hpp>
+
 #include "api/zone_rules.hpp"
 #include "core/routing_table.hpp"
 
@@ -17,8 +19,7 @@ shard describe(copy_list nodes) {
 
 std::vector<shard> routing_table::with_zones(std::vector<shard> shards) const {
   const auto fill = [this](node_info& info) {
-    const auto ruled =
-        detail::zone_by_rules(context_.settings.zones, info.endpoint, info.host_name);
+    const auto ruled = detail::zone_by_rules(context_.settings.zones, info.endpoint, info.hostname);
     if (!ruled.empty()) info.zone = ruled;
     if (!info.zone.empty()) return;
     const node* known = find(info.endpoint);
@@ -63,7 +64,8 @@ routing_table::reconciled routing_table::reconcile(const topology& offered) {
 
   const bool doubtful = !kept.empty() || has_gaps;
   for (auto& [index, keeper] : kept) shards.push_back(std::move(keeper));
-  return {std::make_shared<topology>(offered.with_shards(std::move(shards))), doubtful};
+  return {std::make_shared<topology>(proto::topology_factory::like(offered, std::move(shards))),
+          doubtful};
 }
 
 }  // namespace slotwise::core

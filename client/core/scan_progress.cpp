@@ -6,7 +6,7 @@
 
 #include <slotwise/proto/text.hpp>
 
-#include "api/url_syntax.hpp"
+#include "api/text_pieces.hpp"
 
 namespace slotwise::core {
 namespace {

@@ -36,7 +36,7 @@ bool may_pass(const error& failure) {
 
 // A patient scan must not spend all of its time on a frozen node whose successor has been named.
 std::chrono::nanoseconds scan_walk::patience() const {
-  const duration first = std::min<duration>(host_.path().shared().settings.timeout, 24h);
+  const duration first = host_.path().shared().settings.timeout;
   return first * (1U << std::min(timeouts_, 8U));
 }
 

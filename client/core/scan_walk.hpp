@@ -58,7 +58,6 @@ protected:
   verdict finish(std::vector<std::string> items, std::string next_cursor);
 
   detail::procedure& runner() const noexcept { return host_; }
-  const detail::scan_terms& wanted() const noexcept { return terms_; }
   detail::step<scan_page<std::string>>& fetched() noexcept { return fetched_; }
 
 private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <slotwise/proto/text.hpp>
+#include <slotwise/proto/topology_factory.hpp>
 
 namespace slotwise::core {
 namespace {
@@ -23,7 +24,7 @@ topology standalone_topology(address primary, std::span<const address> replicas)
   shard whole{.primary = {.endpoint = std::move(primary)},
               .slots = {{hash_slot{0}, static_cast<hash_slot>(slot_count - 1)}}};
   for (const address& replica : replicas) whole.replicas.push_back({.endpoint = replica});
-  return topology({std::move(whole)}, false);
+  return proto::topology_factory::standalone(std::move(whole));
 }
 
 result<topology> join_standalone_seeds(std::span<const replication_report> reports) {

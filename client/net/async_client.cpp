@@ -78,11 +78,13 @@ async_client::~async_client() {
 
 std::shared_ptr<const topology> async_client::topology() const { return driver_->snapshot(); }
 
-result<route> async_client::route(std::string_view key, std::optional<read_policy> policy) {
+result<route> async_client::route(text_view key, std::optional<read_policy> policy) {
   return driver_->engine().explain(key, policy);
 }
 
-stats_source async_client::stats() const { return stats_source(driver_->stats()); }
+stats_source async_client::stats() const {
+  return detail::access::make<stats_source>(driver_->stats());
+}
 
 void async_client::reauthenticate() {
   if (!driver_->inherited()) driver_->reauthenticate();

@@ -113,6 +113,11 @@ void driver::submit_now(detail::call_list& calls) {
   engine_.turn();
 }
 
+void driver::resume_waiting() {
+  network_.puts_off_waiting = false;
+  if (const auto link = std::exchange(network_.put_off, {}).lock()) link->resume_waiting();
+}
+
 void driver::wake() {
   asio::post(executor(), [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->turn();

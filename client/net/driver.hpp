@@ -59,6 +59,10 @@ public:
   core::engine& engine() noexcept { return engine_; }
   /// Submits and writes at once, without going round the loop.
   void submit_now(detail::call_list& calls);
+  /// Waiting for a socket again costs a system call, which is best made while a server works. After
+  /// this, the loop may run one handler, and then none before `resume_waiting`.
+  void put_off_waiting() noexcept { network_.puts_off_waiting = true; }
+  void resume_waiting();
   /// The executor's context is being destroyed.
   void abandon();
 

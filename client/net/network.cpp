@@ -45,7 +45,7 @@ tls_context* network::tls() {
 
 std::vector<std::string> network::certificate_names(const core::dial_request& target) const {
   if (!settings.tls.server_name.empty()) return {settings.tls.server_name};
-  if (!target.host_name.empty()) return {target.host_name, target.endpoint.host};
+  if (!target.hostname.empty()) return {target.hostname, target.endpoint.host};
   std::vector<std::string> names{target.endpoint.host};
   if (!is_ip_address(target.endpoint.host)) return names;
   // A node known only by its address may share the certificate of the name that led us to it.

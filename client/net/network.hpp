@@ -17,6 +17,7 @@
 
 namespace slotwise::net {
 
+class socket_link;
 class tls_context;
 
 class network {
@@ -33,6 +34,10 @@ public:
 
   /// Called with each answer of the credentials provider that a dial gets.
   std::function<void(const credentials&)> on_credentials;
+
+  // See driver::put_off_waiting.
+  bool puts_off_waiting = false;
+  std::weak_ptr<socket_link> put_off;
 
   off_loop<address_list>::subscription resolve(const std::string& host,
                                                off_loop<address_list>::answer_handler handler);

@@ -5,8 +5,12 @@
 #include <sys/socket.h>
 
 #include <cerrno>
+#include <functional>
 
+#include <asio/bind_allocator.hpp>
 #include <asio/post.hpp>
+
+#include <slotwise/detail/recycled.hpp>
 
 namespace slotwise::net {
 namespace {
@@ -14,6 +18,24 @@ namespace {
 constexpr std::size_t max_encrypt_bytes = std::size_t{256} << 10U;
 
 bool would_block(int problem) { return problem == EAGAIN || problem == EINTR; }
+
+// Asio reuses a handler's memory only for waits that begin inside another handler.
+template <class T>
+struct recycling_allocator {
+  using value_type = T;
+
+  recycling_allocator() = default;
+  template <class Other>
+  explicit recycling_allocator(const recycling_allocator<Other>& /*other*/) noexcept {}
+  bool operator==(const recycling_allocator&) const = default;
+
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(detail::recycled::operator new(count * sizeof(T)));
+  }
+  void deallocate(T* block, std::size_t count) noexcept {
+    detail::recycled::operator delete(block, count * sizeof(T));
+  }
+};
 
 }  // namespace
 
@@ -52,8 +74,28 @@ std::unique_ptr<core::link> socket_link::dial(network& shared, const core::dial_
 socket_link::socket_link(network& shared, core::dial_request target, core::link_listener& listener)
     : shared_(shared), listener_(&listener), socket_(shared.executor), target_(std::move(target)) {}
 
+// Once Asio has waited for a socket to be writable, it goes on asking epoll for that. Each wait for
+// input would then wake the loop once for nothing. No wait may be under way.
+asio::error_code socket_link::forget_wait_for_room() {
+  waited_for_room_ = false;
+  asio::error_code problem;
+  const asio::ip::tcp protocol = socket_.local_endpoint(problem).protocol();
+  if (problem) return problem;
+  const int descriptor = socket_.release(problem);
+  if (problem) return problem;
+  if (socket_.assign(protocol, descriptor, problem); problem) ::close(descriptor);
+  return problem;
+}
+
 void socket_link::await_input() {
-  socket_.async_wait(asio::socket_base::wait_read, while_open(&socket_link::on_readable));
+  if (waited_for_room_ && unsent_.empty()) {
+    if (const auto problem = forget_wait_for_room()) {
+      return fail(errc::connection_lost, problem.message());
+    }
+  }
+  socket_.async_wait(
+      asio::socket_base::wait_read,
+      asio::bind_allocator(recycling_allocator<char>(), while_open(&socket_link::on_readable)));
 }
 
 // One read for each event, so that a flood on one connection starves no other.
@@ -72,8 +114,12 @@ void socket_link::on_readable(asio::error_code problem) {
       return fail(errc::tls_failed, cause + " during the TLS handshake");
     return fail(errc::connection_lost, cause);
   }
-  if (listener_ != nullptr) await_input();
+  if (listener_ == nullptr) return;
+  if (!shared_.puts_off_waiting) return await_input();
+  shared_.put_off = weak_from_this();
 }
+
+void socket_link::resume_waiting() { std::invoke(while_open(&socket_link::await_input)); }
 
 void socket_link::decrypt(std::string_view bytes) {
   tls_->feed(bytes);
@@ -124,6 +170,7 @@ std::size_t socket_link::write_some(std::string_view bytes) {
 }
 
 void socket_link::await_room() {
+  waited_for_room_ = true;
   socket_.async_wait(asio::socket_base::wait_write, while_open(&socket_link::on_writable));
 }
 

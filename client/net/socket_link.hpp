@@ -25,6 +25,8 @@ public:
 
   socket_link(network& shared, core::dial_request target, core::link_listener& listener);
 
+  void resume_waiting();
+
 private:
   class handle;
   enum class stage : std::uint8_t { credentials, resolving, connecting, securing, open };
@@ -46,6 +48,7 @@ private:
 
   // Moving bytes: socket_link.cpp.
   void await_input();
+  asio::error_code forget_wait_for_room();
   void on_readable(asio::error_code problem);
   void decrypt(std::string_view bytes);
   void send(std::string_view bytes);
@@ -65,6 +68,7 @@ private:
   std::unique_ptr<tls_stream> tls_;
   std::string unsent_;
   std::size_t unsent_from_ = 0;
+  bool waited_for_room_ = true;  // As connecting does.
   stage stage_ = stage::credentials;
 
   core::dial_request target_;

@@ -26,18 +26,6 @@ void tune(int socket, core::duration ping_interval) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
-// Once Asio has waited for a socket to be writable, as it does to connect, it goes on asking epoll
-// for that. Each wait for input would then wake the loop once for nothing.
-asio::error_code forget_wait_for_room(asio::ip::tcp::socket& socket) {
-  asio::error_code problem;
-  const asio::ip::tcp protocol = socket.local_endpoint(problem).protocol();
-  if (problem) return problem;
-  const int descriptor = socket.release(problem);
-  if (problem) return problem;
-  if (socket.assign(protocol, descriptor, problem); problem) ::close(descriptor);
-  return problem;
-}
-
 }  // namespace
 
 void socket_link::begin() {
@@ -107,7 +95,6 @@ void socket_link::on_connected(asio::error_code problem) {
       !problem && socket_.local_endpoint(ignored) == socket_.remote_endpoint(ignored)) {
     problem = asio::error::connection_refused;
   }
-  if (!problem) problem = forget_wait_for_room(socket_);
   if (problem && addresses_tried_ < addresses_.size()) return connect_next();
   if (problem) {
     const bool remapped = dialled_ != target_.endpoint;
@@ -116,6 +103,7 @@ void socket_link::on_connected(asio::error_code problem) {
                                        problem.message());
   }
   await_input();
+  if (listener_ == nullptr) return;
   if (shared_.settings.tls.enabled) return start_tls();
   become_ready();
 }

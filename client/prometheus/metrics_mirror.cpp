@@ -154,7 +154,7 @@ public:
     return complete;
   }
 
-  void update_every(std::chrono::milliseconds interval) {
+  void update_every(std::chrono::nanoseconds interval) {
     thread_ = std::jthread([this, interval](const std::stop_token& stop) {
       std::mutex idle;
       std::unique_lock lock(idle);
@@ -173,7 +173,7 @@ private:
 
 result<metrics_mirror> metrics_mirror::start(std::shared_ptr<prometheus::Registry> registry,
                                              std::shared_ptr<const metrics_collector> collector,
-                                             std::chrono::milliseconds interval) {
+                                             option_duration interval) {
   if (!registry || !collector) {
     return error(errc::invalid_options, "a mirror needs a registry and a collector, not null");
   }

@@ -60,7 +60,8 @@ slotwise_test(silent_peer_test
   LABELS integration)
 
 slotwise_test(security_test
-  SOURCES broken_pipe_test.cpp credentials_test.cpp on_secure_cluster.cpp tls_test.cpp
+  SOURCES broken_pipe_test.cpp credentials_test.cpp gathering_test.cpp on_secure_cluster.cpp
+          tls_test.cpp
   LIBRARIES slotwise_client_fixtures
   LABELS integration threads)
 

@@ -8,14 +8,18 @@
 #include <asio/cancellation_signal.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
+#include <asio/experimental/deferred.hpp>
 #include <asio/io_context.hpp>
 #include <asio/strand.hpp>
 #include <asio/thread_pool.hpp>
 #include <asio/use_awaitable.hpp>
 #include <asio/use_future.hpp>
 
+#include <sys/epoll.h>
+
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <latch>
 
 namespace slotwise::test {
@@ -181,6 +185,34 @@ TEST_F(async_operations, complete_on_the_handlers_own_executor) {
                 }));
   run_until([&] { return ran_there.load(); });
   elsewhere.join();
+}
+
+TEST_F(async_operations, that_are_deferred_can_be_launched_again) {
+  auto db = connected();
+  const auto increment = db.async_exec(cmd::incr(key_in(0)), asio::experimental::deferred);
+  for (const std::int64_t count : {1, 2}) {
+    std::optional<number> counted;
+    increment(into(counted));
+    EXPECT_TRUE(gave(await(counted), count));
+  }
+}
+
+TEST_F(async_operations, leave_no_socket_waiting_for_room_once_all_is_sent) {
+  auto db = connected();
+  const auto is_settled = [] {
+    for (const auto& file : std::filesystem::directory_iterator("/proc/self/fdinfo")) {
+      std::ifstream facts(file.path());
+      for (std::string name; facts >> name;) {
+        unsigned events = 0;
+        if (name == "events:" && facts >> std::hex >> events && (events & EPOLLOUT) != 0)
+          return false;
+      }
+    }
+    return true;
+  };
+  run_until(is_settled);
+  ASSERT_TRUE(succeeded(exec(db, cmd::append(key_in(0), std::string(16 << 20, 'x')))));
+  EXPECT_NO_THROW(run_until(is_settled));
 }
 
 TEST_F(async_operations, cancelled_after_sending_leave_their_reply_to_nobody) {

@@ -45,7 +45,7 @@ TEST_P(bulkhead, lets_a_burst_of_100000_commands_wait_its_turn) {
 TEST_P(bulkhead, fails_no_thread_in_a_pause_shorter_than_stall_after) {
   auto db = connect_and_freeze_first_shard();
   repeating callers(16, [&, key = key_in(0)](auto) { EXPECT_TRUE(succeeded(db.get(key))); });
-  EXPECT_TRUE(eventually([&] { return first_shard(db).in_flight == 16; }));
+  EXPECT_TRUE(eventually([&] { return first_shard(db).in_flight + first_shard(db).queued == 16; }));
   EXPECT_FALSE(eventually([&] { return first_shard(db).state != node_state::healthy; }, 300ms));
   primary(0).thaw();
 }

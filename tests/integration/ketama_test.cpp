@@ -1,4 +1,6 @@
 // Independent servers: keys lie where twemproxy puts them, and the rest works as on a cluster.
+#include <netdb.h>
+
 #include <deque>
 #include <limits>
 #include <set>
@@ -131,6 +133,11 @@ TEST_F(beside_twemproxy, keys_agree_when_a_server_is_too_light_for_any) {
 }
 
 TEST_F(beside_twemproxy, keys_agree_when_a_host_is_spelled_in_capitals) {
+  addrinfo* found = nullptr;
+  if (::getaddrinfo("LocalHost", nullptr, nullptr, &found) != 0) {
+    GTEST_SKIP() << "twemproxy could not resolve localhost: this system has no /etc/hosts";
+  }
+  ::freeaddrinfo(found);
   expect_agreement({"LocalHost:" + std::to_string(servers[0].port()) + ":1", line(1)});
 }
 

@@ -1,6 +1,6 @@
 // Work that spans nodes: batches of mixed types, and one command on each node.
-#include <slotwise/batch_of.hpp>
 #include <slotwise/each_node.hpp>
+#include <slotwise/mixed_batch.hpp>
 
 #include <algorithm>
 

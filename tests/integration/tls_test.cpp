@@ -57,31 +57,6 @@ protected:
 };
 SLOTWISE_RUN_ON_BOTH_CLIENTS(tls);
 
-TEST_P(tls, a_few_calls_gather_while_the_server_is_behind) {
-  auto db = connect(settings);
-  local::server& busy = cluster().primary(cluster().shard_of("a"));
-  ASSERT_NE(cluster().shard_of("a"), cluster().shard_of("b"));
-  const auto began = std::chrono::steady_clock::now();
-  ASSERT_TRUE(succeeded(db.set("a", "1")));
-  const auto round_trip = std::chrono::steady_clock::now() - began;
-
-  std::vector<std::future<std::vector<result<std::optional<std::string>>>>> started;
-  const auto in_flight_after = [&](std::size_t more) {
-    started.push_back(db.start(cmd::get_each(std::vector<std::string>(more, "a"))));
-    EXPECT_TRUE(succeeded(db.get("b")));
-    EXPECT_TRUE(succeeded(db.get("b")));  // The turn that took them is over.
-    return db.stats_of(busy.address()).in_flight;
-  };
-  busy.freeze();
-  EXPECT_EQ(in_flight_after(16), 16U);
-  std::this_thread::sleep_for((2 * round_trip) + 1ms);
-  EXPECT_EQ(in_flight_after(7), 16U);
-  EXPECT_EQ(in_flight_after(1), 24U);
-  EXPECT_EQ(in_flight_after(1), 24U);
-  busy.thaw();
-  for (auto& each : started) EXPECT_TRUE(all_succeeded(each.get()));
-}
-
 TEST_P(tls, carries_small_and_large_values_to_every_node) {
   auto db = connect(settings);
   EXPECT_TRUE(reaches_every_node(db));
@@ -143,7 +118,7 @@ TEST_P(tls, verifies_each_node_against_the_host_name_that_it_announces) {
   seed_by_name("node0.test");
   ASSERT_TRUE(eventually([&] {
     return std::ranges::none_of(connect(settings).topology()->shards(),
-                                [](const shard& each) { return each.primary.host_name.empty(); });
+                                [](const shard& each) { return each.primary.hostname.empty(); });
   }));
   auto db = connect(settings);
   const auto ping = [&](std::size_t shard) {

@@ -1,5 +1,5 @@
 // WAIT and WAITAOF behind the writes that they confirm.
-#include <slotwise/batch_of.hpp>
+#include <slotwise/mixed_batch.hpp>
 #include <slotwise/transaction.hpp>
 #include <slotwise/wait.hpp>
 

@@ -5,6 +5,7 @@
 #include <prometheus/gauge.h>
 #include <prometheus/registry.h>
 
+#include <slotwise/command.hpp>
 #include <slotwise/local/files.hpp>
 #include <slotwise/local/port.hpp>
 #include <slotwise/local/wait.hpp>
@@ -24,7 +25,7 @@ struct counters {
   std::shared_ptr<core::stats_registry> all = std::make_shared<core::stats_registry>(1);
   core::engine_counters& totals = all->engine(0);
   std::shared_ptr<core::node_counters> node;
-  stats_source source{all};
+  stats_source source = detail::access::make<stats_source>(all);
 
   explicit counters(const std::string& zone = "az-a") { replace_node("a", zone); }
 
@@ -98,7 +99,8 @@ TEST(metrics_collector, publishes_the_near_cache) {
   cache.count_join();
   cache.count_join();
 
-  const metrics_page page(*metrics_collector::create(stats_source(all)).value());
+  const metrics_page page(
+      *metrics_collector::create(detail::access::make<stats_source>(all)).value());
   EXPECT_EQ(page[R"(cache_reads_total{outcome="hit"})"], 0);
   EXPECT_EQ(page["cache_invalidations_total"], 1);
   EXPECT_EQ(page["cache_joined_reads_total"], 2);

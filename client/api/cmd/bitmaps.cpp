@@ -6,9 +6,9 @@
 namespace slotwise {
 namespace {
 
-std::string_view keyword_of(on_overflow rule) {
-  if (rule == on_overflow::wrap) return "WRAP";
-  return rule == on_overflow::saturate ? "SAT" : "FAIL";
+std::string_view keyword_of(bit_overflow rule) {
+  if (rule == bit_overflow::wrap) return "WRAP";
+  return rule == bit_overflow::saturate ? "SAT" : "FAIL";
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ void bitfield_steps::add(std::string_view step, bit_field field) {
 }
 
 bitfield_steps& bitfield_steps::change(std::string_view step, bit_field field, std::int64_t value,
-                                       on_overflow rule) {
+                                       bit_overflow rule) {
   only_reads_ = false;
   words_.emplace_back("OVERFLOW");
   words_.emplace_back(keyword_of(rule));
@@ -36,11 +36,11 @@ bitfield_steps& bitfield_steps::get(bit_field field) {
   return *this;
 }
 
-bitfield_steps& bitfield_steps::set(bit_field field, std::int64_t value, on_overflow rule) {
+bitfield_steps& bitfield_steps::set(bit_field field, std::int64_t value, bit_overflow rule) {
   return change("SET", field, value, rule);
 }
 
-bitfield_steps& bitfield_steps::incr_by(bit_field field, std::int64_t amount, on_overflow rule) {
+bitfield_steps& bitfield_steps::incr_by(bit_field field, std::int64_t amount, bit_overflow rule) {
   return change("INCRBY", field, amount, rule);
 }
 
@@ -50,47 +50,47 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<bool> get_bit(std::string_view key, std::int64_t offset) {
+command<bool> get_bit(text_view key, std::int64_t offset) {
   return draft_of<"GETBIT">(key, offset);
 }
 
-command<bool> set_bit(std::string_view key, std::int64_t offset, bool value) {
+command<bool> set_bit(text_view key, std::int64_t offset, bool value) {
   return draft_of<"SETBIT">(key, offset, value ? 1 : 0);
 }
 
-command<std::int64_t> bit_count(std::string_view key) { return draft_of<"BITCOUNT">(key); }
+command<std::int64_t> bit_count(text_view key) { return draft_of<"BITCOUNT">(key); }
 
-command<std::int64_t> bit_count(std::string_view key, std::int64_t first, std::int64_t last,
+command<std::int64_t> bit_count(text_view key, std::int64_t first, std::int64_t last,
                                 bit_unit unit) {
   return draft_of<"BITCOUNT">(key, first, last).add_if(unit == bit_unit::bits, "BIT");
 }
 
-command<std::int64_t> bit_pos(std::string_view key, bool value, std::int64_t first_byte) {
+command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first_byte) {
   return draft_of<"BITPOS">(key, value ? 1 : 0, first_byte);
 }
 
-command<std::int64_t> bit_pos(std::string_view key, bool value, std::int64_t first,
-                              std::int64_t last, bit_unit unit) {
+command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first, std::int64_t last,
+                              bit_unit unit) {
   return draft_of<"BITPOS">(key, value ? 1 : 0, first, last).add_if(unit == bit_unit::bits, "BIT");
 }
 
-command<std::int64_t> bit_and(std::string_view destination, const word_list& keys) {
+command<std::int64_t> bit_and(text_view destination, const word_list& keys) {
   return draft_of<"BITOP">("AND", destination, keys);
 }
 
-command<std::int64_t> bit_or(std::string_view destination, const word_list& keys) {
+command<std::int64_t> bit_or(text_view destination, const word_list& keys) {
   return draft_of<"BITOP">("OR", destination, keys);
 }
 
-command<std::int64_t> bit_xor(std::string_view destination, const word_list& keys) {
+command<std::int64_t> bit_xor(text_view destination, const word_list& keys) {
   return draft_of<"BITOP">("XOR", destination, keys);
 }
 
-command<std::int64_t> bit_not(std::string_view destination, std::string_view key) {
+command<std::int64_t> bit_not(text_view destination, text_view key) {
   return draft_of<"BITOP">("NOT", destination, key);
 }
 
-command<std::vector<std::optional<std::int64_t>>> bitfield(std::string_view key,
+command<std::vector<std::optional<std::int64_t>>> bitfield(text_view key,
                                                            const bitfield_steps& steps) {
   return detail::access::only_reads(steps) ? draft_of<"BITFIELD_RO">(key, steps)
                                            : draft_of<"BITFIELD">(key, steps);

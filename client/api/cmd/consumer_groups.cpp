@@ -32,7 +32,7 @@ xpending_options& xpending_options::idle_for(time_span at_least) noexcept {
   return *this;
 }
 
-xpending_options& xpending_options::consumer(std::string_view name) {
+xpending_options& xpending_options::consumer(text_view name) {
   consumer_ = name;
   return *this;
 }
@@ -92,80 +92,73 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<void> xgroup_create(std::string_view key, std::string_view group, stream_position start,
+command<void> xgroup_create(text_view key, text_view group, stream_position start,
                             const xgroup_options& options) {
   return draft_of<"XGROUP">("CREATE", key, group, start, options);
 }
 
-command<void> xgroup_set_id(std::string_view key, std::string_view group, stream_position start,
+command<void> xgroup_set_id(text_view key, text_view group, stream_position start,
                             const xgroup_options& options) {
   return draft_of<"XGROUP">("SETID", key, group, start, options);
 }
 
-command<bool> xgroup_destroy(std::string_view key, std::string_view group) {
+command<bool> xgroup_destroy(text_view key, text_view group) {
   return draft_of<"XGROUP">("DESTROY", key, group);
 }
 
-command<bool> xgroup_create_consumer(std::string_view key, std::string_view group,
-                                     std::string_view consumer) {
+command<bool> xgroup_create_consumer(text_view key, text_view group, text_view consumer) {
   return draft_of<"XGROUP">("CREATECONSUMER", key, group, consumer);
 }
 
-command<std::int64_t> xgroup_del_consumer(std::string_view key, std::string_view group,
-                                          std::string_view consumer) {
+command<std::int64_t> xgroup_del_consumer(text_view key, text_view group, text_view consumer) {
   return draft_of<"XGROUP">("DELCONSUMER", key, group, consumer);
 }
 
-command<entries_by_stream> xread_group(std::string_view key, std::string_view group,
-                                       std::string_view consumer, stream_position after,
-                                       const xread_options& options) {
+command<entries_by_stream> xread_group(text_view key, text_view group, text_view consumer,
+                                       stream_position after, const xread_options& options) {
   return xread_group(std::pair(key, after), group, consumer, options);
 }
 
-command<entries_by_stream> xread_group(const stream_list& streams, std::string_view group,
-                                       std::string_view consumer, const xread_options& options) {
+command<entries_by_stream> xread_group(const stream_list& streams, text_view group,
+                                       text_view consumer, const xread_options& options) {
   return draft_of<"XREADGROUP">("GROUP", group, consumer).add_for(options, streams);
 }
 
-command<std::int64_t> xack(std::string_view key, std::string_view group,
-                           const list_of<stream_id>& ids) {
+command<std::int64_t> xack(text_view key, text_view group, const list_of<stream_id>& ids) {
   return draft_of<"XACK">(key, group, ids);
 }
 
-command<pending_summary> xpending(std::string_view key, std::string_view group) {
+command<pending_summary> xpending(text_view key, text_view group) {
   return draft_of<"XPENDING">(key, group);
 }
 
-command<std::vector<pending_entry>> xpending(std::string_view key, std::string_view group,
-                                             std::int64_t count, const xpending_options& options) {
+command<std::vector<pending_entry>> xpending(text_view key, text_view group, std::int64_t count,
+                                             const xpending_options& options) {
   return draft_of<"XPENDING">(key, group).add_for(options, count);
 }
 
-command<std::vector<stream_entry>> xclaim(std::string_view key, std::string_view group,
-                                          std::string_view consumer, time_span min_idle,
-                                          const list_of<stream_id>& ids,
+command<std::vector<stream_entry>> xclaim(text_view key, text_view group, text_view consumer,
+                                          time_span min_idle, const list_of<stream_id>& ids,
                                           const xclaim_options& options) {
   return draft_of<"XCLAIM">(key, group, consumer, min_idle, ids, options);
 }
 
-command<std::vector<stream_id>> xclaim_ids(std::string_view key, std::string_view group,
-                                           std::string_view consumer, time_span min_idle,
-                                           const list_of<stream_id>& ids,
+command<std::vector<stream_id>> xclaim_ids(text_view key, text_view group, text_view consumer,
+                                           time_span min_idle, const list_of<stream_id>& ids,
                                            const xclaim_options& options) {
   return draft_of<"XCLAIM">(key, group, consumer, min_idle, ids, options, "JUSTID");
 }
 
-command<claimed_entries> xauto_claim(std::string_view key, std::string_view group,
-                                     std::string_view consumer, time_span min_idle, stream_id start,
-                                     std::int64_t count) {
+command<claimed_entries> xauto_claim(text_view key, text_view group, text_view consumer,
+                                     time_span min_idle, stream_id start, std::int64_t count) {
   return draft_of<"XAUTOCLAIM">(key, group, consumer, min_idle, start, "COUNT", count);
 }
 
-command<std::vector<group_info>> xinfo_groups(std::string_view key) {
+command<std::vector<group_info>> xinfo_groups(text_view key) {
   return draft_of<"XINFO">("GROUPS", key);
 }
 
-command<std::vector<consumer_info>> xinfo_consumers(std::string_view key, std::string_view group) {
+command<std::vector<consumer_info>> xinfo_consumers(text_view key, text_view group) {
   return draft_of<"XINFO">("CONSUMERS", key, group);
 }
 

@@ -73,12 +73,12 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<bool> geo_add(std::string_view key, const word& member, geo_point position,
+command<bool> geo_add(text_view key, const word& member, geo_point position,
                       const zadd_options& options) {
   return draft_of<"GEOADD">(key, options, position.longitude, position.latitude, member);
 }
 
-command<std::int64_t> geo_add(std::string_view key, const place_list& places,
+command<std::int64_t> geo_add(text_view key, const place_list& places,
                               const zadd_options& options) {
   auto built = draft_of<"GEOADD">(key, options);
   places.for_each([&](const auto& next) {
@@ -87,36 +87,34 @@ command<std::int64_t> geo_add(std::string_view key, const place_list& places,
   return built;
 }
 
-command<std::vector<std::optional<geo_point>>> geo_pos(std::string_view key,
-                                                       const word_list& members) {
+command<std::vector<std::optional<geo_point>>> geo_pos(text_view key, const word_list& members) {
   return draft_of<"GEOPOS">(key, members);
 }
 
-command<std::vector<std::optional<std::string>>> geo_hash(std::string_view key,
-                                                          const word_list& members) {
+command<std::vector<std::optional<std::string>>> geo_hash(text_view key, const word_list& members) {
   return draft_of<"GEOHASH">(key, members);
 }
 
-command<std::optional<double>> geo_dist(std::string_view key, const word& from, const word& to) {
+command<std::optional<double>> geo_dist(text_view key, const word& from, const word& to) {
   return draft_of<"GEODIST">(key, from, to);
 }
 
-command<std::vector<std::string>> geo_search(std::string_view key, const geo_area& area,
+command<std::vector<std::string>> geo_search(text_view key, const geo_area& area,
                                              const geo_search_options& options) {
   return draft_of<"GEOSEARCH">(key, area, options);
 }
 
-command<std::vector<geo_match>> geo_search_with_details(std::string_view key, const geo_area& area,
+command<std::vector<geo_match>> geo_search_with_details(text_view key, const geo_area& area,
                                                         const geo_search_options& options) {
   return draft_of<"GEOSEARCH">(key, area, options, "WITHDIST", "WITHCOORD");
 }
 
-command<std::int64_t> geo_search_store(std::string_view destination, std::string_view key,
-                                       const geo_area& area, const geo_search_options& options) {
+command<std::int64_t> geo_search_store(text_view destination, text_view key, const geo_area& area,
+                                       const geo_search_options& options) {
   return draft_of<"GEOSEARCHSTORE">(destination, key, area, options);
 }
 
-command<std::int64_t> geo_search_store_distances(std::string_view destination, std::string_view key,
+command<std::int64_t> geo_search_store_distances(text_view destination, text_view key,
                                                  const geo_area& area,
                                                  const geo_search_options& options) {
   return draft_of<"GEOSEARCHSTORE">(destination, key, area, options, "STOREDIST");

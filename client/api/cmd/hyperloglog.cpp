@@ -7,13 +7,13 @@ namespace slotwise::cmd {
 
 using detail::draft_of;
 
-command<bool> pfadd(std::string_view key, const word_list& elements) {
+command<bool> pfadd(text_view key, const word_list& elements) {
   return draft_of<"PFADD">(key, elements);
 }
 
 command<std::int64_t> pfcount(const word_list& keys) { return draft_of<"PFCOUNT">(keys); }
 
-command<void> pfmerge(std::string_view destination, const word_list& keys) {
+command<void> pfmerge(text_view destination, const word_list& keys) {
   return draft_of<"PFMERGE">(destination, keys);
 }
 

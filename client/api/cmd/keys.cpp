@@ -42,12 +42,12 @@ sort_options& sort_options::limit(std::int64_t offset, std::int64_t count) noexc
   return *this;
 }
 
-sort_options& sort_options::by(std::string_view pattern) {
+sort_options& sort_options::by(text_view pattern) {
   patterns_.insert(patterns_.end(), {"BY", std::string(pattern)});
   return *this;
 }
 
-sort_options& sort_options::get(std::string_view pattern) {
+sort_options& sort_options::get(text_view pattern) {
   patterns_.insert(patterns_.end(), {"GET", std::string(pattern)});
   return *this;
 }
@@ -74,7 +74,7 @@ migrate_options& migrate_options::database(std::int64_t number) noexcept {
   return *this;
 }
 
-migrate_options& migrate_options::login(std::string_view user, std::string_view password) {
+migrate_options& migrate_options::login(text_view user, text_view password) {
   login_ = detail::copy_words({"AUTH2", user, password});
   return *this;
 }
@@ -87,50 +87,45 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<bool> del(std::string_view key) { return draft_of<"DEL">(key); }
+command<bool> del(text_view key) { return draft_of<"DEL">(key); }
 
-command<bool> unlink(std::string_view key) { return draft_of<"UNLINK">(key); }
+command<bool> unlink(text_view key) { return draft_of<"UNLINK">(key); }
 
-command<bool> exists(std::string_view key) { return draft_of<"EXISTS">(key); }
+command<bool> exists(text_view key) { return draft_of<"EXISTS">(key); }
 
-command<bool> touch(std::string_view key) { return draft_of<"TOUCH">(key); }
+command<bool> touch(text_view key) { return draft_of<"TOUCH">(key); }
 
-command<std::string> type(std::string_view key) { return draft_of<"TYPE">(key); }
+command<std::string> type(text_view key) { return draft_of<"TYPE">(key); }
 
-command<bool> expire(std::string_view key, time_span ttl, expire_if condition) {
+command<bool> expire(text_view key, time_span ttl, expire_if condition) {
   return draft_of<"PEXPIRE">(key, ttl, condition);
 }
 
-command<bool> expire_at(std::string_view key, system_time when, expire_if condition) {
+command<bool> expire_at(text_view key, system_time when, expire_if condition) {
   return draft_of<"PEXPIREAT">(key, when, condition);
 }
 
-command<bool> persist(std::string_view key) { return draft_of<"PERSIST">(key); }
+command<bool> persist(text_view key) { return draft_of<"PERSIST">(key); }
 
-command<time_to_live> ttl(std::string_view key) { return draft_of<"PTTL">(key); }
+command<time_to_live> ttl(text_view key) { return draft_of<"PTTL">(key); }
 
-command<expiry_time> expire_time(std::string_view key) { return draft_of<"PEXPIRETIME">(key); }
+command<expiry_time> expire_time(text_view key) { return draft_of<"PEXPIRETIME">(key); }
 
-command<void> rename(std::string_view key, std::string_view new_key) {
-  return draft_of<"RENAME">(key, new_key);
-}
+command<void> rename(text_view key, text_view new_key) { return draft_of<"RENAME">(key, new_key); }
 
-command<bool> rename_nx(std::string_view key, std::string_view new_key) {
+command<bool> rename_nx(text_view key, text_view new_key) {
   return draft_of<"RENAMENX">(key, new_key);
 }
 
-command<bool> copy(std::string_view key, std::string_view new_key, if_exists rule) {
+command<bool> copy(text_view key, text_view new_key, if_exists rule) {
   return draft_of<"COPY">(key, new_key).add_if(rule == if_exists::replace, "REPLACE");
 }
 
-command<bool> move(std::string_view key, std::int64_t database) {
-  return draft_of<"MOVE">(key, database);
-}
+command<bool> move(text_view key, std::int64_t database) { return draft_of<"MOVE">(key, database); }
 
-command<std::optional<std::string>> dump(std::string_view key) { return draft_of<"DUMP">(key); }
+command<std::optional<std::string>> dump(text_view key) { return draft_of<"DUMP">(key); }
 
-command<void> restore(std::string_view key, std::string_view dumped, time_span ttl,
-                      if_exists rule) {
+command<void> restore(text_view key, text_view dumped, time_span ttl, if_exists rule) {
   return draft_of<"RESTORE">(key, ttl, dumped).add_if(rule == if_exists::replace, "REPLACE");
 }
 
@@ -141,38 +136,36 @@ command<std::string> migrate(const word_list& keys, const address& destination, 
       .add("KEYS", keys);
 }
 
-command<std::vector<std::string>> keys(std::string_view pattern) {
-  return draft_of<"KEYS">(pattern);
-}
+command<std::vector<std::string>> keys(text_view pattern) { return draft_of<"KEYS">(pattern); }
 
 command<std::optional<std::string>> random_key() { return draft_of<"RANDOMKEY">(); }
 
-command<std::vector<std::string>> sort(std::string_view key, const sort_options& options) {
+command<std::vector<std::string>> sort(text_view key, const sort_options& options) {
   return draft_of<"SORT_RO">(key, options);
 }
 
-command<std::int64_t> sort_store(std::string_view destination, std::string_view key,
+command<std::int64_t> sort_store(text_view destination, text_view key,
                                  const sort_options& options) {
   return draft_of<"SORT">(key, options, "STORE", destination);
 }
 
-command<std::optional<std::string>> object_encoding(std::string_view key) {
+command<std::optional<std::string>> object_encoding(text_view key) {
   return draft_of<"OBJECT">("ENCODING", key);
 }
 
-command<std::optional<std::int64_t>> object_freq(std::string_view key) {
+command<std::optional<std::int64_t>> object_freq(text_view key) {
   return draft_of<"OBJECT">("FREQ", key);
 }
 
-command<std::optional<std::chrono::seconds>> object_idle_time(std::string_view key) {
+command<std::optional<std::chrono::seconds>> object_idle_time(text_view key) {
   return draft_of<"OBJECT">("IDLETIME", key);
 }
 
-command<std::optional<std::int64_t>> object_ref_count(std::string_view key) {
+command<std::optional<std::int64_t>> object_ref_count(text_view key) {
   return draft_of<"OBJECT">("REFCOUNT", key);
 }
 
-command<std::optional<std::int64_t>> memory_usage(std::string_view key) {
+command<std::optional<std::int64_t>> memory_usage(text_view key) {
   return draft_of<"MEMORY">("USAGE", key);
 }
 

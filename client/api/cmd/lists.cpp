@@ -28,39 +28,39 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<std::int64_t> lpush(std::string_view key, const word_list& elements) {
+command<std::int64_t> lpush(text_view key, const word_list& elements) {
   return draft_of<"LPUSH">(key, elements);
 }
 
-command<std::int64_t> rpush(std::string_view key, const word_list& elements) {
+command<std::int64_t> rpush(text_view key, const word_list& elements) {
   return draft_of<"RPUSH">(key, elements);
 }
 
-command<std::int64_t> lpush_x(std::string_view key, const word_list& elements) {
+command<std::int64_t> lpush_x(text_view key, const word_list& elements) {
   return draft_of<"LPUSHX">(key, elements);
 }
 
-command<std::int64_t> rpush_x(std::string_view key, const word_list& elements) {
+command<std::int64_t> rpush_x(text_view key, const word_list& elements) {
   return draft_of<"RPUSHX">(key, elements);
 }
 
-command<std::int64_t> linsert_before(std::string_view key, const word& pivot, const word& element) {
+command<std::int64_t> linsert_before(text_view key, const word& pivot, const word& element) {
   return draft_of<"LINSERT">(key, "BEFORE", pivot, element);
 }
 
-command<std::int64_t> linsert_after(std::string_view key, const word& pivot, const word& element) {
+command<std::int64_t> linsert_after(text_view key, const word& pivot, const word& element) {
   return draft_of<"LINSERT">(key, "AFTER", pivot, element);
 }
 
-command<std::optional<std::string>> lpop(std::string_view key) { return draft_of<"LPOP">(key); }
+command<std::optional<std::string>> lpop(text_view key) { return draft_of<"LPOP">(key); }
 
-command<std::optional<std::string>> rpop(std::string_view key) { return draft_of<"RPOP">(key); }
+command<std::optional<std::string>> rpop(text_view key) { return draft_of<"RPOP">(key); }
 
-command<std::vector<std::string>> lpop(std::string_view key, std::int64_t count) {
+command<std::vector<std::string>> lpop(text_view key, std::int64_t count) {
   return draft_of<"LPOP">(key, count);
 }
 
-command<std::vector<std::string>> rpop(std::string_view key, std::int64_t count) {
+command<std::vector<std::string>> rpop(text_view key, std::int64_t count) {
   return draft_of<"RPOP">(key, count);
 }
 
@@ -69,41 +69,40 @@ command<std::optional<popped<std::vector<std::string>>>> lmpop(const word_list& 
   return draft_of<"LMPOP">().add_counted(keys).add(keyword_of(from), "COUNT", count);
 }
 
-command<std::optional<std::string>> lmove(std::string_view source, std::string_view destination,
-                                          list_end from, list_end to) {
+command<std::optional<std::string>> lmove(text_view source, text_view destination, list_end from,
+                                          list_end to) {
   return draft_of<"LMOVE">(source, destination, keyword_of(from), keyword_of(to));
 }
 
-command<std::int64_t> llen(std::string_view key) { return draft_of<"LLEN">(key); }
+command<std::int64_t> llen(text_view key) { return draft_of<"LLEN">(key); }
 
-command<std::optional<std::string>> lindex(std::string_view key, std::int64_t index) {
+command<std::optional<std::string>> lindex(text_view key, std::int64_t index) {
   return draft_of<"LINDEX">(key, index);
 }
 
-command<std::vector<std::string>> lrange(std::string_view key, std::int64_t first,
-                                         std::int64_t last) {
+command<std::vector<std::string>> lrange(text_view key, std::int64_t first, std::int64_t last) {
   return draft_of<"LRANGE">(key, first, last);
 }
 
-command<std::optional<std::int64_t>> lpos(std::string_view key, const word& element,
+command<std::optional<std::int64_t>> lpos(text_view key, const word& element,
                                           const lpos_options& options) {
   return draft_of<"LPOS">(key, element, options);
 }
 
-command<std::vector<std::int64_t>> lpos(std::string_view key, const word& element,
-                                        std::int64_t count, const lpos_options& options) {
+command<std::vector<std::int64_t>> lpos(text_view key, const word& element, std::int64_t count,
+                                        const lpos_options& options) {
   return draft_of<"LPOS">(key, element, "COUNT", count, options);
 }
 
-command<void> lset(std::string_view key, std::int64_t index, const word& element) {
+command<void> lset(text_view key, std::int64_t index, const word& element) {
   return draft_of<"LSET">(key, index, element);
 }
 
-command<void> ltrim(std::string_view key, std::int64_t first, std::int64_t last) {
+command<void> ltrim(text_view key, std::int64_t first, std::int64_t last) {
   return draft_of<"LTRIM">(key, first, last);
 }
 
-command<std::int64_t> lrem(std::string_view key, std::int64_t count, const word& element) {
+command<std::int64_t> lrem(text_view key, std::int64_t count, const word& element) {
   return draft_of<"LREM">(key, count, element);
 }
 
@@ -122,8 +121,8 @@ command<std::optional<popped<std::vector<std::string>>>> blmpop(const word_list&
                                                                    count);
 }
 
-command<std::optional<std::string>> blmove(std::string_view source, std::string_view destination,
-                                           list_end from, list_end to, wait_time wait) {
+command<std::optional<std::string>> blmove(text_view source, text_view destination, list_end from,
+                                           list_end to, wait_time wait) {
   return draft_of<"BLMOVE">(source, destination, keyword_of(from), keyword_of(to)).add_wait(wait);
 }
 

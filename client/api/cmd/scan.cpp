@@ -8,16 +8,16 @@ namespace cmd {
 
 scan_query<std::string> scan() { return detail::access::make<scan_query<std::string>>("SCAN"); }
 
-scan_query<std::pair<std::string, std::string>> hscan(std::string_view key) {
+scan_query<std::pair<std::string, std::string>> hscan(text_view key) {
   return detail::access::make<scan_query<std::pair<std::string, std::string>>>("HSCAN",
                                                                                std::string(key));
 }
 
-scan_query<std::string> sscan(std::string_view key) {
+scan_query<std::string> sscan(text_view key) {
   return detail::access::make<scan_query<std::string>>("SSCAN", std::string(key));
 }
 
-scan_query<std::pair<std::string, double>> zscan(std::string_view key) {
+scan_query<std::pair<std::string, double>> zscan(text_view key) {
   return detail::access::make<scan_query<std::pair<std::string, double>>>("ZSCAN",
                                                                           std::string(key));
 }

@@ -40,11 +40,11 @@ command<std::string> script_load(const script& program) {
 
 command<void> script_flush() { return call<void>("SCRIPT", "FLUSH"); }
 
-command<std::string> function_load(std::string_view library_source) {
+command<std::string> function_load(text_view library_source) {
   return call<std::string>("FUNCTION", "LOAD", "REPLACE", library_source).idempotent();
 }
 
-command<void> function_delete(std::string_view library) {
+command<void> function_delete(text_view library) {
   return call<void>("FUNCTION", "DELETE", library);
 }
 

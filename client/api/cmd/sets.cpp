@@ -7,43 +7,41 @@ namespace slotwise::cmd {
 
 using detail::draft_of;
 
-command<std::int64_t> sadd(std::string_view key, const word_list& members) {
+command<std::int64_t> sadd(text_view key, const word_list& members) {
   return draft_of<"SADD">(key, members);
 }
 
-command<std::int64_t> srem(std::string_view key, const word_list& members) {
+command<std::int64_t> srem(text_view key, const word_list& members) {
   return draft_of<"SREM">(key, members);
 }
 
-command<bool> smove(std::string_view source, std::string_view destination, const word& member) {
+command<bool> smove(text_view source, text_view destination, const word& member) {
   return draft_of<"SMOVE">(source, destination, member);
 }
 
-command<std::int64_t> scard(std::string_view key) { return draft_of<"SCARD">(key); }
+command<std::int64_t> scard(text_view key) { return draft_of<"SCARD">(key); }
 
-command<std::vector<std::string>> smembers(std::string_view key) {
-  return draft_of<"SMEMBERS">(key);
-}
+command<std::vector<std::string>> smembers(text_view key) { return draft_of<"SMEMBERS">(key); }
 
-command<bool> sismember(std::string_view key, const word& member) {
+command<bool> sismember(text_view key, const word& member) {
   return draft_of<"SISMEMBER">(key, member);
 }
 
-command<std::vector<bool>> smismember(std::string_view key, const word_list& members) {
+command<std::vector<bool>> smismember(text_view key, const word_list& members) {
   return draft_of<"SMISMEMBER">(key, members);
 }
 
-command<std::optional<std::string>> spop(std::string_view key) { return draft_of<"SPOP">(key); }
+command<std::optional<std::string>> spop(text_view key) { return draft_of<"SPOP">(key); }
 
-command<std::vector<std::string>> spop(std::string_view key, std::int64_t count) {
+command<std::vector<std::string>> spop(text_view key, std::int64_t count) {
   return draft_of<"SPOP">(key, count);
 }
 
-command<std::optional<std::string>> srand_member(std::string_view key) {
+command<std::optional<std::string>> srand_member(text_view key) {
   return draft_of<"SRANDMEMBER">(key);
 }
 
-command<std::vector<std::string>> srand_member(std::string_view key, std::int64_t count) {
+command<std::vector<std::string>> srand_member(text_view key, std::int64_t count) {
   return draft_of<"SRANDMEMBER">(key, count);
 }
 
@@ -57,15 +55,15 @@ command<std::int64_t> sinter_card(const word_list& keys, std::int64_t limit) {
   return draft_of<"SINTERCARD">().add_counted(keys).add("LIMIT", limit);
 }
 
-command<std::int64_t> sunion_store(std::string_view destination, const word_list& keys) {
+command<std::int64_t> sunion_store(text_view destination, const word_list& keys) {
   return draft_of<"SUNIONSTORE">(destination, keys);
 }
 
-command<std::int64_t> sinter_store(std::string_view destination, const word_list& keys) {
+command<std::int64_t> sinter_store(text_view destination, const word_list& keys) {
   return draft_of<"SINTERSTORE">(destination, keys);
 }
 
-command<std::int64_t> sdiff_store(std::string_view destination, const word_list& keys) {
+command<std::int64_t> sdiff_store(text_view destination, const word_list& keys) {
   return draft_of<"SDIFFSTORE">(destination, keys);
 }
 

@@ -25,9 +25,9 @@ stream_id stream_id::next() const noexcept {
   return milliseconds < UINT64_MAX ? stream_id(milliseconds + 1, 0) : *this;
 }
 
-const std::string* stream_entry::find(std::string_view field) const noexcept {
+const std::string* stream_entry::find(text_view field) const noexcept {
   for (const auto& [name, value] : fields) {
-    if (name == field) return &value;
+    if (name == std::string_view(field)) return &value;
   }
   return nullptr;
 }
@@ -123,43 +123,40 @@ namespace cmd {
 
 using detail::draft_of;
 
-command<stream_id> xadd(std::string_view key, const pair_list& fields,
-                        const xadd_options& options) {
+command<stream_id> xadd(text_view key, const pair_list& fields, const xadd_options& options) {
   return draft_of<"XADD">(key, options, fields);
 }
 
-command<std::optional<stream_id>> xadd_if_exists(std::string_view key, const pair_list& fields,
+command<std::optional<stream_id>> xadd_if_exists(text_view key, const pair_list& fields,
                                                  const xadd_options& options) {
   return draft_of<"XADD">(key, "NOMKSTREAM", options, fields);
 }
 
-command<std::int64_t> xdel(std::string_view key, const list_of<stream_id>& ids) {
+command<std::int64_t> xdel(text_view key, const list_of<stream_id>& ids) {
   return draft_of<"XDEL">(key, ids);
 }
 
-command<std::int64_t> xtrim(std::string_view key, const stream_trim& rule) {
+command<std::int64_t> xtrim(text_view key, const stream_trim& rule) {
   return draft_of<"XTRIM">(key, rule);
 }
 
-command<std::int64_t> xlen(std::string_view key) { return draft_of<"XLEN">(key); }
+command<std::int64_t> xlen(text_view key) { return draft_of<"XLEN">(key); }
 
-command<stream_info> xinfo_stream(std::string_view key) { return draft_of<"XINFO">("STREAM", key); }
+command<stream_info> xinfo_stream(text_view key) { return draft_of<"XINFO">("STREAM", key); }
 
-command<void> xset_id(std::string_view key, stream_id last) {
-  return draft_of<"XSETID">(key, last);
-}
+command<void> xset_id(text_view key, stream_id last) { return draft_of<"XSETID">(key, last); }
 
-command<std::vector<stream_entry>> xrange(std::string_view key, stream_id low, stream_id high,
+command<std::vector<stream_entry>> xrange(text_view key, stream_id low, stream_id high,
                                           std::optional<std::int64_t> count) {
   return draft_of<"XRANGE">(key, low, high).add_option("COUNT", count);
 }
 
-command<std::vector<stream_entry>> xrev_range(std::string_view key, stream_id high, stream_id low,
+command<std::vector<stream_entry>> xrev_range(text_view key, stream_id high, stream_id low,
                                               std::optional<std::int64_t> count) {
   return draft_of<"XREVRANGE">(key, high, low).add_option("COUNT", count);
 }
 
-command<entries_by_stream> xread(std::string_view key, stream_position after,
+command<entries_by_stream> xread(text_view key, stream_position after,
                                  const xread_options& options) {
   return xread(std::pair(key, after), options);
 }

@@ -47,70 +47,68 @@ namespace cmd {
 using detail::draft_of;
 
 // The commonest three are written in place, which spares them the move out of a draft.
-command<std::optional<std::string>> get(std::string_view key) {
+command<std::optional<std::string>> get(text_view key) {
   return detail::build<std::optional<std::string>, "GET">(key);
 }
 
-command<void> set(std::string_view key, const word& value) {
+command<void> set(text_view key, const word& value) {
   return detail::build<void, "SET">(key, value);
 }
 
-command<void> set(std::string_view key, const word& value, time_span ttl) {
+command<void> set(text_view key, const word& value, time_span ttl) {
   return detail::build<void, "SET">(key, value, "PX", ttl.milliseconds());
 }
 
-command<bool> set(std::string_view key, const word& value, const set_options& options) {
+command<bool> set(text_view key, const word& value, const set_options& options) {
   return draft_of<"SET">(key, value, options);
 }
 
-command<std::optional<std::string>> get_set(std::string_view key, const word& value) {
+command<std::optional<std::string>> get_set(text_view key, const word& value) {
   return draft_of<"GETSET">(key, value);
 }
 
-command<std::optional<std::string>> get_set(std::string_view key, const word& value,
+command<std::optional<std::string>> get_set(text_view key, const word& value,
                                             const set_options& options) {
   return draft_of<"SET">(key, value, options, "GET");
 }
 
-command<std::optional<std::string>> get_del(std::string_view key) {
-  return draft_of<"GETDEL">(key);
-}
+command<std::optional<std::string>> get_del(text_view key) { return draft_of<"GETDEL">(key); }
 
-command<std::optional<std::string>> get_ex(std::string_view key, expiry change) {
+command<std::optional<std::string>> get_ex(text_view key, expiry change) {
   return draft_of<"GETEX">(key).add_expiry_of_read(change);
 }
 
-command<bool> del_if_eq(std::string_view key, const word& value) {
+command<bool> del_if_eq(text_view key, const word& value) {
   return draft_of<"DELIFEQ">(key, value);
 }
 
-command<std::string> get_range(std::string_view key, std::int64_t first, std::int64_t last) {
+command<std::string> get_range(text_view key, std::int64_t first, std::int64_t last) {
   return draft_of<"GETRANGE">(key, first, last);
 }
 
-command<std::int64_t> set_range(std::string_view key, std::int64_t offset, const word& bytes) {
+command<std::int64_t> set_range(text_view key, std::int64_t offset, const word& bytes) {
   return draft_of<"SETRANGE">(key, offset, bytes);
 }
 
-command<std::int64_t> append(std::string_view key, const word& bytes) {
+command<std::int64_t> append(text_view key, const word& bytes) {
   return draft_of<"APPEND">(key, bytes);
 }
 
-command<std::int64_t> strlen(std::string_view key) { return draft_of<"STRLEN">(key); }
+command<std::int64_t> strlen(text_view key) { return draft_of<"STRLEN">(key); }
 
-command<std::int64_t> incr(std::string_view key) { return draft_of<"INCR">(key); }
+command<std::int64_t> incr(text_view key) { return draft_of<"INCR">(key); }
 
-command<std::int64_t> incr_by(std::string_view key, std::int64_t amount) {
+command<std::int64_t> incr_by(text_view key, std::int64_t amount) {
   return draft_of<"INCRBY">(key, amount);
 }
 
-command<double> incr_by_float(std::string_view key, double amount) {
+command<double> incr_by_float(text_view key, double amount) {
   return draft_of<"INCRBYFLOAT">(key, amount);
 }
 
-command<std::int64_t> decr(std::string_view key) { return draft_of<"DECR">(key); }
+command<std::int64_t> decr(text_view key) { return draft_of<"DECR">(key); }
 
-command<std::int64_t> decr_by(std::string_view key, std::int64_t amount) {
+command<std::int64_t> decr_by(text_view key, std::int64_t amount) {
   return draft_of<"DECRBY">(key, amount);
 }
 
@@ -126,15 +124,15 @@ command<bool> mset_ex(const pair_list& pairs, const set_options& options) {
   return draft_of<"MSETEX">().add_counted(pairs).add(options);
 }
 
-command<std::string> lcs(std::string_view first_key, std::string_view second_key) {
+command<std::string> lcs(text_view first_key, text_view second_key) {
   return draft_of<"LCS">(first_key, second_key);
 }
 
-command<std::int64_t> lcs_len(std::string_view first_key, std::string_view second_key) {
+command<std::int64_t> lcs_len(text_view first_key, text_view second_key) {
   return draft_of<"LCS">(first_key, second_key, "LEN");
 }
 
-command<std::vector<common_run>> lcs_runs(std::string_view first_key, std::string_view second_key,
+command<std::vector<common_run>> lcs_runs(text_view first_key, text_view second_key,
                                           std::int64_t min_length) {
   return draft_of<"LCS">(first_key, second_key, "IDX", "MINMATCHLEN", min_length);
 }

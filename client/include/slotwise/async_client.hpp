@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -15,7 +14,9 @@
 #include <slotwise/options.hpp>
 #include <slotwise/route.hpp>
 #include <slotwise/stats.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/topology.hpp>
+#include <slotwise/version.hpp>
 
 namespace slotwise {
 
@@ -96,7 +97,7 @@ public:
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing. Call
   /// it only on the executor, or while that is not running.
-  result<slotwise::route> route(std::string_view key, std::optional<read_policy> policy = {});
+  result<slotwise::route> route(text_view key, std::optional<read_policy> policy = {});
 
   stats_source stats() const;
 

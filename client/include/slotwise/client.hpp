@@ -16,7 +16,9 @@
 #include <slotwise/pending.hpp>
 #include <slotwise/route.hpp>
 #include <slotwise/stats.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/topology.hpp>
+#include <slotwise/version.hpp>
 
 namespace slotwise {
 
@@ -62,10 +64,10 @@ public:
     return exec(cmd::call(std::forward<Words>(words)...));
   }
 
-  result<std::optional<std::string>> get(std::string_view key);
-  result<void> set(std::string_view key, const word& value);
-  result<void> set(std::string_view key, const word& value, time_span ttl);
-  result<bool> del(std::string_view key);
+  result<std::optional<std::string>> get(text_view key);
+  result<void> set(text_view key, const word& value);
+  result<void> set(text_view key, const word& value, time_span ttl);
+  result<bool> del(text_view key);
 
   /// These three take keys of any slots, and give a result for each. They are not atomic.
   template <detail::key_range Keys = detail::braced_keys>
@@ -86,7 +88,7 @@ public:
   std::shared_ptr<const slotwise::topology> topology() const;
 
   /// Where a read of `key` would go under `policy`, by default the client's. Sends nothing.
-  result<slotwise::route> route(std::string_view key, std::optional<read_policy> policy = {});
+  result<slotwise::route> route(text_view key, std::optional<read_policy> policy = {});
 
   stats_source stats() const;
 

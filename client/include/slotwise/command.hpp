@@ -10,6 +10,7 @@
 
 #include <slotwise/decode.hpp>
 #include <slotwise/detail/request.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_limit.hpp>
 
 namespace slotwise {
@@ -74,11 +75,11 @@ public:
   command idempotent() && { return std::move(idempotent()); }
 
   /// Sends it to the shard of `key`, if it has no key or is not one of Valkey 9.1's commands.
-  command& route_by(std::string_view key) & {
+  command& route_by(text_view key) & {
     request_.route_by(key);
     return *this;
   }
-  command route_by(std::string_view key) && { return std::move(route_by(key)); }
+  command route_by(text_view key) && { return std::move(route_by(key)); }
 
   /// For a module's blocking command: gives it a connection of its own, and adds `wait` to its
   /// timeout.
@@ -148,7 +149,7 @@ struct access {
     return command<T>(std::move(sealed));
   }
 
-  /// Calls a constructor that is only for the functions in slotwise::cmd.
+  /// Calls a constructor that is not for users.
   template <class Work, class... Parts>
   static Work make(Parts&&... parts) {
     return Work(std::forward<Parts>(parts)...);

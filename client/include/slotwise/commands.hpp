@@ -1,5 +1,6 @@
 // The commands on each type of data, publishing, and `batch`. Both clients' headers include this
-// one. Scans, scripts, transactions, batch_of, watch, wait and each_node have headers of their own.
+// one. These have headers of their own: each_node, mixed_batch, scan, script, transaction, wait and
+// watch.
 //
 // The setters of the types of options and ranges in cmd/, such as `set_options().ttl(30s)`, copy
 // what they are given, and return a reference to their object. So pass a chain on a temporary

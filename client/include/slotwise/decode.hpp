@@ -17,6 +17,7 @@
 #include <slotwise/reply.hpp>
 #include <slotwise/resp/view.hpp>
 #include <slotwise/result.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -157,7 +158,7 @@ bool decode_elements(resp::view from, Parts&... parts) {
 /// For decoders: reads what a map, such as a hash, has under `name`. If it has nothing, that fits
 /// only an optional.
 template <class T>
-bool decode_field(resp::view from, std::string_view name, T& to) {
+bool decode_field(resp::view from, text_view name, T& to) {
   if (const auto found = from.find(name)) return decoder<T>::decode(*found, to);
   return from.is_aggregate() && detail::is_optional<T>;
 }

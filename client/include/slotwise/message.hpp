@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
+
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -18,13 +19,13 @@ public:
   topic() noexcept {}  // Not `= default`: GCC 12 needs this in co_await.
 
   /// Hears `cmd::publish` on this channel.
-  static topic channel(std::string_view name) { return {topic_kind::channel, name}; }
+  static topic channel(text_view name) { return {topic_kind::channel, name}; }
   /// Hears `cmd::publish` on every channel that matches a glob, such as `orders.*`.
-  static topic pattern(std::string_view glob) { return {topic_kind::pattern, glob}; }
+  static topic pattern(text_view glob) { return {topic_kind::pattern, glob}; }
   /// Hears `cmd::spublish` on this channel, which lives in a slot as a key does.
-  static topic sharded(std::string_view name) { return {topic_kind::sharded, name}; }
+  static topic sharded(text_view name) { return {topic_kind::sharded, name}; }
 
-  topic(topic_kind kind, std::string_view name) : kind_(kind), name_(name) {}
+  topic(topic_kind kind, text_view name) : kind_(kind), name_(name) {}
 
   topic_kind kind() const noexcept { return kind_; }
   const std::string& name() const noexcept { return name_; }

@@ -13,6 +13,7 @@
 
 #include <slotwise/address.hpp>
 #include <slotwise/log.hpp>
+#include <slotwise/option_duration.hpp>
 #include <slotwise/read_policy.hpp>
 #include <slotwise/result.hpp>
 #include <slotwise/sharding.hpp>
@@ -24,8 +25,9 @@ namespace slotwise {
 struct credentials {
   std::string user;  ///< Empty for the default user.
   std::string password;
-  /// From a provider: ask again after this long, and authenticate live connections anew.
-  std::optional<std::chrono::nanoseconds> renew_after;
+  /// From a provider: ask again after this long, and authenticate live connections anew. It counts
+  /// as at least 10 ms, and at most a year.
+  std::optional<option_duration> renew_after;
 
   credentials() = default;
   credentials(std::string user_name, std::string secret)
@@ -49,7 +51,8 @@ struct zone_rule {
 
 /// In a connection string each field is an option of the same name; `tls.ca` is `tls_ca`.
 struct options {
-  using duration = std::chrono::nanoseconds;
+  /// validate() allows each from 1 us to 24 h. For a longer call, see command::timeout.
+  using duration = option_duration;
 
   options();
 
@@ -100,6 +103,8 @@ struct options {
   std::uint32_t max_dedicated_connections = 16;  ///< One for each BLPOP, one for topics.
   std::uint32_t max_in_flight = 4096;
   std::size_t max_in_flight_bytes = std::size_t{16} << 20U;
+  /// A few calls wait for more while their node is behind, but answers within this. 0: never.
+  duration gather_within = std::chrono::milliseconds(1);
   std::size_t max_queue_bytes = std::size_t{128} << 20U;
   std::size_t max_reply_bytes = std::size_t{1} << 30U;
   double thread_share = 0.125;  ///< Of the calling threads, what a suspect node may hold.

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <slotwise/resp/view.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -33,7 +33,7 @@ public:
   const std::vector<reply>& elements() const noexcept { return elements_; }
 
   /// The value under `key` in a map or in the array that stands for one in RESP2, or null.
-  const reply* find(std::string_view key) const noexcept;
+  const reply* find(text_view key) const noexcept;
 
   bool operator==(const reply&) const = default;
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <slotwise/detail/procedure.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -68,18 +69,18 @@ public:
   using item_type = Item;
 
   /// Only names that match this glob-style pattern.
-  scan_query& match(std::string pattern) & {
-    terms_.pattern = std::move(pattern);
+  scan_query& match(text_view pattern) & {
+    terms_.pattern = std::string(pattern);
     return *this;
   }
-  scan_query match(std::string pattern) && { return std::move(match(std::move(pattern))); }
+  scan_query match(text_view pattern) && { return std::move(match(pattern)); }
 
   /// Only keys of this type, such as `hash`. For cmd::scan alone.
-  scan_query& type(std::string name) & {
-    terms_.type = std::move(name);
+  scan_query& type(text_view name) & {
+    terms_.type = std::string(name);
     return *this;
   }
-  scan_query type(std::string name) && { return std::move(type(std::move(name))); }
+  scan_query type(text_view name) && { return std::move(type(name)); }
 
   /// About how many items the server looks at for a page: 1000 by default.
   scan_query& count(std::uint32_t items) & {
@@ -126,10 +127,10 @@ namespace cmd {
 /// The keys of every shard.
 scan_query<std::string> scan();
 /// Fields with their values.
-scan_query<std::pair<std::string, std::string>> hscan(std::string_view key);
-scan_query<std::string> sscan(std::string_view key);
+scan_query<std::pair<std::string, std::string>> hscan(text_view key);
+scan_query<std::string> sscan(text_view key);
 /// Members with their scores.
-scan_query<std::pair<std::string, double>> zscan(std::string_view key);
+scan_query<std::pair<std::string, double>> zscan(text_view key);
 
 }  // namespace cmd
 

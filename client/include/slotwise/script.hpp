@@ -11,6 +11,7 @@
 
 #include <slotwise/arguments.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -76,13 +77,13 @@ command<T> eval_ro(const script& program, Keys&& keys, Arguments&&... arguments)
 
 /// Calls a function of a library that function_load has installed.
 template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
-command<T> fcall(std::string_view function, Keys&& keys, Arguments&&... arguments) {
+command<T> fcall(text_view function, Keys&& keys, Arguments&&... arguments) {
   return detail::build_program<T, "FCALL">(function, keys, std::forward<Arguments>(arguments)...);
 }
 
 /// For a function with the flag `no-writes`. It follows the read policy and is retried.
 template <class T = reply, detail::key_or_keys Keys = detail::braced_keys, class... Arguments>
-command<T> fcall_ro(std::string_view function, Keys&& keys, Arguments&&... arguments) {
+command<T> fcall_ro(text_view function, Keys&& keys, Arguments&&... arguments) {
   return detail::build_program<T, "FCALL_RO">(function, keys,
                                               std::forward<Arguments>(arguments)...);
 }
@@ -93,8 +94,8 @@ command<std::string> script_load(const script& program);
 command<void> script_flush();
 
 /// On every primary, in place of any library of the same name. Gives that name.
-command<std::string> function_load(std::string_view library_source);
-command<void> function_delete(std::string_view library);
+command<std::string> function_load(text_view library_source);
+command<void> function_delete(text_view library);
 
 }  // namespace cmd
 }  // namespace slotwise

@@ -20,6 +20,10 @@ namespace core {
 class stats_registry;
 }
 
+namespace detail {
+struct access;
+}
+
 /// How a call ended.
 enum class outcome : std::uint8_t {
   ok,
@@ -125,12 +129,14 @@ struct stats {
 /// may outlive the client.
 class stats_source {
 public:
-  explicit stats_source(std::shared_ptr<const core::stats_registry> registry) noexcept
-      : registry_(std::move(registry)) {}
-
   stats read() const;
 
 private:
+  friend struct detail::access;
+
+  explicit stats_source(std::shared_ptr<const core::stats_registry> registry) noexcept
+      : registry_(std::move(registry)) {}
+
   std::shared_ptr<const core::stats_registry> registry_;
 };
 

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <slotwise/batch_of.hpp>
 #include <slotwise/detail/procedure.hpp>
+#include <slotwise/mixed_batch.hpp>
 #include <slotwise/transaction.hpp>
 
 namespace slotwise {

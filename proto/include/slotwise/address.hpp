@@ -15,8 +15,8 @@ struct address {
   std::uint16_t port = 0;
 
   address() = default;
-  address(std::string host_name, std::uint16_t port_number)
-      : host(std::move(host_name)), port(port_number) {}
+  address(std::string hostname, std::uint16_t port_number)
+      : host(std::move(hostname)), port(port_number) {}
 
   /// Reads `host:port` as servers write it: split at the last colon, so that IPv6 needs no
   /// brackets. The host may be empty.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <slotwise/text_view.hpp>
+
 namespace slotwise {
 
 inline constexpr std::size_t slot_count = 16384;
@@ -25,10 +27,13 @@ struct slot_range {
 
 /// The part of `key` that is hashed: what its first `{...}` holds if that is not empty, or else
 /// the whole key. Keys with equal tags share a slot.
-std::string_view hash_tag(std::string_view key) noexcept;
-/// The same between other marks.
-std::string_view hash_tag(std::string_view key, char opening, char closing) noexcept;
+std::string_view hash_tag(text_view key) noexcept;
 
-hash_slot slot_of(std::string_view key) noexcept;
+hash_slot slot_of(text_view key) noexcept;
+
+namespace proto {
+/// hash_tag with other marks than braces.
+std::string_view hash_tag_between(std::string_view key, char opening, char closing) noexcept;
+}  // namespace proto
 
 }  // namespace slotwise

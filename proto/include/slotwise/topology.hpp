@@ -25,9 +25,9 @@ enum class node_role : std::uint8_t { primary, replica };
 
 struct node_info {
   node_id id;
-  address endpoint;       ///< As the cluster announces it.
-  std::string host_name;  ///< The announced host name, if any.
-  std::string zone;       ///< Empty if unknown.
+  address endpoint;      ///< As the cluster announces it.
+  std::string hostname;  ///< The announced host name, if any.
+  std::string zone;      ///< Empty if unknown.
 
   bool operator==(const node_info&) const = default;
 };
@@ -41,6 +41,10 @@ struct shard {
   bool operator==(const shard&) const = default;
 };
 
+namespace proto {
+
+struct topology_factory;
+
 /// Gives keys their slots, among servers that have no slots of their own.
 class key_placement {
 public:
@@ -50,28 +54,24 @@ protected:
   ~key_placement() = default;
 };
 
+}  // namespace proto
+
 /// Immutable, and so safe to share between threads.
 class topology {
 public:
   /// No shards: what a client knows before it has connected.
   topology() = default;
 
-  /// Where shards claim the same slot, the later one gets it, and shards with the same primary are
-  /// merged into the first. Shards are then put in order of their first slot and replicas in order
-  /// of address, and shards without slots are dropped, so that two descriptions of one cluster
-  /// compare equal.
-  explicit topology(std::vector<shard> shards, bool clustered = true);
-
-  /// Of independent servers, whose slots are the client's own invention.
-  topology(std::vector<shard> shards, std::shared_ptr<const key_placement> placement);
-
-  /// One of the same kind, with other shards.
-  topology with_shards(std::vector<shard> shards) const;
+  /// Of a cluster. Where shards claim the same slot, the later one gets it, and shards with the
+  /// same primary are merged into the first. Shards are then put in order of their first slot and
+  /// replicas in order of address, and shards without slots are dropped, so that two descriptions
+  /// of one cluster compare equal.
+  explicit topology(std::vector<shard> shards);
 
   const std::vector<shard>& shards() const noexcept { return shards_; }
 
   /// `slotwise::slot_of(key)`, except on independent servers.
-  hash_slot slot_of(std::string_view key) const {
+  hash_slot slot_of(text_view key) const {
     return placement_ ? placement_->slot_of(key) : slotwise::slot_of(key);
   }
 
@@ -97,9 +97,11 @@ public:
   }
 
 private:
+  friend struct proto::topology_factory;
+
   std::vector<shard> shards_;
   std::vector<std::uint16_t> owners_;
-  std::shared_ptr<const key_placement> placement_;
+  std::shared_ptr<const proto::key_placement> placement_;
   std::size_t covered_slots_ = 0;
   bool clustered_ = true;
 };

@@ -96,8 +96,8 @@ SLOTWISE_SCENARIO(bit_fields_overflow_as_each_step_says, everywhere) {
   const auto field = bit_field::unsigned_at(4, 8);
   db.expect(cmd::bitfield("k", bitfield_steps()
                                    .set(field, 250)
-                                   .incr_by(field, 10, on_overflow::fail)
-                                   .incr_by(field, 10, on_overflow::saturate)
+                                   .incr_by(field, 10, bit_overflow::fail)
+                                   .incr_by(field, 10, bit_overflow::saturate)
                                    .incr_by(field, 255)),
             {0, nullopt, 255, 254});
   db.expect(cmd::bitfield("k", bitfield_steps().get(field).get(bit_field::signed_at(4, 8))),

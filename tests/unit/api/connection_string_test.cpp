@@ -146,6 +146,10 @@ TEST(connection_string, sets_each_duration_by_its_fields_name) {
   }
 }
 
+TEST(connection_string, turns_gathering_off_with_zero) {
+  EXPECT_EQ(parsed("kv?gather_within=0ms").gather_within.count(), 0);
+}
+
 TEST(connection_string, sets_each_limit_by_its_fields_name) {
   const options all = parsed(
       "kv?protocol=2&connections=3&max_dedicated_connections=4&max_in_flight=5&retry_reserve=6&"

@@ -40,9 +40,9 @@ bool is_out_of_range(const std::string& name, const std::string& value) {
   return !outcome && outcome.error().message().starts_with(name + " must be from ");
 }
 
-bool in_zone(const std::string& match, const address& endpoint, std::string_view host_name = {}) {
+bool in_zone(const std::string& match, const address& endpoint, std::string_view hostname = {}) {
   EXPECT_TRUE(detail::is_zone_pattern(match)) << match;
-  return !detail::zone_by_rules({{match, "z"}}, endpoint, host_name).empty();
+  return !detail::zone_by_rules({{match, "z"}}, endpoint, hostname).empty();
 }
 
 TEST(options, need_only_a_seed) {
@@ -61,7 +61,8 @@ TEST(options, refuse_a_seed_that_is_no_host_without_quoting_it) {
 
 TEST(options, bound_every_duration_and_size_on_both_sides) {
   for (const std::string& name : options_of_kind<detail::time_range>()) {
-    EXPECT_TRUE(is_out_of_range(name, "0ms") && is_out_of_range(name, "25h")) << name;
+    EXPECT_EQ(is_out_of_range(name, "0ms"), name != "gather_within") << name;
+    EXPECT_TRUE(is_out_of_range(name, "25h")) << name;
   }
   for (const std::string& name : options_of_kind<detail::size_range>()) {
     EXPECT_EQ(is_out_of_range(name, "0"), name != "cache_bytes") << name;
@@ -71,6 +72,22 @@ TEST(options, bound_every_duration_and_size_on_both_sides) {
     EXPECT_EQ(complaint_after([&](options& all) { all.stall_after = time; }),
               "stall_after must be from 1 us to 24 h");
   }
+}
+
+TEST(options, refuse_a_duration_that_would_wrap_into_the_range) {
+  constexpr std::chrono::seconds wraps_to_one_second((std::int64_t{1} << 55U) + 1);
+  for (const auto time : {wraps_to_one_second, std::chrono::seconds::max()}) {
+    EXPECT_EQ(complaint_after([&](options& all) { all.timeout = time; }),
+              "timeout must be from 1 us to 24 h");
+    EXPECT_EQ(complaint_after([&](options& all) { all.stall_after = time; }),
+              "stall_after must be from 1 us to 24 h");
+  }
+}
+
+TEST(credentials, that_last_for_ever_are_not_renewed_at_once) {
+  credentials login;
+  login.renew_after = std::chrono::hours::max();
+  EXPECT_EQ(login.renew_after.value().count(), std::chrono::nanoseconds::max().count());
 }
 
 TEST(options, bound_every_number_and_allow_zero_only_where_it_has_a_meaning) {

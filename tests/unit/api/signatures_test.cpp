@@ -23,43 +23,22 @@ struct any_handler {
   void operator()(const auto& /*outcome*/) const {}
 };
 
-template <class Range>
-constexpr int calls_that_take_as_keys = int {
-  requires(client & db, Range all) { db.del(all); }  // namespace
-}  // namespace slotwise
-+ int {
-  requires(client & db, Range all) { db.mget(all); }
-}
-+ int {
-  requires(async_client & db, Range all) { db.async_del(all, any_handler()); }
-}
-+ int {
-  requires(async_client & db, Range all) { db.async_mget(all, any_handler()); }
-}
-+ int {
-  requires(Range all) { cmd::del(all); }
-}
-+ int {
-  requires(Range all) { cmd::exists(all); }
-}
-+ int {
-  requires(Range all) { cmd::del_each(all); }
-}
-+ int{requires(Range all){cmd::fcall("f", all);
-}  // namespace
-};  // namespace slotwise
+constexpr int how_many(auto... compile) { return (int{compile} + ...); }
 
 template <class Range>
-constexpr int calls_that_take_as_pairs = int {
-  requires(client & db, Range all) { db.mset(all); }
-}
-+ int {
-  requires(async_client & db, Range all) { db.async_mset(all, any_handler()); }
-}
-+ int{requires(Range all){cmd::set_each(all);
-}
-}
-;
+constexpr int calls_that_take_as_keys = how_many(
+    requires(client& db, Range all) { db.del(all); },
+    requires(client& db, Range all) { db.mget(all); },
+    requires(async_client& db, Range all) { db.async_del(all, any_handler()); },
+    requires(async_client& db, Range all) { db.async_mget(all, any_handler()); },
+    requires(Range all) { cmd::del(all); }, requires(Range all) { cmd::exists(all); },
+    requires(Range all) { cmd::del_each(all); }, requires(Range all) { cmd::fcall("f", all); });
+
+template <class Range>
+constexpr int calls_that_take_as_pairs = how_many(
+    requires(client& db, Range all) { db.mset(all); },
+    requires(async_client& db, Range all) { db.async_mset(all, any_handler()); },
+    requires(Range all) { cmd::set_each(all); });
 
 static_assert(calls_that_take_as_keys<std::vector<std::string>> == 8);
 static_assert(calls_that_take_as_keys<std::map<std::string, std::string>> == 0);
@@ -78,6 +57,40 @@ constexpr bool take_braced_lists = requires(Blocking& db, Async& other) {
   other.async_del({"a", "b"}, any_handler());
 };
 static_assert(take_braced_lists<client, async_client>);
+
+// To the language, a literal zero is a null pointer, from which a std::string_view can be made.
+template <auto Key>
+constexpr int calls_that_take_as_key = how_many(
+    requires(client& db) { db.get(Key); }, requires(client& db) { db.set(Key, 1); },
+    requires(async_client& db) { db.route(Key); }, requires { cmd::hget(Key, 1); },
+    requires { cmd::rename("k", Key); }, requires { cmd::hscan(Key); },
+    requires { cmd::db_size().route_by(Key); }, requires { reply().find(Key); },
+    requires { stream_entry().find(Key); }, requires { topic::channel(Key); },
+    requires { slot_of(Key); }, requires { hash_tag(Key); }, requires { topology().slot_of(Key); },
+    requires { cmd::scan().match(Key); }, requires { cmd::scan().type(Key); });
+constexpr char some_key[] = "k";
+static_assert(calls_that_take_as_key<+some_key> == 15);
+static_assert(calls_that_take_as_key<nullptr> == 0);
+
+template <class Client, class Request>
+constexpr int mistakes_that_compile = how_many(
+    requires(Client& db) { db.get(0); }, requires(Client& db) { db.del(0); },
+    requires(Client& db) { db.get({"a", "b"}); }, requires(Client& db) { db.get({0, 1}); },
+    requires(Request& behind_call) { behind_call.add(nullptr); });
+static_assert(mistakes_that_compile<client, detail::request> == 0);
+
+TEST(key, is_any_kind_of_string) {
+  const auto wire = [](const auto& command) {
+    return std::string(detail::access::request_of(command).wire());
+  };
+  const std::string key = "ab";
+  const std::string expected = wire(cmd::call("GET", "ab"));
+  EXPECT_EQ(wire(cmd::get(key)), expected);
+  EXPECT_EQ(wire(cmd::get(key.c_str())), expected);
+  EXPECT_EQ(wire(cmd::get(std::string_view(key))), expected);
+  EXPECT_EQ(wire(cmd::get({"abc", 2})), expected);
+  EXPECT_EQ(wire(cmd::get({})), wire(cmd::get("")));
+}
 
 TEST(braced_pairs, take_zero_for_a_number) {
   const auto all = cmd::set_each({{"a", 0}});
@@ -99,6 +112,10 @@ static_assert(
 static_assert(!std::is_constructible_v<watched_reads<bool>, command<bool>>);
 static_assert(
     !std::is_constructible_v<watch_loop<any_handler, bool>, mixed_batch<bool>, any_handler>);
+
+// Only a client makes these.
+static_assert(!std::is_constructible_v<stats_source, std::shared_ptr<const core::stats_registry>>);
+static_assert(!std::is_constructible_v<topology, std::vector<shard>, bool>);
 
 TEST(batch, that_is_a_temporary_is_handed_on_by_value) {
   static_assert(std::is_same_v<decltype(batch<>().add(cmd::get("k"))), batch<>>);

@@ -1,6 +1,7 @@
 // The topology model, and the replies and redirects that it is read from.
 #include <gtest/gtest.h>
 
+#include <slotwise/proto/topology_factory.hpp>
 #include <slotwise/proto/topology_reply.hpp>
 #include <slotwise/resp/writer.hpp>
 
@@ -107,7 +108,7 @@ TEST(topology, equals_another_description_of_the_same_cluster) {
 
   same.replicas[0].zone = "az-b";
   EXPECT_NE(topology({one}), topology({same}));
-  EXPECT_NE(topology({one}), topology({one}, false));
+  EXPECT_NE(topology({one}), proto::topology_factory::standalone(one));
 }
 
 TEST(cluster_slots, joins_the_ranges_of_one_primary) {

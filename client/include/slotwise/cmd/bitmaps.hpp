@@ -10,6 +10,7 @@
 
 #include <slotwise/arguments.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -38,7 +39,8 @@ private:
   char sign_;
 };
 
-enum class on_overflow : std::uint8_t { wrap, saturate, fail };
+/// What a step does with a value that its field cannot hold.
+enum class bit_overflow : std::uint8_t { wrap, saturate, fail };
 
 /// What one bitfield command does, in order. Each step has an answer: get the value, set the old
 /// value, and incr_by the new one. A step that overflows with `fail` gives nothing.
@@ -47,9 +49,9 @@ public:
   bitfield_steps() noexcept;
 
   bitfield_steps& get(bit_field field);
-  bitfield_steps& set(bit_field field, std::int64_t value, on_overflow rule = on_overflow::wrap);
+  bitfield_steps& set(bit_field field, std::int64_t value, bit_overflow rule = bit_overflow::wrap);
   bitfield_steps& incr_by(bit_field field, std::int64_t amount,
-                          on_overflow rule = on_overflow::wrap);
+                          bit_overflow rule = bit_overflow::wrap);
 
 private:
   friend struct detail::access;
@@ -57,7 +59,7 @@ private:
   void write(detail::draft& to) const;
   void add(std::string_view step, bit_field field);
   bitfield_steps& change(std::string_view step, bit_field field, std::int64_t value,
-                         on_overflow rule);
+                         bit_overflow rule);
 
   std::vector<std::string> words_;
   bool only_reads_ = true;
@@ -65,29 +67,29 @@ private:
 
 namespace cmd {
 
-command<bool> get_bit(std::string_view key, std::int64_t offset);
+command<bool> get_bit(text_view key, std::int64_t offset);
 /// Gives the bit before.
-command<bool> set_bit(std::string_view key, std::int64_t offset, bool value);
+command<bool> set_bit(text_view key, std::int64_t offset, bool value);
 
 /// How many bits are set.
-command<std::int64_t> bit_count(std::string_view key);
-command<std::int64_t> bit_count(std::string_view key, std::int64_t first, std::int64_t last,
+command<std::int64_t> bit_count(text_view key);
+command<std::int64_t> bit_count(text_view key, std::int64_t first, std::int64_t last,
                                 bit_unit unit = bit_unit::bytes);
 
 /// The offset of the first bit that equals `value`, or -1. Without a `last`, the string counts as
 /// followed by clear bits.
-command<std::int64_t> bit_pos(std::string_view key, bool value, std::int64_t first_byte = 0);
-command<std::int64_t> bit_pos(std::string_view key, bool value, std::int64_t first,
-                              std::int64_t last, bit_unit unit = bit_unit::bytes);
+command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first_byte = 0);
+command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first, std::int64_t last,
+                              bit_unit unit = bit_unit::bytes);
 
 /// BITOP. These store the result, and give its length in bytes. All keys must share a slot.
-command<std::int64_t> bit_and(std::string_view destination, const word_list& keys);
-command<std::int64_t> bit_or(std::string_view destination, const word_list& keys);
-command<std::int64_t> bit_xor(std::string_view destination, const word_list& keys);
-command<std::int64_t> bit_not(std::string_view destination, std::string_view key);
+command<std::int64_t> bit_and(text_view destination, const word_list& keys);
+command<std::int64_t> bit_or(text_view destination, const word_list& keys);
+command<std::int64_t> bit_xor(text_view destination, const word_list& keys);
+command<std::int64_t> bit_not(text_view destination, text_view key);
 
 /// Steps that only read are sent as BITFIELD_RO, which a replica can serve.
-command<std::vector<std::optional<std::int64_t>>> bitfield(std::string_view key,
+command<std::vector<std::optional<std::int64_t>>> bitfield(text_view key,
                                                            const bitfield_steps& steps);
 
 }  // namespace cmd

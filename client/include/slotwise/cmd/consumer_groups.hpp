@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/streams.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_span.hpp>
 
 namespace slotwise {
@@ -41,7 +41,7 @@ public:
   /// Both ends are included.
   xpending_options& between(stream_id low, stream_id high) noexcept;
   xpending_options& idle_for(time_span at_least) noexcept;
-  xpending_options& consumer(std::string_view name);
+  xpending_options& consumer(text_view name);
 
 private:
   friend class detail::draft;
@@ -147,54 +147,48 @@ struct decoder<consumer_info> {
 namespace cmd {
 
 /// The group will deliver what lies after `start`. Fails with `BUSYGROUP` if it exists.
-command<void> xgroup_create(std::string_view key, std::string_view group, stream_position start,
+command<void> xgroup_create(text_view key, text_view group, stream_position start,
                             const xgroup_options& options = xgroup_options());
-command<void> xgroup_set_id(std::string_view key, std::string_view group, stream_position start,
+command<void> xgroup_set_id(text_view key, text_view group, stream_position start,
                             const xgroup_options& options = xgroup_options());
 /// Whether the group existed.
-command<bool> xgroup_destroy(std::string_view key, std::string_view group);
+command<bool> xgroup_destroy(text_view key, text_view group);
 /// Whether the consumer is new. Reading creates one too.
-command<bool> xgroup_create_consumer(std::string_view key, std::string_view group,
-                                     std::string_view consumer);
+command<bool> xgroup_create_consumer(text_view key, text_view group, text_view consumer);
 /// Tells how many pending entries it had, which are dropped with it.
-command<std::int64_t> xgroup_del_consumer(std::string_view key, std::string_view group,
-                                          std::string_view consumer);
+command<std::int64_t> xgroup_del_consumer(text_view key, text_view group, text_view consumer);
 
 /// After `stream_position::undelivered()` it gives new entries, and after an id those that are
 /// pending for this consumer.
-command<entries_by_stream> xread_group(std::string_view key, std::string_view group,
-                                       std::string_view consumer, stream_position after,
+command<entries_by_stream> xread_group(text_view key, text_view group, text_view consumer,
+                                       stream_position after,
                                        const xread_options& options = xread_options());
-command<entries_by_stream> xread_group(const stream_list& streams, std::string_view group,
-                                       std::string_view consumer,
+command<entries_by_stream> xread_group(const stream_list& streams, text_view group,
+                                       text_view consumer,
                                        const xread_options& options = xread_options());
 /// How many of the entries were pending.
-command<std::int64_t> xack(std::string_view key, std::string_view group,
-                           const list_of<stream_id>& ids);
+command<std::int64_t> xack(text_view key, text_view group, const list_of<stream_id>& ids);
 
-command<pending_summary> xpending(std::string_view key, std::string_view group);
+command<pending_summary> xpending(text_view key, text_view group);
 /// Lists up to `count` of them, the oldest first.
-command<std::vector<pending_entry>> xpending(std::string_view key, std::string_view group,
-                                             std::int64_t count,
+command<std::vector<pending_entry>> xpending(text_view key, text_view group, std::int64_t count,
                                              const xpending_options& options = xpending_options());
 
 /// Gives `consumer` those of the pending entries that have been idle for at least `min_idle`.
-command<std::vector<stream_entry>> xclaim(std::string_view key, std::string_view group,
-                                          std::string_view consumer, time_span min_idle,
-                                          const list_of<stream_id>& ids,
+command<std::vector<stream_entry>> xclaim(text_view key, text_view group, text_view consumer,
+                                          time_span min_idle, const list_of<stream_id>& ids,
                                           const xclaim_options& options = xclaim_options());
 /// JUSTID: the same without their fields, and without counting as a delivery.
-command<std::vector<stream_id>> xclaim_ids(std::string_view key, std::string_view group,
-                                           std::string_view consumer, time_span min_idle,
-                                           const list_of<stream_id>& ids,
+command<std::vector<stream_id>> xclaim_ids(text_view key, text_view group, text_view consumer,
+                                           time_span min_idle, const list_of<stream_id>& ids,
                                            const xclaim_options& options = xclaim_options());
 /// Looks for such entries from `start` on, and claims up to `count`.
-command<claimed_entries> xauto_claim(std::string_view key, std::string_view group,
-                                     std::string_view consumer, time_span min_idle,
-                                     stream_id start = stream_id(), std::int64_t count = 100);
+command<claimed_entries> xauto_claim(text_view key, text_view group, text_view consumer,
+                                     time_span min_idle, stream_id start = stream_id(),
+                                     std::int64_t count = 100);
 
-command<std::vector<group_info>> xinfo_groups(std::string_view key);
-command<std::vector<consumer_info>> xinfo_consumers(std::string_view key, std::string_view group);
+command<std::vector<group_info>> xinfo_groups(text_view key);
+command<std::vector<consumer_info>> xinfo_consumers(text_view key, text_view group);
 
 }  // namespace cmd
 }  // namespace slotwise

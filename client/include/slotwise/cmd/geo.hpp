@@ -12,6 +12,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/sorted_sets.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -88,34 +89,29 @@ struct decoder<geo_match> {
 namespace cmd {
 
 /// Whether the member is new. Of the options, `if_greater` and `if_less` do not apply.
-command<bool> geo_add(std::string_view key, const word& member, geo_point position,
+command<bool> geo_add(text_view key, const word& member, geo_point position,
                       const zadd_options& options = zadd_options());
 /// How many members are new.
-command<std::int64_t> geo_add(std::string_view key, const place_list& places,
+command<std::int64_t> geo_add(text_view key, const place_list& places,
                               const zadd_options& options = zadd_options());
 
 /// The server keeps a position to within about a metre.
-command<std::vector<std::optional<geo_point>>> geo_pos(std::string_view key,
-                                                       const word_list& members);
-command<std::vector<std::optional<std::string>>> geo_hash(std::string_view key,
-                                                          const word_list& members);
+command<std::vector<std::optional<geo_point>>> geo_pos(text_view key, const word_list& members);
+command<std::vector<std::optional<std::string>>> geo_hash(text_view key, const word_list& members);
 /// Nothing if either member is missing.
-command<std::optional<double>> geo_dist(std::string_view key, const word& from, const word& to);
+command<std::optional<double>> geo_dist(text_view key, const word& from, const word& to);
 
 command<std::vector<std::string>> geo_search(
-    std::string_view key, const geo_area& area,
-    const geo_search_options& options = geo_search_options());
+    text_view key, const geo_area& area, const geo_search_options& options = geo_search_options());
 command<std::vector<geo_match>> geo_search_with_details(
-    std::string_view key, const geo_area& area,
-    const geo_search_options& options = geo_search_options());
+    text_view key, const geo_area& area, const geo_search_options& options = geo_search_options());
 
 /// These store the matches, as places or scored by their distances, and tell how many there are.
 /// The two keys must share a slot.
-command<std::int64_t> geo_search_store(std::string_view destination, std::string_view key,
-                                       const geo_area& area,
+command<std::int64_t> geo_search_store(text_view destination, text_view key, const geo_area& area,
                                        const geo_search_options& options = geo_search_options());
 command<std::int64_t> geo_search_store_distances(
-    std::string_view destination, std::string_view key, const geo_area& area,
+    text_view destination, text_view key, const geo_area& area,
     const geo_search_options& options = geo_search_options());
 
 }  // namespace cmd

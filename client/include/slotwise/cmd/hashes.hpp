@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/cmd/strings.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_span.hpp>
 
 namespace slotwise {
@@ -34,56 +34,54 @@ struct decoder<field_change> {
 
 namespace cmd {
 
-command<std::optional<std::string>> hget(std::string_view key, const word& field);
-command<std::vector<std::optional<std::string>>> hmget(std::string_view key,
-                                                       const word_list& fields);
-command<std::map<std::string, std::string>> hget_all(std::string_view key);
-command<std::vector<std::string>> hkeys(std::string_view key);
-command<std::vector<std::string>> hvals(std::string_view key);
-command<std::int64_t> hlen(std::string_view key);
-command<std::int64_t> hstrlen(std::string_view key, const word& field);
-command<bool> hexists(std::string_view key, const word& field);
+command<std::optional<std::string>> hget(text_view key, const word& field);
+command<std::vector<std::optional<std::string>>> hmget(text_view key, const word_list& fields);
+command<std::map<std::string, std::string>> hget_all(text_view key);
+command<std::vector<std::string>> hkeys(text_view key);
+command<std::vector<std::string>> hvals(text_view key);
+command<std::int64_t> hlen(text_view key);
+command<std::int64_t> hstrlen(text_view key, const word& field);
+command<bool> hexists(text_view key, const word& field);
 
 /// Whether the field is new.
-command<bool> hset(std::string_view key, const word& field, const word& value);
+command<bool> hset(text_view key, const word& field, const word& value);
 /// Stores field-value pairs, and tells how many fields are new.
-command<std::int64_t> hset(std::string_view key, const pair_list& pairs);
+command<std::int64_t> hset(text_view key, const pair_list& pairs);
 /// Stores the value only if the field is absent, and tells whether it did.
-command<bool> hset_nx(std::string_view key, const word& field, const word& value);
+command<bool> hset_nx(text_view key, const word& field, const word& value);
 
 /// How many of the fields existed.
-command<std::int64_t> hdel(std::string_view key, const word_list& fields);
+command<std::int64_t> hdel(text_view key, const word_list& fields);
 /// Gives the values, and deletes the fields. From Valkey 9.1 and Redis 8.
-command<std::vector<std::optional<std::string>>> hget_del(std::string_view key,
-                                                          const word_list& fields);
+command<std::vector<std::optional<std::string>>> hget_del(text_view key, const word_list& fields);
 
 /// These give the new value.
-command<std::int64_t> hincr_by(std::string_view key, const word& field, std::int64_t amount);
-command<double> hincr_by_float(std::string_view key, const word& field, double amount);
+command<std::int64_t> hincr_by(text_view key, const word& field, std::int64_t amount);
+command<double> hincr_by_float(text_view key, const word& field, double amount);
 
 /// A random field, or nothing if the key does not exist.
-command<std::optional<std::string>> hrand_field(std::string_view key);
+command<std::optional<std::string>> hrand_field(text_view key);
 /// Up to `count` different fields; or, if it is negative, that many with repeats.
-command<std::vector<std::string>> hrand_field(std::string_view key, std::int64_t count);
+command<std::vector<std::string>> hrand_field(text_view key, std::int64_t count);
 command<std::vector<std::pair<std::string, std::string>>> hrand_field_with_values(
-    std::string_view key, std::int64_t count);
+    text_view key, std::int64_t count);
 
 // The expiry of fields, from Valkey 9.0 and Redis 8. A list has an answer for each field.
 
-command<std::vector<field_change>> hexpire(std::string_view key, const word_list& fields,
-                                           time_span ttl, expire_if condition = expire_if::always);
-command<std::vector<field_change>> hexpire_at(std::string_view key, const word_list& fields,
+command<std::vector<field_change>> hexpire(text_view key, const word_list& fields, time_span ttl,
+                                           expire_if condition = expire_if::always);
+command<std::vector<field_change>> hexpire_at(text_view key, const word_list& fields,
                                               system_time when,
                                               expire_if condition = expire_if::always);
-command<std::vector<field_change>> hpersist(std::string_view key, const word_list& fields);
-command<std::vector<time_to_live>> httl(std::string_view key, const word_list& fields);
-command<std::vector<expiry_time>> hexpire_time(std::string_view key, const word_list& fields);
+command<std::vector<field_change>> hpersist(text_view key, const word_list& fields);
+command<std::vector<time_to_live>> httl(text_view key, const word_list& fields);
+command<std::vector<expiry_time>> hexpire_time(text_view key, const word_list& fields);
 
 /// Gives the values, and changes the fields' expiry.
-command<std::vector<std::optional<std::string>>> hget_ex(std::string_view key,
-                                                         const word_list& fields, expiry change);
+command<std::vector<std::optional<std::string>>> hget_ex(text_view key, const word_list& fields,
+                                                         expiry change);
 /// Stores all the pairs or none, and tells which. The options are about the fields, not the key.
-command<bool> hset_ex(std::string_view key, const pair_list& pairs, const set_options& options);
+command<bool> hset_ex(text_view key, const pair_list& pairs, const set_options& options);
 
 }  // namespace cmd
 }  // namespace slotwise

@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <slotwise/address.hpp>
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_span.hpp>
 
 namespace slotwise {
@@ -29,9 +29,9 @@ public:
   /// Compares bytes, instead of numbers.
   sort_options& alpha() noexcept;
   sort_options& limit(std::int64_t offset, std::int64_t count) noexcept;
-  sort_options& by(std::string_view pattern);
+  sort_options& by(text_view pattern);
   /// May be repeated. If a key may be missing, ask for a vector of optional strings with `as`.
-  sort_options& get(std::string_view pattern);
+  sort_options& get(text_view pattern);
 
 private:
   friend class detail::draft;
@@ -52,7 +52,7 @@ public:
   migrate_options& copy() noexcept;
   migrate_options& replace() noexcept;
   migrate_options& database(std::int64_t number) noexcept;
-  migrate_options& login(std::string_view user, std::string_view password);
+  migrate_options& login(text_view user, text_view password);
 
 private:
   friend class detail::draft;
@@ -67,10 +67,10 @@ private:
 namespace cmd {
 
 /// For one key, these four tell whether it existed.
-command<bool> del(std::string_view key);
-command<bool> unlink(std::string_view key);
-command<bool> exists(std::string_view key);
-command<bool> touch(std::string_view key);
+command<bool> del(text_view key);
+command<bool> unlink(text_view key);
+command<bool> exists(text_view key);
+command<bool> touch(text_view key);
 
 /// For several, how many did. For keys of any slots, see del_each.
 template <detail::key_range Keys = detail::braced_keys>
@@ -91,30 +91,28 @@ command<std::int64_t> touch(Keys&& keys) {
 }
 
 /// `string`, `hash` and so on, or `none`.
-command<std::string> type(std::string_view key);
+command<std::string> type(text_view key);
 
 /// Whether the key exists and met the condition. A time that has passed deletes it.
-command<bool> expire(std::string_view key, time_span ttl, expire_if condition = expire_if::always);
-command<bool> expire_at(std::string_view key, system_time when,
-                        expire_if condition = expire_if::always);
+command<bool> expire(text_view key, time_span ttl, expire_if condition = expire_if::always);
+command<bool> expire_at(text_view key, system_time when, expire_if condition = expire_if::always);
 /// Whether the key had an expiry to remove.
-command<bool> persist(std::string_view key);
-command<time_to_live> ttl(std::string_view key);
-command<expiry_time> expire_time(std::string_view key);
+command<bool> persist(text_view key);
+command<time_to_live> ttl(text_view key);
+command<expiry_time> expire_time(text_view key);
 
-command<void> rename(std::string_view key, std::string_view new_key);
+command<void> rename(text_view key, text_view new_key);
 /// Renames only if `new_key` is absent, and tells whether it did.
-command<bool> rename_nx(std::string_view key, std::string_view new_key);
+command<bool> rename_nx(text_view key, text_view new_key);
 /// Whether it was copied.
-command<bool> copy(std::string_view key, std::string_view new_key,
-                   if_exists rule = if_exists::keep);
+command<bool> copy(text_view key, text_view new_key, if_exists rule = if_exists::keep);
 /// Moves it to another database of its server, unless it exists there. Tells whether it did.
-command<bool> move(std::string_view key, std::int64_t database);
+command<bool> move(text_view key, std::int64_t database);
 
 /// The value in the server's own format, for restore.
-command<std::optional<std::string>> dump(std::string_view key);
+command<std::optional<std::string>> dump(text_view key);
 /// A `ttl` of zero means no expiry. With `keep`, it fails if the key exists.
-command<void> restore(std::string_view key, std::string_view dumped, time_span ttl = time_span(),
+command<void> restore(text_view key, text_view dumped, time_span ttl = time_span(),
                       if_exists rule = if_exists::keep);
 /// Has the server hand keys to another, and give up if that is silent for `patience`. Gives `OK`,
 /// or `NOKEY` if none of them exists. The server serves nobody meanwhile.
@@ -122,25 +120,24 @@ command<std::string> migrate(const word_list& keys, const address& destination, 
                              const migrate_options& options = migrate_options());
 
 /// Asks every primary, and holds each up for as long as it takes. On live data, scan instead.
-command<std::vector<std::string>> keys(std::string_view pattern);
+command<std::vector<std::string>> keys(text_view pattern);
 /// A key of one primary, or nothing if that one is empty.
 command<std::optional<std::string>> random_key();
 
 /// A list's, set's or sorted set's elements, in order. It is a read, which a replica can serve.
-command<std::vector<std::string>> sort(std::string_view key,
-                                       const sort_options& options = sort_options());
+command<std::vector<std::string>> sort(text_view key, const sort_options& options = sort_options());
 /// Stores them as a list, and gives its length.
-command<std::int64_t> sort_store(std::string_view destination, std::string_view key,
+command<std::int64_t> sort_store(text_view destination, text_view key,
                                  const sort_options& options = sort_options());
 
 /// These give nothing for a missing key. The frequency needs an LFU eviction policy, and the idle
 /// time another.
-command<std::optional<std::string>> object_encoding(std::string_view key);
-command<std::optional<std::int64_t>> object_freq(std::string_view key);
-command<std::optional<std::chrono::seconds>> object_idle_time(std::string_view key);
-command<std::optional<std::int64_t>> object_ref_count(std::string_view key);
+command<std::optional<std::string>> object_encoding(text_view key);
+command<std::optional<std::int64_t>> object_freq(text_view key);
+command<std::optional<std::chrono::seconds>> object_idle_time(text_view key);
+command<std::optional<std::int64_t>> object_ref_count(text_view key);
 /// In bytes.
-command<std::optional<std::int64_t>> memory_usage(std::string_view key);
+command<std::optional<std::int64_t>> memory_usage(text_view key);
 
 }  // namespace cmd
 }  // namespace slotwise

@@ -12,6 +12,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/wait_time.hpp>
 
 namespace slotwise {
@@ -135,54 +136,51 @@ private:
 namespace cmd {
 
 /// Whether the member is new.
-command<bool> zadd(std::string_view key, const word& member, double score,
+command<bool> zadd(text_view key, const word& member, double score,
                    const zadd_options& options = zadd_options());
 /// How many members are new.
-command<std::int64_t> zadd(std::string_view key, const scored_list& members,
+command<std::int64_t> zadd(text_view key, const scored_list& members,
                            const zadd_options& options = zadd_options());
 /// Gives the new score; with options, nothing if they forbid the change.
-command<double> zincr_by(std::string_view key, const word& member, double amount);
-command<std::optional<double>> zincr_by(std::string_view key, const word& member, double amount,
+command<double> zincr_by(text_view key, const word& member, double amount);
+command<std::optional<double>> zincr_by(text_view key, const word& member, double amount,
                                         const zadd_options& options);
 
 /// These tell how many members were removed.
-command<std::int64_t> zrem(std::string_view key, const word_list& members);
-command<std::int64_t> zrem_range(std::string_view key, const member_range& range);
+command<std::int64_t> zrem(text_view key, const word_list& members);
+command<std::int64_t> zrem_range(text_view key, const member_range& range);
 
-command<std::int64_t> zcard(std::string_view key);
-command<std::int64_t> zcount(std::string_view key, const by_score& range);
-command<std::int64_t> zcount(std::string_view key, const by_lex& range);
-command<std::optional<double>> zscore(std::string_view key, const word& member);
-command<std::vector<std::optional<double>>> zmscore(std::string_view key, const word_list& members);
+command<std::int64_t> zcard(text_view key);
+command<std::int64_t> zcount(text_view key, const by_score& range);
+command<std::int64_t> zcount(text_view key, const by_lex& range);
+command<std::optional<double>> zscore(text_view key, const word& member);
+command<std::vector<std::optional<double>>> zmscore(text_view key, const word_list& members);
 
 /// The member's rank from the lowest score, or from the highest.
-command<std::optional<std::int64_t>> zrank(std::string_view key, const word& member);
-command<std::optional<std::int64_t>> zrev_rank(std::string_view key, const word& member);
+command<std::optional<std::int64_t>> zrank(text_view key, const word& member);
+command<std::optional<std::int64_t>> zrev_rank(text_view key, const word& member);
 /// From Valkey and Redis 7.2.
-command<std::optional<std::pair<std::int64_t, double>>> zrank_with_score(std::string_view key,
+command<std::optional<std::pair<std::int64_t, double>>> zrank_with_score(text_view key,
                                                                          const word& member);
-command<std::optional<std::pair<std::int64_t, double>>> zrev_rank_with_score(std::string_view key,
+command<std::optional<std::pair<std::int64_t, double>>> zrev_rank_with_score(text_view key,
                                                                              const word& member);
 
-command<std::vector<std::string>> zrange(std::string_view key, const member_range& range,
+command<std::vector<std::string>> zrange(text_view key, const member_range& range,
                                          const zrange_options& options = zrange_options());
 /// Not `by_lex`.
 command<std::vector<scored_member>> zrange_with_scores(
-    std::string_view key, const member_range& range,
-    const zrange_options& options = zrange_options());
+    text_view key, const member_range& range, const zrange_options& options = zrange_options());
 /// Gives the size of what it stored, as do the other `_store` forms.
-command<std::int64_t> zrange_store(std::string_view destination, std::string_view key,
-                                   const member_range& range,
+command<std::int64_t> zrange_store(text_view destination, text_view key, const member_range& range,
                                    const zrange_options& options = zrange_options());
 
-command<std::optional<std::string>> zrand_member(std::string_view key);
+command<std::optional<std::string>> zrand_member(text_view key);
 /// Up to `count` different members; or, if it is negative, that many with repeats.
-command<std::vector<std::string>> zrand_member(std::string_view key, std::int64_t count);
-command<std::vector<scored_member>> zrand_member_with_scores(std::string_view key,
-                                                             std::int64_t count);
+command<std::vector<std::string>> zrand_member(text_view key, std::int64_t count);
+command<std::vector<scored_member>> zrand_member_with_scores(text_view key, std::int64_t count);
 
-command<std::vector<scored_member>> zpop_min(std::string_view key, std::int64_t count = 1);
-command<std::vector<scored_member>> zpop_max(std::string_view key, std::int64_t count = 1);
+command<std::vector<scored_member>> zpop_min(text_view key, std::int64_t count = 1);
+command<std::vector<scored_member>> zpop_max(text_view key, std::int64_t count = 1);
 /// Pops up to `count` members from the first of the sets that has any.
 command<std::optional<popped<std::vector<scored_member>>>> zmpop(const word_list& keys,
                                                                  score_end from,
@@ -192,14 +190,14 @@ command<std::vector<std::string>> zunion(const word_list& keys,
                                          const combine_options& options = combine_options());
 command<std::vector<scored_member>> zunion_with_scores(
     const word_list& keys, const combine_options& options = combine_options());
-command<std::int64_t> zunion_store(std::string_view destination, const word_list& keys,
+command<std::int64_t> zunion_store(text_view destination, const word_list& keys,
                                    const combine_options& options = combine_options());
 
 command<std::vector<std::string>> zinter(const word_list& keys,
                                          const combine_options& options = combine_options());
 command<std::vector<scored_member>> zinter_with_scores(
     const word_list& keys, const combine_options& options = combine_options());
-command<std::int64_t> zinter_store(std::string_view destination, const word_list& keys,
+command<std::int64_t> zinter_store(text_view destination, const word_list& keys,
                                    const combine_options& options = combine_options());
 /// The size of the intersection. It stops counting at `limit`, unless that is zero.
 command<std::int64_t> zinter_card(const word_list& keys, std::int64_t limit = 0);
@@ -207,7 +205,7 @@ command<std::int64_t> zinter_card(const word_list& keys, std::int64_t limit = 0)
 /// The members of the first set that no other has.
 command<std::vector<std::string>> zdiff(const word_list& keys);
 command<std::vector<scored_member>> zdiff_with_scores(const word_list& keys);
-command<std::int64_t> zdiff_store(std::string_view destination, const word_list& keys);
+command<std::int64_t> zdiff_store(text_view destination, const word_list& keys);
 
 // These wait for a member on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.

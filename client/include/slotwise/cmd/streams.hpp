@@ -14,6 +14,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/popped.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/wait_time.hpp>
 
 namespace slotwise {
@@ -44,7 +45,7 @@ struct stream_entry {
   std::vector<std::pair<std::string, std::string>> fields;
 
   /// The value of the first field of that name, or null.
-  const std::string* find(std::string_view field) const noexcept;
+  const std::string* find(text_view field) const noexcept;
 
   bool operator==(const stream_entry&) const = default;
 };
@@ -162,32 +163,31 @@ struct decoder<stream_info> {
 namespace cmd {
 
 /// Adds an entry, and gives its id.
-command<stream_id> xadd(std::string_view key, const pair_list& fields,
+command<stream_id> xadd(text_view key, const pair_list& fields,
                         const xadd_options& options = xadd_options());
 /// NOMKSTREAM: the same, but gives nothing instead of creating the stream.
-command<std::optional<stream_id>> xadd_if_exists(std::string_view key, const pair_list& fields,
+command<std::optional<stream_id>> xadd_if_exists(text_view key, const pair_list& fields,
                                                  const xadd_options& options = xadd_options());
 
 /// These tell how many entries were removed.
-command<std::int64_t> xdel(std::string_view key, const list_of<stream_id>& ids);
-command<std::int64_t> xtrim(std::string_view key, const stream_trim& rule);
+command<std::int64_t> xdel(text_view key, const list_of<stream_id>& ids);
+command<std::int64_t> xtrim(text_view key, const stream_trim& rule);
 
-command<std::int64_t> xlen(std::string_view key);
-command<stream_info> xinfo_stream(std::string_view key);
+command<std::int64_t> xlen(text_view key);
+command<stream_info> xinfo_stream(text_view key);
 /// Sets the id that new entries must exceed.
-command<void> xset_id(std::string_view key, stream_id last);
+command<void> xset_id(text_view key, stream_id last);
 
 /// The entries from `low` to `high`, both included: the oldest first, or with `xrev_range` the
 /// newest.
-command<std::vector<stream_entry>> xrange(std::string_view key, stream_id low = stream_id(),
+command<std::vector<stream_entry>> xrange(text_view key, stream_id low = stream_id(),
                                           stream_id high = stream_id::max(),
                                           std::optional<std::int64_t> count = std::nullopt);
-command<std::vector<stream_entry>> xrev_range(std::string_view key,
-                                              stream_id high = stream_id::max(),
+command<std::vector<stream_entry>> xrev_range(text_view key, stream_id high = stream_id::max(),
                                               stream_id low = stream_id(),
                                               std::optional<std::int64_t> count = std::nullopt);
 
-command<entries_by_stream> xread(std::string_view key, stream_position after,
+command<entries_by_stream> xread(text_view key, stream_position after,
                                  const xread_options& options = xread_options());
 command<entries_by_stream> xread(const stream_list& streams,
                                  const xread_options& options = xread_options());

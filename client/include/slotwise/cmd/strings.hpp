@@ -11,6 +11,7 @@
 #include <slotwise/arguments.hpp>
 #include <slotwise/cmd/expiry.hpp>
 #include <slotwise/command.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_span.hpp>
 
 namespace slotwise {
@@ -60,39 +61,39 @@ struct decoder<std::vector<common_run>> {
 
 namespace cmd {
 
-command<std::optional<std::string>> get(std::string_view key);
+command<std::optional<std::string>> get(text_view key);
 
-command<void> set(std::string_view key, const word& value);
-command<void> set(std::string_view key, const word& value, time_span ttl);
+command<void> set(text_view key, const word& value);
+command<void> set(text_view key, const word& value, time_span ttl);
 /// Whether the value was stored. With `if_absent`, a key that exists is a success that holds false:
 /// `if (r)` does not tell that a lock was taken, and `if (r && *r)` does.
-command<bool> set(std::string_view key, const word& value, const set_options& options);
+command<bool> set(text_view key, const word& value, const set_options& options);
 
 /// Stores `value`, and gives the one before.
-command<std::optional<std::string>> get_set(std::string_view key, const word& value);
+command<std::optional<std::string>> get_set(text_view key, const word& value);
 /// Gives the value before, whether or not the options let the new one be stored.
-command<std::optional<std::string>> get_set(std::string_view key, const word& value,
+command<std::optional<std::string>> get_set(text_view key, const word& value,
                                             const set_options& options);
 
-command<std::optional<std::string>> get_del(std::string_view key);
+command<std::optional<std::string>> get_del(text_view key);
 /// Gives the value, and changes its expiry: `get_ex(key, 30min)`.
-command<std::optional<std::string>> get_ex(std::string_view key, expiry change);
+command<std::optional<std::string>> get_ex(text_view key, expiry change);
 /// Deletes the key if it has this value, and tells whether it did. From Valkey 9.0.
-command<bool> del_if_eq(std::string_view key, const word& value);
+command<bool> del_if_eq(text_view key, const word& value);
 
 /// The bytes from `first` to `last`, both included. Negative offsets count from the end.
-command<std::string> get_range(std::string_view key, std::int64_t first, std::int64_t last);
+command<std::string> get_range(text_view key, std::int64_t first, std::int64_t last);
 /// These three give the length that the string then has.
-command<std::int64_t> set_range(std::string_view key, std::int64_t offset, const word& bytes);
-command<std::int64_t> append(std::string_view key, const word& bytes);
-command<std::int64_t> strlen(std::string_view key);
+command<std::int64_t> set_range(text_view key, std::int64_t offset, const word& bytes);
+command<std::int64_t> append(text_view key, const word& bytes);
+command<std::int64_t> strlen(text_view key);
 
 /// These give the new value.
-command<std::int64_t> incr(std::string_view key);
-command<std::int64_t> incr_by(std::string_view key, std::int64_t amount);
-command<double> incr_by_float(std::string_view key, double amount);
-command<std::int64_t> decr(std::string_view key);
-command<std::int64_t> decr_by(std::string_view key, std::int64_t amount);
+command<std::int64_t> incr(text_view key);
+command<std::int64_t> incr_by(text_view key, std::int64_t amount);
+command<double> incr_by_float(text_view key, double amount);
+command<std::int64_t> decr(text_view key);
+command<std::int64_t> decr_by(text_view key, std::int64_t amount);
 
 /// One atomic MGET, so the keys must share a slot. For any keys, see get_each.
 command<std::vector<std::optional<std::string>>> mget(const word_list& keys);
@@ -104,9 +105,9 @@ command<bool> mset_nx(const pair_list& pairs);
 command<bool> mset_ex(const pair_list& pairs, const set_options& options);
 
 /// The longest common subsequence of two keys' values, its length, and its runs from last to first.
-command<std::string> lcs(std::string_view first_key, std::string_view second_key);
-command<std::int64_t> lcs_len(std::string_view first_key, std::string_view second_key);
-command<std::vector<common_run>> lcs_runs(std::string_view first_key, std::string_view second_key,
+command<std::string> lcs(text_view first_key, text_view second_key);
+command<std::int64_t> lcs_len(text_view first_key, text_view second_key);
+command<std::vector<common_run>> lcs_runs(text_view first_key, text_view second_key,
                                           std::int64_t min_length = 0);
 
 }  // namespace cmd

@@ -118,41 +118,40 @@ private:
 template <class Work>
 class result_slots;
 
-template <class T>
-class result_slots<command<T>> {
+/// The slots of work that is one call.
+template <class T, class Buffer = no_buffer>
+class single_slot {
 public:
   using result_type = result<T>;
 
-  result_slots(const command<T>& work, job& owner) {
-    call_.prepare(access::request_of(work));
-    call_.join(owner, value);
-  }
-
   void fail_all(const error& failure) { value = failure; }
 
   result_type value;
 
+protected:
+  single_slot(const request& what, job& owner, Buffer buffer = {}) {
+    call_.buffer = buffer;
+    call_.prepare(what);
+    call_.join(owner, value);
+  }
+
 private:
-  storing_call<T> call_;
+  storing_call<T, Buffer> call_;
+};
+
+template <class T>
+class result_slots<command<T>> : public single_slot<T> {
+public:
+  result_slots(const command<T>& work, job& owner)
+      : single_slot<T>(access::request_of(work), owner) {}
 };
 
 template <class Buffer>
-class result_slots<command_into<Buffer>> {
+class result_slots<command_into<Buffer>>
+    : public single_slot<std::optional<std::string_view>, Buffer> {
 public:
-  using result_type = result<std::optional<std::string_view>>;
-
-  result_slots(const command_into<Buffer>& work, job& owner) {
-    call_.buffer = work.buffer;
-    call_.prepare(work.command);
-    call_.join(owner, value);
-  }
-
-  void fail_all(const error& failure) { value = failure; }
-
-  result_type value;
-
-private:
-  storing_call<std::optional<std::string_view>, Buffer> call_;
+  result_slots(const command_into<Buffer>& work, job& owner)
+      : single_slot<std::optional<std::string_view>, Buffer>(work.command, owner, work.buffer) {}
 };
 
 template <class T>

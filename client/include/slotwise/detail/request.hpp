@@ -22,6 +22,7 @@
 #include <slotwise/read_policy.hpp>
 #include <slotwise/resp/writer.hpp>
 #include <slotwise/slot.hpp>
+#include <slotwise/text_view.hpp>
 #include <slotwise/time_span.hpp>
 #include <slotwise/wait_time.hpp>
 
@@ -34,9 +35,6 @@ struct command_description;
 }
 
 namespace slotwise::detail {
-
-template <class T>
-concept text = std::convertible_to<const T&, std::string_view> && !std::is_null_pointer_v<T>;
 
 /// Not a byte, or else a vector of them would be sent as so many decimal numbers.
 template <class T>
@@ -128,6 +126,8 @@ public:
     if (words_++ == 1) slot_ = slot_of(word);  // Right for most commands; seal() knows the rest.
     resp::write_string(bytes_.extend(resp::string_bytes(word.size())), word);
   }
+
+  void add(std::nullptr_t) = delete;
 
   template <number Number>
   void add(Number value) {

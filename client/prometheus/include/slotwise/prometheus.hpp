@@ -15,6 +15,7 @@
 #include <prometheus/labels.h>
 #include <prometheus/metric_family.h>
 
+#include <slotwise/option_duration.hpp>
 #include <slotwise/result.hpp>
 #include <slotwise/stats.hpp>
 
@@ -87,10 +88,11 @@ private:
 /// where the exposer is within reach, register the collector with it instead.
 class metrics_mirror {
 public:
-  /// Makes the first copy before it returns. Fails if the registry has these series already.
+  /// Makes the first copy before it returns. Fails if the registry has these series already, or if
+  /// `interval` is not from 1 ms to 24 h.
   static result<metrics_mirror> start(std::shared_ptr<prometheus::Registry> registry,
                                       std::shared_ptr<const metrics_collector> collector,
-                                      std::chrono::milliseconds interval = std::chrono::seconds(1));
+                                      option_duration interval = std::chrono::seconds(1));
 
   /// A mirror that was moved from may only be assigned to or destroyed.
   metrics_mirror(metrics_mirror&&) noexcept;

@@ -18,6 +18,9 @@ struct unit {
 /// Of bytes. `mb` is MiB, as in valkey.conf.
 std::span<const unit> size_units() noexcept;
 
+/// Of nanoseconds.
+std::span<const unit> time_units() noexcept;
+
 /// No quantity may reach this many of its smallest step.
 inline constexpr double quantity_limit = 0x1p62;
 

@@ -3,11 +3,11 @@
 
 namespace slotwise::cmd {
 
-command<std::int64_t> publish(std::string_view channel, const word& payload) {
+command<std::int64_t> publish(text_view channel, const word& payload) {
   return detail::build<std::int64_t, "PUBLISH">(channel, payload);
 }
 
-command<std::int64_t> spublish(std::string_view channel, const word& payload) {
+command<std::int64_t> spublish(text_view channel, const word& payload) {
   return detail::build<std::int64_t, "SPUBLISH">(channel, payload);
 }
 
