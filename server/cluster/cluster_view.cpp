@@ -19,7 +19,7 @@ bool describes(const node_description& node, const node_identity& self) {
   if (!self.id.empty()) return node.id == self.id;
   const auto is_its_host = [&](const std::string& host) {
     return proto::same_host(host, node.endpoint.host) ||
-           (!host.empty() && proto::same_host(host, node.host_name));
+           (!host.empty() && proto::same_host(host, node.hostname));
   };
   return node.endpoint.port == self.endpoint.port &&
          (is_its_host(self.endpoint.host) || std::ranges::any_of(self.other_hosts, is_its_host));
@@ -76,7 +76,7 @@ void append_node(std::string& out, const node_description& node, bool resp3,
   resp::append_string(out, node.id.text);
 
   std::vector<std::string_view> details;
-  if (!node.host_name.empty()) details = {"hostname", node.host_name};
+  if (!node.hostname.empty()) details = {"hostname", node.hostname};
   if (!node.zone.empty()) details.insert(details.end(), {"availability-zone", node.zone});
   resp::append_header(out, resp3 ? '%' : '*', std::ssize(details) / (resp3 ? 2 : 1));
   for (const std::string_view text : details) resp::append_string(out, text);
@@ -89,7 +89,7 @@ cluster_view::cluster_view(cluster_description cluster, const node_identity& sel
   const entry found = entry_of(cluster_, self);
   node_description& me = cluster_.shards[found.shard].nodes[found.node];
   reconcile(me.zone, self.zone, "--zone", found.text() + ".zone");
-  reconcile(me.host_name, self.host_name, "--announce-hostname", found.text() + ".hostname");
+  reconcile(me.hostname, self.hostname, "--announce-hostname", found.text() + ".hostname");
   settle_in(cluster_.shards[found.shard], me);
   index_slots();
 }
@@ -97,7 +97,7 @@ cluster_view::cluster_view(cluster_description cluster, const node_identity& sel
 cluster_view::cluster_view(const node_identity& self) {
   shard_description& shard = cluster_.shards.emplace_back();
   shard.slots = {{hash_slot{0}, hash_slot{slot_count - 1}}};
-  shard.nodes = {{{self.id, self.endpoint, self.host_name, self.zone}}};
+  shard.nodes = {{{self.id, self.endpoint, self.hostname, self.zone}}};
   cluster_.epoch = cluster_epoch{0};
   cluster_ = completed(std::move(cluster_));
   settle_in(cluster_.shards.front(), cluster_.shards.front().primary());

@@ -58,8 +58,7 @@ struct cluster_description {
 bool is_id(std::string_view text) noexcept;
 bool is_zone(std::string_view text);
 
-// What to say of a name that does not pass. Its limits keep the lines of INFO and CLUSTER NODES
-// whole.
+// What to say of a name that does not pass. The limits keep INFO and CLUSTER NODES parseable.
 inline constexpr std::string_view id_rule = "must be 40 hexadecimal digits, in lower case";
 inline constexpr std::string_view zone_rule =
     "must be up to 255 bytes of UTF-8, with no space, comma or control character";

@@ -74,7 +74,7 @@ node_description read_node(const located& entry) {
   node_description node;
   node.id.text = read_name(entry, "id", is_id, id_rule);
   node.endpoint = read_address(entry.required("address"));
-  node.host_name = read_name(entry, "hostname", proto::is_host_name, host_name_rule);
+  node.hostname = read_name(entry, "hostname", proto::is_host_name, host_name_rule);
   node.zone = read_name(entry, "zone", is_zone, zone_rule);
   if (const auto role = entry.find("role"); role && role->text() != "primary") {
     if (role->text() != "replica") role->refuse(R"(must be "primary" or "replica")");
@@ -110,7 +110,7 @@ json shard_json(const shard_description& shard) {
     json& member = entry["nodes"].emplace_back();
     put_if_given(member, "id", node.id.text);
     member["address"] = node.endpoint.to_string();
-    put_if_given(member, "hostname", node.host_name);
+    put_if_given(member, "hostname", node.hostname);
     put_if_given(member, "zone", node.zone);
     member["role"] = node.role == node_role::primary ? "primary" : "replica";
   }
@@ -127,8 +127,9 @@ cluster_description parse_description(std::string_view text) try {
   top.allow_only({"version", "epoch", "shards"});
 
   cluster_description cluster;
-  if (const auto epoch = top.find("epoch"))
+  if (const auto epoch = top.find("epoch")) {
     cluster.epoch = cluster_epoch{epoch->number(0, largest)};
+  }
   for (const located& shard : top.required("shards").elements()) {
     cluster.shards.push_back(read_shard(shard));
   }

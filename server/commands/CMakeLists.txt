@@ -26,8 +26,8 @@ slotwise_server_layer(commands
   geohash.cpp
   glob.cpp
   hashes.cpp
-  inert_settings.cpp
   hyperloglogs.cpp
+  inert_settings.cpp
   info.cpp
   info_replication.cpp
   introspection.cpp
@@ -38,6 +38,8 @@ slotwise_server_layer(commands
   lcs.cpp
   list_pops.cpp
   lists.cpp
+  nested.cpp
+  node_command.cpp
   notes/bitmaps.cpp
   notes/geo.cpp
   notes/hashes.cpp
@@ -51,11 +53,10 @@ slotwise_server_layer(commands
   notes/streams.cpp
   notes/strings.cpp
   notes/transactions.cpp
-  nested.cpp
   numbers.cpp
   process.cpp
-  random_picks.cpp
   pubsub.cpp
+  random_picks.cpp
   registry.cpp
   repl.cpp
   roles.cpp
@@ -80,8 +81,8 @@ slotwise_server_layer(commands
   streams/reading.cpp
   string_options.cpp
   strings.cpp
-  transactions.cpp
   tracking.cpp
+  transactions.cpp
   usage.cpp
   watches.cpp
 )

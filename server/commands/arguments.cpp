@@ -8,6 +8,11 @@
 
 namespace slotwise::commands {
 
+bool is_flush_mode(std::span<const std::string_view> options) noexcept {
+  if (options.size() != 1) return options.empty();
+  return is_keyword(options[0], "sync") || is_keyword(options[0], "async");
+}
+
 std::string_view quotable(std::string_view word, std::size_t max_bytes) noexcept {
   word = word.substr(0, max_bytes);
   return word.substr(0, word.find('\0'));
@@ -22,9 +27,13 @@ std::optional<std::int64_t> integer_argument(reply_writer& reply, std::string_vi
                            " and " + std::to_string(max));
 }
 
+std::string word_count_error(std::span<const std::string_view> words) {
+  return arity_error(*command_for(words));
+}
+
 bool check_pairs(data_call& call, std::size_t first) {
   if ((call.words.size() - first) % 2 == 0) return true;
-  call.reply.error(arity_error(*command_for(call.words)));
+  call.reply.error(word_count_error(call.words));
   return false;
 }
 

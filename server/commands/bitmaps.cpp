@@ -19,6 +19,8 @@ namespace bitmaps {
 using values::bit_field;
 using values::bit_operation;
 
+constexpr std::string_view offset_error = "ERR bit offset is not an integer or out of range";
+
 // With a `width`, `#N` names the Nth field of that many bits.
 std::optional<std::uint64_t> offset_argument(reply_writer& reply, std::string_view word,
                                              unsigned width = 0) {
@@ -27,7 +29,7 @@ std::optional<std::uint64_t> offset_argument(reply_writer& reply, std::string_vi
   const std::optional<std::int64_t> number = parse_integer(word.substr(in_fields ? 1 : 0));
   const auto offset = static_cast<std::uint64_t>(number.value_or(0)) * (in_fields ? width : 1);
   if (number && offset / 8 < values::max_text_bytes) return offset;
-  return refuse(reply, "ERR bit offset is not an integer or out of range");
+  return refuse(reply, offset_error);
 }
 
 void getbit(data_call& call) {
@@ -54,18 +56,12 @@ void setbit(data_call& call) {
 struct span_argument {
   std::int64_t start = 0;
   std::optional<std::int64_t> end;
-  std::int64_t unit_bits = 8;
+  std::uint64_t unit_bits = 8;
 
   values::bit_range in(const values::string_value& text) const noexcept {
-    const std::int64_t units = 8 * std::ssize(text) / unit_bits;
-    const auto place = [units](std::int64_t index) {
-      return index < 0 ? std::max<std::int64_t>(units + index, 0) : index;
-    };
-    const std::int64_t first = place(start);
-    const std::int64_t last = std::min(place(end.value_or(-1)), units - 1);
-    if (first > last) return {};
-    return {static_cast<std::uint64_t>(first * unit_bits),
-            static_cast<std::uint64_t>((last + 1) * unit_bits)};
+    const auto [first, count] =
+        places_between(start, end.value_or(-1), 8 * text.size() / unit_bits);
+    return {first * unit_bits, (first + count) * unit_bits};
   }
 };
 
@@ -91,7 +87,7 @@ void bitcount(data_call& call) {
   const auto text = span ? read_string(call) : std::nullopt;
   if (!text) return;
   if (span->start < 0 && span->start > span->end.value_or(0)) return call.reply.integer(0);
-  call.reply.integer(static_cast<std::int64_t>(values::count_bits(*text, span->in(*text))));
+  call.reply.natural(values::count_bits(*text, span->in(*text)));
 }
 
 void bitpos(data_call& call) {
@@ -238,7 +234,7 @@ void bitfield(data_call& call) {
     return call.reply.error("ERR BITFIELD_RO only supports the GET subcommand");
   }
   if (written_to > 8 * values::max_text_bytes) {
-    return call.reply.error("ERR bit offset is not an integer or out of range");
+    return call.reply.error(offset_error);
   }
   const auto text = read_string(call);
   if (!text) return;

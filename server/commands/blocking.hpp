@@ -23,7 +23,7 @@ struct blocking {
 std::optional<std::chrono::milliseconds> timeout_in_seconds(reply_writer& reply,
                                                             std::string_view word);
 
-/// As XREAD takes it.
+/// As XREAD, WAIT and CLIENT PAUSE take it.
 std::optional<std::chrono::milliseconds> timeout_in_milliseconds(reply_writer& reply,
                                                                  std::string_view word);
 

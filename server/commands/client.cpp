@@ -3,17 +3,16 @@
 #include <map>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/blocking.hpp"
 #include "server/commands/client_filter.hpp"
 #include "server/commands/client_names.hpp"
-#include "server/commands/command_notes.hpp"
-#include "server/commands/numbers.hpp"
 #include "server/commands/usage.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {
 namespace {
 
-void client_id(node_call& call) { call.reply.integer(static_cast<std::int64_t>(call.client.id)); }
+void client_id(node_call& call) { call.reply.natural(call.client.id); }
 
 void client_getname(node_call& call) {
   call.client.name.empty() ? call.reply.null() : call.reply.string(call.client.name);
@@ -88,14 +87,13 @@ task client_pause(node_call& call) {
     }
     mode = server::pause_mode::writes;
   }
-  const auto time_ms = parse_integer(call.words[2]);
-  if (!time_ms) co_return call.reply.error("ERR timeout is not an integer or out of range");
-  if (*time_ms < 0) co_return call.reply.error("ERR timeout is negative");
-  if (milliseconds(*time_ms) > floor<milliseconds>(years(100))) {
+  const auto length = timeout_in_milliseconds(call.reply, call.words[2]);
+  if (!length) co_return;
+  if (*length > floor<milliseconds>(years(100))) {
     co_return call.reply.error("ERR timeout is out of range");
   }
   const auto now = steady_clock::now();
-  call.node.pause.begin(mode, now, now + milliseconds(*time_ms));
+  call.node.pause.begin(mode, now, now + *length);
   // A worker sees the pause by its next visit. So after the reply, nothing that it holds can run.
   co_await call.on_every_worker([](server::worker_view&) {});
   call.reply.ok();

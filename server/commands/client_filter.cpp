@@ -85,8 +85,9 @@ std::optional<client_test> test_of_letters(reply_writer& reply, std::string_view
 std::optional<client_test> test_of_age(reply_writer& reply, std::string_view option,
                                        std::string_view value) {
   const auto seconds = parse_integer(value);
-  if (!seconds)
+  if (!seconds) {
     return refuse(reply, fmt::format("ERR {} is not an integer or out of range", option));
+  }
   if (*seconds <= 0) return refuse(reply, fmt::format("ERR {} should be greater than 0", option));
   const auto since = option == "idle" ? &client_state::active_at : &client_state::connected_at;
   return [=, now = std::chrono::steady_clock::now()](const client_state& client) {
@@ -94,7 +95,7 @@ std::optional<client_test> test_of_age(reply_writer& reply, std::string_view opt
   };
 }
 
-/// `option` is in lower case.
+// `option` is in lower case.
 std::optional<client_test> test_of(reply_writer& reply, std::string_view option,
                                    std::string_view value) {
   for (const text_field& field : text_fields) {
@@ -124,7 +125,7 @@ std::optional<client_test> test_of(reply_writer& reply, std::string_view option,
   return always(true);
 }
 
-/// Takes every number at the front of `rest`.
+// Takes every number at the front of `rest`.
 std::optional<client_test> test_of_ids(reply_writer& reply,
                                        std::span<const std::string_view>& rest) {
   std::set<std::uint64_t> ids;

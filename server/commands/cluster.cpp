@@ -26,7 +26,7 @@ void slots(node_call& call) {
       call.node.cluster.view()->slots_reply(call.reply.resp3(), call.client.local.host));
 }
 
-/// A node knows only its own, and those at the other ends of its links.
+// A node knows only its own, and those at the other ends of its links.
 std::uint64_t offset_of(const cluster_view& view, const node_description& node,
                         const replication::details& copying) {
   if (&node == &view.myself()) return copying.at.offset;
@@ -40,22 +40,17 @@ void write_node(node_call& call, const cluster_view& view, const node_descriptio
                 const replication::details& copying) {
   constexpr std::array<std::string_view, 3> health_names = {"online", "loading", "fail"};
   reply_writer& reply = call.reply;
-  const auto field = [&](std::string_view name, std::string_view text) {
-    reply.string(name);
-    reply.string(text);
-  };
-  reply.map(7 + (node.host_name.empty() ? 0 : 1) + (node.zone.empty() ? 0 : 1));
-  field("id", node.id.text);
-  reply.string(call.node.config.tls_cert.empty() ? "port" : "tls-port");
-  reply.integer(node.endpoint.port);
-  field("ip", host_of(node, call.client.local.host));
-  field("endpoint", host_of(node, call.client.local.host));
-  if (!node.host_name.empty()) field("hostname", node.host_name);
-  field("role", node.role == node_role::primary ? "master" : "replica");
-  reply.string("replication-offset");
-  reply.integer(static_cast<std::int64_t>(offset_of(view, node, copying)));
-  field("health", health_names.at(static_cast<std::size_t>(health_of(call.node, view, node))));
-  if (!node.zone.empty()) field("availability-zone", node.zone);
+  reply.map(7 + (node.hostname.empty() ? 0 : 1) + (node.zone.empty() ? 0 : 1));
+  reply.key("id").string(node.id.text);
+  reply.key(call.node.config.tls_cert.empty() ? "port" : "tls-port").integer(node.endpoint.port);
+  reply.key("ip").string(host_of(node, call.client.local.host));
+  reply.key("endpoint").string(host_of(node, call.client.local.host));
+  if (!node.hostname.empty()) reply.key("hostname").string(node.hostname);
+  reply.key("role").string(node.role == node_role::primary ? "master" : "replica");
+  reply.key("replication-offset").natural(offset_of(view, node, copying));
+  reply.key("health").string(
+      health_names.at(static_cast<std::size_t>(health_of(call.node, view, node))));
+  if (!node.zone.empty()) reply.key("availability-zone").string(node.zone);
 }
 
 void shards(node_call& call) {
@@ -64,21 +59,18 @@ void shards(node_call& call) {
   call.reply.array(view->description().shards.size());
   for (const shard_description& shard : view->description().shards) {
     call.reply.map(3);
-    call.reply.string("slots");
-    call.reply.array(2 * shard.slots.size());
+    call.reply.key("slots").array(2 * shard.slots.size());
     for (const slot_range range : shard.slots) {
-      call.reply.integer(static_cast<std::int64_t>(range.first));
-      call.reply.integer(static_cast<std::int64_t>(range.last));
+      call.reply.natural(to_index(range.first));
+      call.reply.natural(to_index(range.last));
     }
-    call.reply.string("nodes");
-    call.reply.array(shard.nodes.size());
+    call.reply.key("nodes").array(shard.nodes.size());
     for (const node_description& node : shard.nodes) write_node(call, *view, node, copying);
-    call.reply.string("id");
-    call.reply.string(shard.id);
+    call.reply.key("id").string(shard.id);
   }
 }
 
-/// There is no cluster bus, so its port is 0 and no ping was ever sent on it.
+// There is no cluster bus, so its port is 0 and no ping was ever sent on it.
 std::string node_line(const node_call& call, const cluster_view& view,
                       const shard_description& shard, const node_description& node) {
   const bool primary = node.role == node_role::primary;
@@ -86,7 +78,7 @@ std::string node_line(const node_call& call, const cluster_view& view,
   const bool failed = node.health == node_health::failed && !myself;
   std::string line = fmt::format("{} {}:{}@0{}{} {}{}{} {} 0 0 {} {}connected", node.id.text,
                                  host_of(node, call.client.local.host), node.endpoint.port,
-                                 node.host_name.empty() ? "" : ",", node.host_name,
+                                 node.hostname.empty() ? "" : ",", node.hostname,
                                  myself ? "myself," : "", primary ? "master" : "slave",
                                  failed ? ",fail" : "", primary ? "-" : shard.primary().id.text,
                                  to_number(view.description().epoch), failed ? "dis" : "");
@@ -109,7 +101,7 @@ void nodes(node_call& call) {
   call.reply.verbatim(text);
 }
 
-/// The state is `ok` even if some slot has no owner or a failed one, since all others are served.
+// The state is `ok` even if some slot has no owner or a failed one, since all others are served.
 void info(node_call& call) {
   const auto view = call.node.cluster.view();
   std::size_t known_nodes = view->in_a_shard() ? 0 : 1;
@@ -152,9 +144,7 @@ void replicas(node_call& call) {
   call.reply.error("ERR Unknown node " + std::string(quotable(call.words[2])));
 }
 
-void key_slot(node_call& call) {
-  call.reply.integer(static_cast<std::int64_t>(slot_of(call.words[2])));
-}
+void key_slot(node_call& call) { call.reply.natural(to_index(slot_of(call.words[2]))); }
 
 bool is_slot(std::int64_t number) { return number >= 0 && number < std::int64_t{slot_count}; }
 
@@ -164,7 +154,7 @@ task count_keys_in_slot(node_call& call) {
   if (!is_slot(*number)) co_return call.reply.error("ERR Invalid slot");
   const auto slot = static_cast<hash_slot>(*number);
   co_await call.on_worker(storage::worker_of(slot, call.workers), [&](server::worker_view& worker) {
-    call.reply.integer(static_cast<std::int64_t>(worker.data->usage(slot).keys));
+    call.reply.natural(worker.data->usage(slot).keys);
   });
 }
 

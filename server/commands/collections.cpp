@@ -26,7 +26,7 @@ rank_range ranks_between(std::int64_t start, std::int64_t stop, std::uint64_t si
 std::optional<multi_pop> parse_multi_pop(reply_writer& reply,
                                          std::span<const std::string_view> words,
                                          std::string_view front, std::string_view back) {
-  const auto keys = count_argument(reply, words[0], 1, "ERR numkeys should be greater than 0");
+  const auto keys = count_argument(reply, words[0], 1, errors::no_keys_counted);
   if (!keys) return std::nullopt;
   if (*keys + 1 >= words.size()) return refuse(reply, errors::syntax);
   const std::string_view end = words[*keys + 1];
@@ -41,6 +41,15 @@ std::optional<multi_pop> parse_multi_pop(reply_writer& reply,
   if (options.size() > 2) return refuse(reply, errors::syntax);
   pop.count = *count;
   return pop;
+}
+
+std::optional<std::string_view> key_to_pop(data_call& call, std::span<const std::string_view> keys,
+                                           storage::value_type type) {
+  for (const std::string_view key : keys) {
+    const auto info = call.data.find(key);
+    if (info && (info->type == type || !call.woken())) return key;
+  }
+  return std::nullopt;
 }
 
 }  // namespace slotwise::commands

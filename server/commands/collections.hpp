@@ -65,4 +65,9 @@ std::optional<multi_pop> parse_multi_pop(reply_writer& reply,
                                          std::span<const std::string_view> words,
                                          std::string_view front, std::string_view back);
 
+/// The first of `keys` that a pop is to go on with, be it only to find it of another type than
+/// `type`. Nothing, and no error, if there is none.
+std::optional<std::string_view> key_to_pop(data_call& call, std::span<const std::string_view> keys,
+                                           storage::value_type type);
+
 }  // namespace slotwise::commands

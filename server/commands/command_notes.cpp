@@ -8,21 +8,9 @@ namespace slotwise::commands {
 const command_note& note_on(std::string_view name) noexcept {
   static constexpr command_note none;
   const auto families = {
-      // clang-format off
-      string_notes(),
-      stream_notes(),
-      bitmap_notes(),
-      key_notes(),
-      hash_notes(),
-      sorted_set_notes(),
-      geo_notes(),
-      list_notes(),
-      set_notes(),
-      script_notes(),
-      node_notes(),
-      transaction_notes(),
-      message_notes(),
-      // clang-format on
+      bitmap_notes(),  geo_notes(),    hash_notes(),        key_notes(), list_notes(),
+      message_notes(), node_notes(),   script_notes(),      set_notes(), sorted_set_notes(),
+      stream_notes(),  string_notes(), transaction_notes(),
   };
   for (const std::span<const command_note> notes : families) {
     const auto found = std::ranges::find(notes, name, &command_note::name);

@@ -43,8 +43,8 @@ inline constexpr command_traits joined_specially = 1U << 24U;
 inline constexpr command_traits varies = 1U << 25U;
 inline constexpr command_traits unordered = 1U << 26U;
 inline constexpr command_traits least = 1U << 27U;
-inline constexpr command_traits all_true = 1U << 30U;
-inline constexpr command_traits one_ok = 1U << 31U;
+inline constexpr command_traits all_true = 1U << 28U;
+inline constexpr command_traits one_ok = 1U << 29U;
 }  // namespace trait
 
 struct command_note {
@@ -56,19 +56,19 @@ struct command_note {
 };
 
 // Each is in a file of notes/.
-std::span<const command_note> stream_notes() noexcept;
-std::span<const command_note> string_notes() noexcept;
 std::span<const command_note> bitmap_notes() noexcept;
+std::span<const command_note> geo_notes() noexcept;
+std::span<const command_note> hash_notes() noexcept;
 std::span<const command_note> key_notes() noexcept;
 std::span<const command_note> list_notes() noexcept;
-std::span<const command_note> set_notes() noexcept;
-std::span<const command_note> hash_notes() noexcept;
-std::span<const command_note> transaction_notes() noexcept;
-std::span<const command_note> script_notes() noexcept;
-std::span<const command_note> sorted_set_notes() noexcept;
-std::span<const command_note> geo_notes() noexcept;
-std::span<const command_note> node_notes() noexcept;
 std::span<const command_note> message_notes() noexcept;
+std::span<const command_note> node_notes() noexcept;
+std::span<const command_note> script_notes() noexcept;
+std::span<const command_note> set_notes() noexcept;
+std::span<const command_note> sorted_set_notes() noexcept;
+std::span<const command_note> stream_notes() noexcept;
+std::span<const command_note> string_notes() noexcept;
+std::span<const command_note> transaction_notes() noexcept;
 
 /// Empty if the command has none.
 const command_note& note_on(std::string_view name) noexcept;

@@ -48,7 +48,7 @@ constexpr auto names_in_valkey = std::to_array<synonym>({
     {"requirepass", "password"},
 });
 
-/// For the values of the settings above that are `worded`.
+// For the values of the settings above that are `worded`.
 constexpr auto words_in_valkey = std::to_array<synonym>({
     {"everysec", "interval"},
     {"noeviction", "reject"},
@@ -60,7 +60,7 @@ bool worded(const setting& each) {
   return each.name == "fsync" || each.name == "when-full" || each.name == "log-level";
 }
 
-/// Valkey's settings that have one answer here, to which they may also be set.
+// Valkey's settings that have one answer here, to which they may also be set.
 constexpr auto fixed = std::to_array<std::pair<string_view, string_view>>({
     {"appendonly", "yes"},
     {"cluster-databases", "1"},
@@ -75,7 +75,7 @@ constexpr auto fixed = std::to_array<std::pair<string_view, string_view>>({
     {"timeout", "0"},
 });
 
-/// Call it with `live.changing` held.
+// Call it with `live.changing` held.
 settings in_force(const node_call& call) {
   const server::node_state& node = call.node;
   const auto view = node.cluster.view();
@@ -95,7 +95,7 @@ settings in_force(const node_call& call) {
   now.workers = call.workers;
   now.node_id = view->myself().id.text;
   now.zone = view->myself().zone;
-  now.announce_hostname = view->myself().host_name;
+  now.announce_hostname = view->myself().hostname;
   if (node.store() != nullptr) now.capacity_bytes = node.store()->space().capacity_bytes;
   return now;
 }
@@ -104,8 +104,9 @@ std::vector<std::pair<string_view, std::string>> all_values(const node_call& cal
   const std::scoped_lock lock(call.node.live.changing);
   const settings now = in_force(call);
   std::vector<std::pair<string_view, std::string>> values(fixed.begin(), fixed.end());
-  for (const setting& each : server::setting_table())
+  for (const setting& each : server::setting_table()) {
     values.emplace_back(each.name, each.show(now));
+  }
   for (const synonym& name : names_in_valkey) {
     const setting& each = *server::setting_named(name.ours);
     std::string value = each.show(now);
@@ -124,10 +125,11 @@ std::vector<std::pair<string_view, std::string>> all_values(const node_call& cal
 
 void get(node_call& call) {
   // Every pattern is tried on every name, and other clients wait meanwhile.
-  if (call.words.size() > 1026) return call.reply.error("ERR give at most 1024 patterns at once");
+  const auto patterns = call.words.subspan(2);
+  if (patterns.size() > 1024) return call.reply.error("ERR give at most 1024 patterns at once");
   auto unmatched = all_values(call);
   decltype(unmatched) found;
-  for (const string_view word : call.words.subspan(2)) {
+  for (const string_view word : patterns) {
     glob pattern(word, letter_case::ignored);
     std::erase_if(unmatched, [&](const auto& named) {
       if (!pattern.matches(named.first)) return false;
@@ -138,19 +140,16 @@ void get(node_call& call) {
     if (pattern.gave_up()) return call.reply.error("ERR the pattern takes too long to match");
   }
   call.reply.map(found.size());
-  for (const auto& [name, value] : found) {
-    call.reply.string(name);
-    call.reply.string(value);
-  }
+  for (const auto& [name, value] : found) call.reply.key(name).string(value);
 }
 
-/// Null if `name` is no setting's, in either spelling.
+// Null if `name` is no setting's, in either spelling.
 const setting* setting_for(string_view name) {
   const auto renamed = std::ranges::find(names_in_valkey, name, &synonym::theirs);
   return server::setting_named(renamed != names_in_valkey.end() ? renamed->ours : name);
 }
 
-/// Reads one pair into `next`. Throws `setting_error`.
+// Reads one pair into `next`. Throws `setting_error`.
 void stage(settings& next, std::vector<const setting*>& staged, const setting* target,
            string_view value) {
   if (target == nullptr || std::ranges::count(changeable, target->name) == 0) {
@@ -195,7 +194,7 @@ void enact(server::node_state& node, const settings& next, std::span<const setti
   }
 }
 
-/// Changes all or nothing. Gives the error, if any.
+// Changes all or nothing. Gives the error, if any.
 std::optional<std::string> change(const node_call& call) {
   const std::scoped_lock lock(call.node.live.changing);
   settings next = in_force(call);

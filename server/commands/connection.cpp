@@ -1,4 +1,6 @@
 // The commands with which a client greets the server and sets its connection up.
+#include <array>
+
 #include "server/commands/arguments.hpp"
 #include "server/commands/client_names.hpp"
 #include "server/commands/data_command.hpp"
@@ -8,12 +10,10 @@
 #include "server/node/node_state.hpp"
 #include "server/node/unavailability.hpp"
 
-#include <array>
-
 namespace slotwise::commands {
 namespace {
 
-/// Writes the error if it fails. A client that fails stays what it was.
+// Writes the error if it fails. A client that fails stays what it was.
 bool log_in(node_call& call, std::string_view user, std::string_view password) {
   if (call.node.password.accepts(password) && user == the_only_user) {
     call.client.authenticated = true;
@@ -40,22 +40,15 @@ void describe_server(node_call& call) {
   const auto view = call.node.cluster.view();
   const std::string& zone = view->myself().zone;
   reply_writer& reply = call.reply;
-  const auto text = [&](std::string_view key, std::string_view value) {
-    reply.string(key);
-    reply.string(value);
-  };
   reply.map(zone.empty() ? 7 : 8);
-  text("server", "valkey");  // Clients choose features by these two.
-  text("version", server::valkey_version);
-  reply.string("proto");
-  reply.integer(static_cast<std::int64_t>(call.client.version));
-  reply.string("id");
-  reply.integer(static_cast<std::int64_t>(call.client.id));
-  text("mode", "cluster");
-  text("role", view->place() == server::node_place::replica ? "replica" : "master");
-  reply.string("modules");
-  reply.array(0);
-  if (!zone.empty()) text("availability_zone", zone);
+  reply.key("server").string("valkey");  // Clients choose features by these two.
+  reply.key("version").string(server::valkey_version);
+  reply.key("proto").integer(static_cast<std::int64_t>(call.client.version));
+  reply.key("id").natural(call.client.id);
+  reply.key("mode").string("cluster");
+  reply.key("role").string(view->place() == server::node_place::replica ? "replica" : "master");
+  reply.key("modules").array(0);
+  if (!zone.empty()) reply.key("availability_zone").string(zone);
 }
 
 void hello(node_call& call) {
@@ -64,8 +57,9 @@ void hello(node_call& call) {
   if (words.size() > 1) {
     const auto number = parse_integer(words[1]);
     if (!number) return call.reply.error("ERR Protocol version is not an integer or out of range");
-    if (*number != 2 && *number != 3)
+    if (*number != 2 && *number != 3) {
       return call.reply.error("NOPROTO unsupported protocol version");
+    }
     version = static_cast<protocol>(*number);
   }
   std::span<const std::string_view> credentials;
@@ -98,9 +92,7 @@ void hello(node_call& call) {
 
 template <class Call>
 void pong(Call& call) {
-  if (call.words.size() > 2) {
-    return call.reply.error("ERR wrong number of arguments for 'ping' command");
-  }
+  if (call.words.size() > 2) return call.reply.error(word_count_error(call.words));
   call.words.size() == 2 ? call.reply.string(call.words[1]) : call.reply.status("PONG");
 }
 
@@ -127,7 +119,7 @@ template <class Call>
 void select_database(Call& call) {
   const auto number = integer_argument(call.reply, call.words[1]);
   if (!number) return;
-  *number == 0 ? call.reply.ok() : call.reply.error("ERR DB index is out of range");
+  *number == 0 ? call.reply.ok() : call.reply.error(errors::no_such_database);
 }
 
 void reset_connection(node_call& call) {

@@ -47,24 +47,25 @@ struct data_command {
   bool reads_values;  ///< As a rule; so its keys are worth prefetching in a pipeline.
 };
 
-std::span<const data_command> exec_and_watch_commands() noexcept;
-std::span<const data_command> eval_commands() noexcept;  // In server/scripts/.
-std::span<const data_command> string_commands() noexcept;
-std::span<const data_command> stream_commands() noexcept;
+// The families. Each is also listed in registry.cpp.
 std::span<const data_command> bitmap_commands() noexcept;
-std::span<const data_command> hyperloglog_commands() noexcept;
 std::span<const data_command> dump_commands() noexcept;
+std::span<const data_command> eval_commands() noexcept;  // In server/scripts/.
+std::span<const data_command> exec_and_watch_commands() noexcept;
+std::span<const data_command> expiry_commands() noexcept;
+std::span<const data_command> geo_commands() noexcept;
+std::span<const data_command> geo_search_commands() noexcept;
+std::span<const data_command> hash_commands() noexcept;
+std::span<const data_command> hyperloglog_commands() noexcept;
 std::span<const data_command> key_commands() noexcept;
 std::span<const data_command> list_commands() noexcept;
 std::span<const data_command> list_pop_commands() noexcept;
-std::span<const data_command> set_commands() noexcept;
 std::span<const data_command> set_algebra_commands() noexcept;
+std::span<const data_command> set_commands() noexcept;
+std::span<const data_command> sorted_set_algebra_commands() noexcept;
 std::span<const data_command> sorted_set_commands() noexcept;
 std::span<const data_command> sorted_set_range_commands() noexcept;
-std::span<const data_command> sorted_set_algebra_commands() noexcept;
-std::span<const data_command> geo_commands() noexcept;
-std::span<const data_command> geo_search_commands() noexcept;
-std::span<const data_command> expiry_commands() noexcept;
-std::span<const data_command> hash_commands() noexcept;
+std::span<const data_command> stream_commands() noexcept;
+std::span<const data_command> string_commands() noexcept;
 
 }  // namespace slotwise::commands

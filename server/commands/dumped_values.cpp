@@ -53,14 +53,12 @@ public:
 private:
   bool load(const stored_text auto& text) {
     plan_.add(text);
-    bytes_ += resp::string_bytes(text.size());
-    return bytes_ <= call_.max_reply_bytes && !call_.data.incomplete();
+    return plan_.fits() && !call_.data.incomplete();
   }
 
   data_call& call_;
   dump::text_store& store_;
   reply_plan plan_;
-  std::size_t bytes_ = 0;
 };
 
 dump::content hash_of(text_gatherer& texts, const storage::record& stored) {

@@ -57,8 +57,9 @@ void inject(node_call& call) {
 
 void clear(node_call& call) {
   if (!allowed(call)) return;
-  if (call.node.faults.any())
+  if (call.node.faults.any()) {
     server::log::info(call.client.peer.to_string() + " cleared all faults");
+  }
   call.node.faults.clear();
   call.reply.ok();
 }
@@ -72,13 +73,10 @@ void list(node_call& call) {
   for (std::size_t kind = 0; kind < faults.size(); ++kind) {
     if (!in_force(faults[kind])) continue;
     call.reply.map(3);
-    call.reply.string("fault");
-    call.reply.string(server::fault_names[kind]);
-    call.reply.string("amount");
-    call.reply.integer(faults[kind].amount);
-    call.reply.string("remaining-ms");
-    call.reply.integer(
-        std::chrono::ceil<std::chrono::milliseconds>(faults[kind].until - now).count());
+    call.reply.key("fault").string(server::fault_names[kind]);
+    call.reply.key("amount").integer(faults[kind].amount);
+    call.reply.key("remaining-ms")
+        .integer(std::chrono::ceil<std::chrono::milliseconds>(faults[kind].until - now).count());
   }
 }
 

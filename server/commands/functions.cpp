@@ -11,8 +11,7 @@ namespace functions {
 
 void flush(node_call& call) {
   if (call.words.size() > 3) return call.reply.error(subcommand_usage_error(call));
-  if (call.words.size() == 3 && !is_keyword(call.words[2], "sync") &&
-      !is_keyword(call.words[2], "async")) {
+  if (!is_flush_mode(call.words.subspan(2))) {
     return call.reply.error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
   }
   call.reply.ok();

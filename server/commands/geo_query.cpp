@@ -8,6 +8,7 @@
 #include <slotwise/slot.hpp>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/command_keys.hpp"
 #include "server/commands/geo_words.hpp"
 #include "server/commands/numbers.hpp"
 #include "server/commands/scores.hpp"
@@ -132,7 +133,7 @@ private:
     const auto count = integer_argument(call_.reply, take());
     if (!count) return false;
     query_.count = static_cast<std::uint64_t>(*count);
-    return *count > 0 || fail("ERR COUNT must be > 0");
+    return *count > 0 || fail(errors::count_below_one);
   }
 
   bool take_option() {
@@ -161,8 +162,7 @@ private:
     if (!may_store_ || !(query_.stores_distance || accept("store", 1))) return fail(errors::syntax);
     query_.destination = take();
     // The slot was checked only for the first key after each of these words.
-    return slot_of(*query_.destination) == slot_of(call_.words[1]) ||
-           fail("CROSSSLOT Keys in request don't hash to the same slot");
+    return slot_of(*query_.destination) == slot_of(call_.words[1]) || fail(cross_slot_error);
   }
 
   // An option may be given again, but not together with another of its kind.

@@ -64,7 +64,7 @@ void reply_with_hits(data_call& call, const std::vector<hit>& hits, const geo::q
     if (details > 0) call.reply.array(1 + details);
     reply_with(call.reply, element.member);
     if (asked.with_distance) geo::reply_with_distance(call.reply, distance_m / asked.unit_m);
-    if (asked.with_hash) call.reply.integer(static_cast<std::int64_t>(geo::hash_of(element.score)));
+    if (asked.with_hash) call.reply.natural(geo::hash_of(element.score));
     if (asked.with_place) geo::reply_with_place(call.reply, geo::place_of(element.score));
   }
 }

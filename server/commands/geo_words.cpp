@@ -32,8 +32,8 @@ std::optional<double> unit_argument(reply_writer& reply, std::string_view word) 
 
 void reply_with_place(reply_writer& reply, point place) {
   reply.array(2);
-  reply_with_real(reply, format_float(place.longitude));
-  reply_with_real(reply, format_float(place.latitude));
+  reply.real(format_float(place.longitude));
+  reply.real(format_float(place.latitude));
 }
 
 void reply_with_distance(reply_writer& reply, double distance) {

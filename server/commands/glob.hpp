@@ -10,6 +10,10 @@
 
 namespace slotwise::commands {
 
+/// For a command whose glob `gave_up`.
+inline constexpr std::string_view costly_pattern_error =
+    "ERR the pattern takes too long to match: shorten what follows its stars";
+
 enum class letter_case : std::uint8_t { exact, ignored };
 
 /// Keeps a view of its pattern. Matching can take the product of the two sizes, so all of a glob's

@@ -184,25 +184,18 @@ void hrandfield(data_call& call) {
 }
 
 void hscan(data_call& call) {
-  const auto cursor = cursor_argument(call.reply, call.words[2]);
-  if (!cursor) return;
-  with_hash(call, [&](hash_value& hash) {
-    // Valkey looks at the options only if there is a hash.
-    const auto words = hash.size() > 0 ? call.words.subspan(3) : call.words.first(0);
-    auto options = parse_scan_options(call.reply, words, scan_of::hash);
-    if (!options) return;
+  const auto scan = [&](const hash_value& hash, std::uint64_t cursor, scan_options& options) {
     std::vector<hash_field> found;
     std::string joined;
-    const std::uint64_t next = hash.scan(*cursor, std::min(options->count, max_scanned_elements),
-                                         [&](const hash_field& field) {
-                                           if (options->pattern.matches(field.name.view(joined)))
-                                             found.push_back(field);
-                                         });
-    if (options->pattern.gave_up()) return call.reply.error(costly_pattern_error);
+    const std::uint64_t next = hash.scan(cursor, options.count, [&](const hash_field& field) {
+      if (options.pattern.matches(field.name.view(joined))) found.push_back(field);
+    });
+    if (options.pattern.gave_up()) return call.reply.error(costly_pattern_error);
     reply_with_fields(
-        call, options->with_values ? shape::flat : shape::names,
+        call, options.with_values ? shape::flat : shape::names,
         [&](const field_visitor& each) { std::ranges::for_each(found, each); }, next);
-  });
+  };
+  with_scan<hash_value>(call, scan_of::hash, scan);
 }
 
 constexpr auto table = std::to_array<data_command>({

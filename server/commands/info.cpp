@@ -10,6 +10,7 @@
 #include "server/commands/arguments.hpp"
 #include "server/commands/info_page.hpp"
 #include "server/commands/registry.hpp"
+#include "server/node/published_figures.hpp"
 
 namespace slotwise::commands {
 namespace {
@@ -169,10 +170,10 @@ void errors_section(page& out) {
 void cluster_section(page& out) {
   out.flag("cluster_enabled", true);
   if (!out.node.config.uses_etcd()) return;
-  const server::meta_figures figures = out.node.meta.get();
-  out.field("meta_endpoint", figures.endpoint);
-  out.field("meta_problem", figures.problem);
-  for (const auto& each : server::meta_figure_table) out.field(each.name, figures.*each.value);
+  const server::meta_stats stats = out.node.meta.get();
+  out.field("meta_endpoint", stats.endpoint);
+  out.field("meta_problem", stats.problem);
+  for (const auto& figure : server::meta_figures()) out.field(figure.field, stats.*figure.value);
 }
 
 void keyspace_section(page& out) {

@@ -18,7 +18,7 @@ double in_seconds(std::chrono::milliseconds time) {
   return std::chrono::duration<double>(time).count();
 }
 
-/// As long as Valkey's.
+// As long as Valkey's.
 std::string id_text(replication::history_id history) {
   return fmt::format("{:040x}", static_cast<std::uint64_t>(history));
 }

@@ -32,7 +32,7 @@ word_list those_that_hold(std::initializer_list<std::pair<bool, std::string_view
   return words;
 }
 
-/// A command with its note.
+// A command with its note.
 struct entry : command {
   explicit entry(const command& row) : command(row), note(note_on(row.info.name)) {}
 
@@ -122,8 +122,7 @@ void write_key_specs(reply_writer& reply, const entry& it) {
   reply.set(specs.size());
   for (std::size_t at = 0; at < specs.size(); ++at) {
     reply.map(3);
-    reply.string("flags");
-    write_flags(reply, split(specs[at], " "));
+    write_flags(reply.key("flags"), split(specs[at], " "));
     write_key_search(reply, it.info, at, specs.size());
   }
 }
@@ -148,18 +147,11 @@ void write_info(reply_writer& reply, const command& row) {
 
 void write_docs(reply_writer& reply, const command& row) {
   const entry it(row);
-  reply.string(it.info.name);
-  reply.map(3);
-  reply.string("summary");
-  reply.string(it.note.summary);
-  reply.string("group");
-  reply.string(group_of(it));
-  if (it.subcommands.empty()) {
-    reply.string("arguments");
-    return write_arguments(reply, it.note.usage);
-  }
-  reply.string("subcommands");
-  reply.map(it.subcommands.size());
+  reply.key(it.info.name).map(3);
+  reply.key("summary").string(it.note.summary);
+  reply.key("group").string(group_of(it));
+  if (it.subcommands.empty()) return write_arguments(reply.key("arguments"), it.note.usage);
+  reply.key("subcommands").map(it.subcommands.size());
   for (const command& each : it.subcommands) write_docs(reply, each);
 }
 
@@ -171,13 +163,14 @@ std::vector<const command*> top_level() {
   return rows;
 }
 
-/// Those that the call names, with null for an unknown name; or all, if it names none.
+// Those that the call names, with null for an unknown name; or all, if it names none.
 std::optional<std::vector<const command*>> asked_for(node_call& call) {
-  // Each name of a few bytes may cost kilobytes of reply.
-  if (call.words.size() > 1026) return refuse(call.reply, "ERR name at most 1024 commands at once");
   if (call.words.size() <= 2) return top_level();
+  const auto names = call.words.subspan(2);
+  // Each name of a few bytes may cost kilobytes of reply.
+  if (names.size() > 1024) return refuse(call.reply, "ERR name at most 1024 commands at once");
   std::vector<const command*> rows;
-  for (const std::string_view name : call.words.subspan(2)) rows.push_back(command_named(name));
+  for (const std::string_view name : names) rows.push_back(command_named(name));
   return rows;
 }
 
@@ -185,8 +178,9 @@ void info(node_call& call) {
   const auto rows = asked_for(call);
   if (!rows) return;
   call.reply.array(rows->size());
-  for (const command* row : *rows)
+  for (const command* row : *rows) {
     row != nullptr ? write_info(call.reply, *row) : call.reply.null();
+  }
 }
 
 void docs(node_call& call) {
@@ -218,11 +212,10 @@ void list(node_call& call) {
       names.push_back(row.info.name);
     }
   }
-  call.reply.array(names.size());
-  for (const std::string_view name : names) call.reply.string(name);
+  call.reply.strings(names);
 }
 
-/// SET's depend on whether it also reads, and BITFIELD's on whether it also writes.
+// SET's depend on whether it also reads, and BITFIELD's on whether it also writes.
 word_list flags_of_key(const entry& it, std::span<const std::string_view> words, std::size_t key) {
   if (it.info.name == "set") {
     const bool reads = std::ranges::any_of(

@@ -12,20 +12,11 @@ namespace key_search {
 void write_step(reply_writer& reply, std::string_view step, std::string_view type,
                 std::initializer_list<std::pair<std::string_view, int>> numbers,
                 std::string_view keyword = {}) {
-  reply.string(step);
-  reply.map(2);
-  reply.string("type");
-  reply.string(type);
-  reply.string("spec");
-  reply.map(numbers.size() + (keyword.empty() ? 0 : 1));
-  if (!keyword.empty()) {
-    reply.string("keyword");
-    reply.string(keyword);
-  }
-  for (const auto& [name, number] : numbers) {
-    reply.string(name);
-    reply.integer(number);
-  }
+  reply.key(step).map(2);
+  reply.key("type").string(type);
+  reply.key("spec").map(numbers.size() + (keyword.empty() ? 0 : 1));
+  if (!keyword.empty()) reply.key("keyword").string(keyword);
+  for (const auto& [name, number] : numbers) reply.key(name).integer(number);
 }
 
 void begin_at(reply_writer& reply, int index) {

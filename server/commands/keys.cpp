@@ -33,7 +33,7 @@ template <bool Replaces>
 void rename(data_call& call) {
   const std::string_view from = call.words[1];
   const std::string_view to = call.words[2];
-  if (!call.data.find(from)) return call.reply.error("ERR no such key");
+  if (!call.data.find(from)) return call.reply.error(errors::no_such_key);
   const bool moves = from != to && (Replaces || !call.data.find(to));
   if (const auto stored = moves ? call.data.read(from) : std::nullopt) {
     call.data.put(to, stored->info, stored->value);
@@ -51,7 +51,7 @@ void copy(data_call& call) {
       using limits = std::numeric_limits<std::int32_t>;
       const auto db = integer_argument(call.reply, call.words[++at], limits::min(), limits::max());
       if (!db) return;
-      if (*db != 0) return call.reply.error("ERR DB index is out of range");
+      if (*db != 0) return call.reply.error(errors::no_such_database);
     } else {
       return call.reply.error(errors::syntax);
     }

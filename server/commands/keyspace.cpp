@@ -146,16 +146,12 @@ task dbsize(node_call& call) {
   std::uint64_t count = 0;
   co_await call.on_every_worker(
       [&](server::worker_view& worker) { count += keys_of_shard(call, worker); });
-  call.reply.integer(static_cast<std::int64_t>(count));
+  call.reply.natural(count);
 }
 
 // SYNC or ASYNC, the keys are gone at once and their space comes back later.
 task flushall(node_call& call) {
-  const auto modes = call.words.subspan(1);
-  if (modes.size() > 1 ||
-      (modes.size() == 1 && !is_keyword(modes[0], "sync") && !is_keyword(modes[0], "async"))) {
-    co_return call.reply.error(errors::syntax);
-  }
+  if (!is_flush_mode(call.words.subspan(1))) co_return call.reply.error(errors::syntax);
   const messages::tracker_board::flush_scope told_as_one(call.node.messages.trackers);
   for (std::size_t worker = 0; worker < call.workers; ++worker) {
     const storage::outcome outcome = co_await call.attempt_on(

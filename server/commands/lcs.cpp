@@ -89,10 +89,10 @@ void reply_with_runs(reply_writer& reply, std::vector<common_run> runs,
     reply.array(options.match_lengths ? 3 : 2);
     for (const std::size_t first : {run.in_a, run.in_b}) {
       reply.array(2);
-      reply.integer(static_cast<std::int64_t>(first));
-      reply.integer(static_cast<std::int64_t>(first + run.size - 1));
+      reply.natural(first);
+      reply.natural(first + run.size - 1);
     }
-    if (options.match_lengths) reply.integer(static_cast<std::int64_t>(run.size));
+    if (options.match_lengths) reply.natural(run.size);
   }
 }
 
@@ -124,10 +124,8 @@ void longest_common_subsequence(data_call& call) {
   if (options->length) return call.reply.integer(std::ssize(common));
   if (!options->indexes) return call.reply.string(common);
   call.reply.map(2);
-  call.reply.string("matches");
-  reply_with_runs(call.reply, runs, *options);
-  call.reply.string("len");
-  call.reply.integer(std::ssize(common));
+  reply_with_runs(call.reply.key("matches"), runs, *options);
+  call.reply.key("len").integer(std::ssize(common));
 }
 
 }  // namespace slotwise::commands

@@ -8,7 +8,6 @@
 #include "server/commands/blocking.hpp"
 #include "server/commands/collections.hpp"
 #include "server/commands/data_command.hpp"
-#include "server/commands/registry.hpp"
 #include "server/values/list_value.hpp"
 
 namespace slotwise::commands {
@@ -44,7 +43,7 @@ void pop_from(data_call& call, list_value& list, end from, std::optional<std::ui
 
 template <end From>
 void pop(data_call& call) {
-  if (call.words.size() > 3) return call.reply.error(arity_error(*command_for(call.words)));
+  if (call.words.size() > 3) return call.reply.error(word_count_error(call.words));
   std::optional<std::uint64_t> count;
   if (call.words.size() == 3) {
     count = count_argument(call.reply, call.words[2]);
@@ -56,22 +55,16 @@ void pop(data_call& call) {
   });
 }
 
-// Whether the command is to go on with this key, be it only to find it of the wrong type.
-bool settles_on(data_call& call, std::string_view key) {
-  const auto info = call.data.find(key);
-  return info && (info->type == list_value::type || !call.woken());
-}
-
 // Pops from the first of `keys` that exists, and says whether one does.
 bool pop_first(data_call& call, std::span<const std::string_view> keys, end from,
                std::optional<std::uint64_t> count) {
-  const auto key = std::ranges::find_if(keys, [&](auto each) { return settles_on(call, each); });
-  if (key == keys.end()) {
+  const auto key = key_to_pop(call, keys, list_value::type);
+  if (!key) {
     call.reply.null_array();
     return false;
   }
   with_value<list_value>(call, *key,
-                         [&](list_value& list) { pop_from(call, list, from, count, *key); });
+                         [&](list_value& list) { pop_from(call, list, from, count, key); });
   return true;
 }
 
@@ -147,10 +140,13 @@ void blmove(data_call& call) {
   const auto ends = route_of(call);
   const auto timeout = ends ? timeout_in_seconds(call.reply, call.words.back()) : std::nullopt;
   if (!timeout) return;
+  const auto source = call.words.subspan(1, 1);
   // Where nothing blocks, Valkey gives LMOVE's null and not that of a timeout.
-  if (call.wait == nullptr || settles_on(call, call.words[1])) return move_element(call, *ends);
+  if (call.wait == nullptr || key_to_pop(call, source, list_value::type)) {
+    return move_element(call, *ends);
+  }
   call.reply.null_array();
-  call.block_on(call.words.subspan(1, 1), *timeout);
+  call.block_on(source, *timeout);
 }
 
 constexpr auto table = std::to_array<data_command>({

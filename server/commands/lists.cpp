@@ -60,7 +60,7 @@ void lindex(data_call& call) {
 
 void lset(data_call& call) {
   with_list(call, [&](list_value& list) {
-    if (list.size() == 0) return call.reply.error("ERR no such key");
+    if (list.size() == 0) return call.reply.error(errors::no_such_key);
     const auto index = integer_argument(call.reply, call.words[2]);
     if (!index) return;
     const rank_range range = ranks_between(*index, *index, list.size());
@@ -176,7 +176,7 @@ void lpos(data_call& call) {
     } else if (ranks.empty()) {
       call.reply.null();
     }
-    for (const std::uint64_t rank : ranks) call.reply.integer(static_cast<std::int64_t>(rank));
+    for (const std::uint64_t rank : ranks) call.reply.natural(rank);
   });
 }
 

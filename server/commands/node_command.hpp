@@ -158,7 +158,7 @@ inline constexpr node_flags outside_transactions = 1U << 3U;
 /// MULTI does not queue it.
 inline constexpr node_flags unqueued = 1U << 4U;
 /// A subscriber may send it in RESP2.
-inline constexpr node_flags while_subscribed = 1U << 7U;
+inline constexpr node_flags while_subscribed = 1U << 5U;
 }  // namespace runs
 
 /// Such as `{"config|get", -3, config_get, runs::while_loading}`. A subcommand's row makes its
@@ -186,24 +186,24 @@ struct node_command {
   void (*nested)(data_call&) = nullptr;
 };
 
-// The families. Each also has a line in registry.cpp.
+// The families. Each is also listed in registry.cpp.
+std::span<const node_command> client_commands() noexcept;
 std::span<const node_command> cluster_commands() noexcept;
-std::span<const node_command> slot_stats_commands() noexcept;
 std::span<const node_command> config_commands() noexcept;
+std::span<const node_command> connection_commands() noexcept;
 std::span<const node_command> fault_commands() noexcept;
 std::span<const node_command> function_commands() noexcept;
 std::span<const node_command> info_commands() noexcept;
 std::span<const node_command> introspection_commands() noexcept;
+std::span<const node_command> keyspace_commands() noexcept;
 std::span<const node_command> process_commands() noexcept;
+std::span<const node_command> pubsub_commands() noexcept;
 std::span<const node_command> repl_commands() noexcept;
 std::span<const node_command> role_commands() noexcept;
 std::span<const node_command> script_commands() noexcept;  // In server/scripts/.
+std::span<const node_command> slot_stats_commands() noexcept;
 std::span<const node_command> slowlog_commands() noexcept;
-std::span<const node_command> transaction_commands() noexcept;
-std::span<const node_command> keyspace_commands() noexcept;
-std::span<const node_command> connection_commands() noexcept;
-std::span<const node_command> client_commands() noexcept;
-std::span<const node_command> pubsub_commands() noexcept;
 std::span<const node_command> tracking_commands() noexcept;
+std::span<const node_command> transaction_commands() noexcept;
 
 }  // namespace slotwise::commands

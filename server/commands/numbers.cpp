@@ -32,15 +32,15 @@ std::optional<long double> parse_float(std::string_view text) {
   return number;
 }
 
-std::optional<std::uint64_t> parse_cursor(std::string_view text) {
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   if (text.empty() || text.size() > max_number_bytes) return std::nullopt;
   if (parse_integer(text).value_or(0) < 0) return std::nullopt;
   const std::string terminated(text);
   char* end = nullptr;
   errno = 0;
-  const std::uint64_t cursor = std::strtoull(terminated.c_str(), &end, 10);
+  const std::uint64_t number = std::strtoull(terminated.c_str(), &end, 10);
   if (end != terminated.data() + terminated.size() || errno != 0) return std::nullopt;
-  return cursor;
+  return number;
 }
 
 std::string format_float(long double number) {

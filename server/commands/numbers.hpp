@@ -19,7 +19,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) noexcept;
 std::optional<long double> parse_float(std::string_view text);
 
 /// What `strtoull` takes whole, but for a negative number.
-std::optional<std::uint64_t> parse_cursor(std::string_view text);
+std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 
 /// A finite number, to 17 places, with no exponent and no trailing zeros.
 std::string format_float(long double number);

@@ -24,7 +24,7 @@ void time(Call& call) {
   call.reply.string(std::to_string(microseconds % 1'000'000));
 }
 
-/// Valkey's options are accepted, and change nothing: every write is made durable regardless.
+// Valkey's options are accepted, and change nothing: every write is made durable regardless.
 void shutdown(node_call& call) {
   const auto options = call.words.subspan(1);
   const auto count = [&](std::string_view keyword) {

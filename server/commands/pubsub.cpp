@@ -8,14 +8,13 @@
 #include "server/commands/arguments.hpp"
 #include "server/commands/call_scope.hpp"
 #include "server/commands/glob.hpp"
-#include "server/commands/scan_options.hpp"
 #include "server/commands/usage.hpp"
 #include "server/messages/recipient.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {
 namespace {
-namespace pub_sub {
+namespace publishing {
 
 using messages::topic_kind;
 
@@ -24,7 +23,7 @@ bool matches(std::string_view pattern, std::string_view channel) {
   return glob(pattern).matches(channel);
 }
 
-/// Writes the redirection if a sharded channel is another shard's. Replicas serve their shard's.
+// Writes the redirection if a sharded channel is another shard's. Replicas serve their shard's.
 bool belongs_here(node_call& call) {
   const hash_slot slot = slot_of(call.words[1]);
   if (call.node.cluster.holds(slot)) return true;
@@ -35,10 +34,10 @@ bool belongs_here(node_call& call) {
 }
 
 void confirm(node_call& call, std::optional<std::string_view> name, std::size_t count) {
-  call.reply.encoded(call.reply.resp3() ? ">3\r\n" : "*3\r\n");
+  call.reply.push(3);
   call.reply.string(proto::to_lower(call.words.front()));
   name ? call.reply.string(*name) : call.reply.null();
-  call.reply.integer(static_cast<std::int64_t>(count));
+  call.reply.natural(count);
 }
 
 template <topic_kind Kind>
@@ -78,7 +77,7 @@ template <bool Sharded>
 void publish(node_call& call) {
   if (Sharded && !belongs_here(call)) return;
   const std::size_t count = call.node.messages.publish({call.words[1], call.words[2], Sharded});
-  call.reply.integer(static_cast<std::int64_t>(count));
+  call.reply.natural(count);
 }
 
 // The attempt may yet be thrown away, so the message waits for its commit.
@@ -92,7 +91,7 @@ void publish_nested(data_call& call) {
   call.scope->published_bytes += bytes;
   messages::hub& hub = call.scope->node.messages;
   const std::size_t count = hub.channels.receivers({call.words[1], {}, Sharded});
-  call.reply.integer(static_cast<std::int64_t>(count));
+  call.reply.natural(count);
   call.scope->after_commit(
       [&hub, channel = std::string(call.words[1]), payload = std::string(call.words[2])] {
         hub.publish({channel, payload, Sharded});
@@ -108,8 +107,7 @@ void list_channels(node_call& call) {
     std::erase_if(names, [&](const std::string& name) { return !pattern.matches(name); });
     if (pattern.gave_up()) return call.reply.error(costly_pattern_error);
   }
-  call.reply.array(names.size());
-  for (const std::string& name : names) call.reply.string(name);
+  call.reply.strings(names);
 }
 
 template <topic_kind Kind>
@@ -119,13 +117,13 @@ void count_subscribers(node_call& call) {
   for (const std::string_view name : names) {
     const std::size_t count = call.node.messages.channels.listeners({Kind, name});
     call.reply.string(name);
-    call.reply.integer(static_cast<std::int64_t>(count));
+    call.reply.natural(count);
   }
 }
 
 void count_patterns(node_call& call) {
   const std::size_t count = call.node.messages.channels.size(topic_kind::pattern);
-  call.reply.integer(static_cast<std::int64_t>(count));
+  call.reply.natural(count);
 }
 
 constexpr node_flags for_subscribers = runs::while_loading | runs::while_subscribed;
@@ -148,9 +146,9 @@ constexpr auto table = std::to_array<node_command>({
     {"unsubscribe", -1, unsubscribe<topic_kind::channel>, for_subscribers},
 });
 
-}  // namespace pub_sub
+}  // namespace publishing
 }  // namespace
 
-std::span<const node_command> pubsub_commands() noexcept { return pub_sub::table; }
+std::span<const node_command> pubsub_commands() noexcept { return publishing::table; }
 
 }  // namespace slotwise::commands

@@ -15,32 +15,35 @@ namespace {
 
 std::vector<std::span<const data_command>> data_families() {
   return {
-      // clang-format off
-      string_commands(),
-      stream_commands(),
       bitmap_commands(),
-      hyperloglog_commands(),
       dump_commands(),
       eval_commands(),
-      key_commands(),
-      sorted_set_commands(), sorted_set_range_commands(), sorted_set_algebra_commands(), geo_commands(), geo_search_commands(), expiry_commands(),
+      exec_and_watch_commands(),
+      expiry_commands(),
+      geo_commands(),
+      geo_search_commands(),
       hash_commands(),
+      hyperloglog_commands(),
+      key_commands(),
       list_commands(),
       list_pop_commands(),
-      set_commands(),
       set_algebra_commands(),
-      exec_and_watch_commands(),
-      // clang-format on
+      set_commands(),
+      sorted_set_algebra_commands(),
+      sorted_set_commands(),
+      sorted_set_range_commands(),
+      stream_commands(),
+      string_commands(),
   };
 }
 
 std::vector<std::span<const node_command>> node_families() {
   return {
-      connection_commands(), client_commands(),   cluster_commands(),     slot_stats_commands(),
-      config_commands(),     fault_commands(),    info_commands(),        introspection_commands(),
-      process_commands(),    slowlog_commands(),  keyspace_commands(),    repl_commands(),
-      role_commands(),       function_commands(), transaction_commands(), pubsub_commands(),
-      tracking_commands(),   script_commands(),
+      client_commands(),   cluster_commands(),     config_commands(),     connection_commands(),
+      fault_commands(),    function_commands(),    info_commands(),       introspection_commands(),
+      keyspace_commands(), process_commands(),     pubsub_commands(),     repl_commands(),
+      role_commands(),     script_commands(),      slot_stats_commands(), slowlog_commands(),
+      tracking_commands(), transaction_commands(),
   };
 }
 
@@ -48,7 +51,7 @@ std::string_view container_of(std::string_view name) noexcept {
   return name.substr(0, name.find('|'));
 }
 
-/// What proto's table says of `name`, if it has a row.
+// What proto's table says of `name`, if it has a row.
 proto::command_info info_of(std::string_view name) noexcept {
   const proto::command_info* row = proto::find_command(name);
   return row != nullptr ? *row : proto::command_info{.name = name, .arity = -2};
@@ -179,27 +182,6 @@ std::string unknown_command_error(std::span<const std::string_view> words) {
 
 std::string arity_error(const command& wanted) {
   return "ERR wrong number of arguments for '" + std::string(wanted.info.name) + "' command";
-}
-
-std::string_view error_for(storage::outcome failure) noexcept {
-  switch (failure) {
-    case storage::outcome::full:
-      return "OOM the store or its file system has no room for a write of this size: change less "
-             "at a time, delete keys, raise --capacity, or use --when-full evict (which takes no "
-             "value near the capacity)";
-    case storage::outcome::too_large:
-      return "ERR the command reads or writes more than the store takes at once (1 GiB): split it";
-    case storage::outcome::unreadable:
-      return "IOERR a stored record is damaged or unreadable: see the server's log, and delete or "
-             "overwrite the key";
-    case storage::outcome::read_only:
-      return "MISCONF the store can make nothing more durable, because a write to its device "
-             "failed or the server is stopping: see the server's log";
-    case storage::outcome::done:
-    case storage::outcome::again: break;
-  }
-  assert(false);
-  return "ERR internal error";
 }
 
 }  // namespace slotwise::commands

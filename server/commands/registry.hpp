@@ -43,6 +43,7 @@ struct command {
     return info.arity >= 0 ? words == static_cast<std::size_t>(info.arity)
                            : words >= static_cast<std::size_t>(-info.arity);
   }
+  bool is_script() const noexcept { return info.name.starts_with("eval"); }
 };
 
 /// Each container is followed by its subcommands. Never changes.

@@ -50,16 +50,11 @@ void position(node_call& call) {
   if (!in_cluster(call)) return;
   const replication::details now = call.node.replication.details();
   call.reply.map(5);
-  call.reply.string("duty");
-  call.reply.string(duties.at(static_cast<std::size_t>(now.what)));
-  call.reply.string("copy");
-  call.reply.string(copies.at(static_cast<std::size_t>(now.copy)));
-  call.reply.string("term");
-  call.reply.integer(static_cast<std::int64_t>(now.at.in_term));
-  call.reply.string("offset");
-  call.reply.integer(static_cast<std::int64_t>(now.at.offset));
-  call.reply.string("history");
-  call.reply.string(fmt::format("{:016x}", static_cast<std::uint64_t>(now.history)));
+  call.reply.key("duty").string(duties.at(static_cast<std::size_t>(now.what)));
+  call.reply.key("copy").string(copies.at(static_cast<std::size_t>(now.copy)));
+  call.reply.key("term").integer(static_cast<std::int64_t>(now.at.in_term));
+  call.reply.key("offset").natural(now.at.offset);
+  call.reply.key("history").string(fmt::format("{:016x}", static_cast<std::uint64_t>(now.history)));
 }
 
 constexpr node_flags for_links =

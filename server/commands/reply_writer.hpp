@@ -27,6 +27,10 @@ public:
   void error(std::string_view text) { line('-', text); }
 
   void integer(std::int64_t number) { resp::append_header(*out_, ':', number); }
+  /// An integer that is never negative, such as a size or an id.
+  void natural(std::uint64_t number) { integer(static_cast<std::int64_t>(number)); }
+  /// A double in RESP3, and a string before.
+  void real(std::string_view digits) { resp3() ? line(',', digits) : string(digits); }
   void string(std::string_view bytes) { resp::append_string(*out_, bytes); }
 
   /// A string of `size` bytes, which `append(std::string&)` gives without a copy in between.
@@ -50,6 +54,19 @@ public:
   void array(std::size_t elements) { header('*', elements); }
   void set(std::size_t elements) { header(resp3() ? '~' : '*', elements); }
   void map(std::size_t pairs) { resp3() ? header('%', pairs) : header('*', 2 * pairs); }
+  void push(std::size_t elements) { header(resp3() ? '>' : '*', elements); }
+
+  /// Writes the key of a map's pair, for its value to follow: `reply.key("port").integer(port)`.
+  reply_writer& key(std::string_view name) {
+    string(name);
+    return *this;
+  }
+
+  /// A whole array of strings.
+  void strings(const auto& texts) {
+    array(texts.size());
+    for (const auto& text : texts) string(text);
+  }
 
   /// Bytes that are RESP already.
   void encoded(std::string_view bytes) { out_->append(bytes); }

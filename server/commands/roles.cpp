@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "server/commands/arguments.hpp"
+#include "server/commands/blocking.hpp"
 #include "server/commands/node_command.hpp"
-#include "server/commands/numbers.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::commands {
@@ -47,17 +47,15 @@ void role(node_call& call) {
 }
 
 std::optional<clock::time_point> deadline_argument(reply_writer& reply, std::string_view word) {
-  const auto timeout_ms = parse_integer(word);
-  if (!timeout_ms) return refuse(reply, "ERR timeout is not an integer or out of range");
-  if (*timeout_ms < 0) return refuse(reply, "ERR timeout is negative");
-  const std::int64_t unix_ms = std::chrono::system_clock::now().time_since_epoch() / 1ms;
-  if (*timeout_ms > INT64_MAX - unix_ms) return refuse(reply, "ERR timeout is out of range");
+  const auto timeout = timeout_in_milliseconds(reply, word);
+  if (!timeout) return std::nullopt;
   const clock::time_point now = clock::now();
-  const bool endless = *timeout_ms == 0 || *timeout_ms >= (clock::time_point::max() - now) / 1ms;
-  return endless ? clock::time_point::max() : now + *timeout_ms * 1ms;
+  const auto longest =
+      std::chrono::floor<std::chrono::milliseconds>(clock::time_point::max() - now);
+  return *timeout == 0ms || *timeout >= longest ? clock::time_point::max() : now + *timeout;
 }
 
-/// Sleeps until `count` followers may be at `place`, or until anything else wakes the call.
+// Sleeps until `count` followers may be at `place`, or until anything else wakes the call.
 task sleep_for_followers(node_call& call, replication::position place, std::size_t count,
                          clock::time_point deadline) {
   const replication::wait_id wait =
@@ -111,7 +109,7 @@ task wait(node_call& call) {
     }
   }
   if (confirmed > 0 && confirmed >= wanted) writes.answered();
-  call.reply.integer(static_cast<std::int64_t>(confirmed));
+  call.reply.natural(confirmed);
 }
 
 constexpr auto table = std::to_array<node_command>({

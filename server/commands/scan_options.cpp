@@ -11,14 +11,13 @@
 namespace slotwise::commands {
 namespace {
 
-// Asking for one that this server does not have is no error: it finds no key.
-constexpr auto valkey_types =
+constexpr auto type_names =
     std::to_array<std::string_view>({"string", "list", "set", "zset", "hash", "stream"});
 
 }  // namespace
 
 std::optional<std::uint64_t> cursor_argument(reply_writer& reply, std::string_view word) {
-  const auto cursor = parse_cursor(word);
+  const auto cursor = parse_unsigned(word);
   return cursor ? cursor : refuse(reply, "ERR invalid cursor");
 }
 
@@ -39,8 +38,8 @@ std::optional<scan_options> parse_scan_options(reply_writer& reply,
     } else if (is_keyword(word, "type") && more && subject == scan_of::keys) {
       const std::string_view name = words[++at];
       const auto* type = std::ranges::find_if(
-          valkey_types, [name](std::string_view each) { return is_keyword(name, each); });
-      if (type == valkey_types.end()) {
+          type_names, [name](std::string_view each) { return is_keyword(name, each); });
+      if (type == type_names.end()) {
         return refuse(reply, "ERR unknown type name '" + std::string(quotable(name)) + "'");
       }
       options.type = *type;

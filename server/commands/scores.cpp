@@ -75,11 +75,4 @@ std::string format_score(double score) {
   return text.append(format_magnitude(magnitude));
 }
 
-void reply_with_real(reply_writer& reply, std::string_view digits) {
-  if (!reply.resp3()) return reply.string(digits);
-  for (const std::string_view part : {std::string_view(","), digits, std::string_view("\r\n")}) {
-    reply.encoded(part);
-  }
-}
-
 }  // namespace slotwise::commands

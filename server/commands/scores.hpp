@@ -20,11 +20,8 @@ std::optional<double> score_argument(reply_writer& reply, std::string_view word,
 /// The fewest digits that give `score` back, with an exponent where Valkey has one.
 std::string format_score(double score);
 
-/// A double in RESP3, and a string before.
-void reply_with_real(reply_writer& reply, std::string_view digits);
-
 inline void reply_with_score(reply_writer& reply, std::optional<double> score) {
-  score ? reply_with_real(reply, format_score(*score)) : reply.null();
+  score ? reply.real(format_score(*score)) : reply.null();
 }
 
 }  // namespace slotwise::commands

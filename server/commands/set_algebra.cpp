@@ -121,16 +121,15 @@ void store_result(data_call& call) {
 }
 
 void sintercard(data_call& call) {
-  const auto keys =
-      count_argument(call.reply, call.words[1], 1, "ERR numkeys should be greater than 0");
+  const auto keys = count_argument(call.reply, call.words[1], 1, errors::no_keys_counted);
   if (!keys) return;
   if (*keys > call.words.size() - 2) {
-    return call.reply.error("ERR Number of keys can't be greater than number of args");
+    return call.reply.error(errors::too_many_keys_counted);
   }
   std::optional<std::uint64_t> limit = 0;
   for (auto rest = call.words.subspan(2 + *keys); !rest.empty(); rest = rest.subspan(2)) {
     if (rest.size() < 2 || !is_keyword(rest[0], "limit")) return call.reply.error(errors::syntax);
-    limit = count_argument(call.reply, rest[1], 0, "ERR LIMIT can't be negative");
+    limit = count_argument(call.reply, rest[1], 0, errors::negative_limit);
     if (!limit) return;
   }
   operands sets;

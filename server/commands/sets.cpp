@@ -118,26 +118,19 @@ void spop(data_call& call) {
 }
 
 void sscan(data_call& call) {
-  const auto cursor = cursor_argument(call.reply, call.words[2]);
-  if (!cursor) return;
-  with_set(call, [&](set_value& set) {
-    // Valkey looks at the options only if there is a set.
-    auto options = parse_scan_options(
-        call.reply, call.words.subspan(set.size() > 0 ? 3 : call.words.size()), scan_of::set);
-    if (!options) return;
+  const auto scan = [&](const set_value& set, std::uint64_t cursor, scan_options& options) {
     std::vector<blob> found;
     std::string joined;
-    const auto keep_if_matching = [&](const blob& member) {
-      if (options->pattern.matches(member.view(joined))) found.push_back(member);
-    };
-    const std::uint64_t next =
-        set.scan(*cursor, std::min(options->count, max_scanned_elements), keep_if_matching);
-    if (options->pattern.gave_up()) return call.reply.error(costly_pattern_error);
+    const std::uint64_t next = set.scan(cursor, options.count, [&](const blob& member) {
+      if (options.pattern.matches(member.view(joined))) found.push_back(member);
+    });
+    if (options.pattern.gave_up()) return call.reply.error(costly_pattern_error);
     reply_with_members(call, found, [&](std::size_t count) {
       start_scan_reply(call.reply, next);
       call.reply.array(count);
     });
-  });
+  };
+  with_scan<set_value>(call, scan_of::set, scan);
 }
 
 constexpr auto table = std::to_array<data_command>({

@@ -27,7 +27,7 @@ struct row {
 struct query {
   std::int64_t first = 0;
   std::int64_t last = slot_count - 1;
-  std::optional<std::size_t> order_by;  ///< An index of `metrics`.
+  std::optional<std::size_t> order_by;  // An index of `metrics`.
   bool ascending = false;
   std::size_t limit = slot_count;
 };
@@ -52,8 +52,9 @@ std::optional<query> read_range(node_call& call) {
 std::optional<query> read_order(node_call& call) {
   const auto metric = std::ranges::find_if(
       metrics, [&](std::string_view name) { return is_keyword(call.words[3], name); });
-  if (metric == metrics.end())
+  if (metric == metrics.end()) {
     return refuse(call.reply, "ERR Unrecognized sort metric for ORDERBY.");
+  }
 
   query asked{.order_by = metric - metrics.begin()};
   int limits = 0;
@@ -112,11 +113,10 @@ void write_rows(reply_writer& reply, const std::vector<row>& rows) {
   reply.array(rows.size());
   for (const row& each : rows) {
     reply.array(2);
-    reply.integer(static_cast<std::int64_t>(each.slot));
+    reply.natural(to_index(each.slot));
     reply.map(metrics.size());
     for (std::size_t i = 0; i < metrics.size(); ++i) {
-      reply.string(metrics[i]);
-      reply.integer(static_cast<std::int64_t>(each.values[i]));
+      reply.key(metrics[i]).natural(each.values[i]);
     }
   }
 }

@@ -21,19 +21,16 @@ void get(node_call& call) {
   call.reply.array(entries.size());
   for (const server::slow_command& entry : entries) {
     call.reply.array(6);
-    call.reply.integer(static_cast<std::int64_t>(entry.id));
+    call.reply.natural(entry.id);
     call.reply.integer(entry.when.time_since_epoch() / std::chrono::seconds(1));
     call.reply.integer(entry.time.count());
-    call.reply.array(entry.words.size());
-    for (const std::string& word : entry.words) call.reply.string(word);
+    call.reply.strings(entry.words);
     call.reply.string(entry.client_address);
     call.reply.string(entry.client_name);
   }
 }
 
-void length(node_call& call) {
-  call.reply.integer(static_cast<std::int64_t>(call.node.slow_commands.size()));
-}
+void length(node_call& call) { call.reply.natural(call.node.slow_commands.size()); }
 
 void reset(node_call& call) {
   call.node.slow_commands.clear();

@@ -101,7 +101,7 @@ bool parse_options(reply_writer& reply, std::span<const std::string_view> words,
     } else if (form == answer::members && is_keyword(words[at], "withscores")) {
       asked.with_scores = true;
     } else if (form == answer::count && left > 0 && is_keyword(words[at], "limit")) {
-      const auto limit = count_argument(reply, words[++at], 0, "ERR LIMIT can't be negative");
+      const auto limit = count_argument(reply, words[++at], 0, errors::negative_limit);
       if (!limit) return false;
       asked.limit = *limit;
     } else {

@@ -170,7 +170,7 @@ void zcount(data_call& call) {
   with_value<sorted_set_value>(call, call.words[1], [&](sorted_set_value& set) {
     const rank_range part = ranks_of(call, set, *wanted);
     if (Erases) set.erase_ranks(part.first, part.count);
-    call.reply.integer(static_cast<std::int64_t>(part.count));
+    call.reply.natural(part.count);
   });
 }
 

@@ -9,7 +9,6 @@
 #include "server/commands/collections.hpp"
 #include "server/commands/data_command.hpp"
 #include "server/commands/random_picks.hpp"
-#include "server/commands/registry.hpp"
 #include "server/commands/scan_options.hpp"
 #include "server/commands/scored_members.hpp"
 #include "server/commands/scores.hpp"
@@ -21,7 +20,7 @@ namespace sorted_sets {
 using values::scored_member;
 using values::sorted_set_value;
 
-void with_own_set(data_call& call, const auto& use) {
+void with_sorted_set(data_call& call, const auto& use) {
   with_value<sorted_set_value>(call, call.words[1], use);
 }
 
@@ -73,7 +72,7 @@ void zadd(data_call& call) {
 }
 
 void zrem(data_call& call) {
-  with_own_set(call, [&](sorted_set_value& set) {
+  with_sorted_set(call, [&](sorted_set_value& set) {
     std::int64_t erased = 0;
     for (const std::string_view member : call.words.subspan(2)) erased += set.erase(member);
     call.reply.integer(erased);
@@ -81,12 +80,12 @@ void zrem(data_call& call) {
 }
 
 void zcard(data_call& call) {
-  with_own_set(call, [&](const sorted_set_value& set) { call.reply.integer(std::ssize(set)); });
+  with_sorted_set(call, [&](const sorted_set_value& set) { call.reply.integer(std::ssize(set)); });
 }
 
 template <bool Many>
 void zscore(data_call& call) {
-  with_own_set(call, [&](const sorted_set_value& set) {
+  with_sorted_set(call, [&](const sorted_set_value& set) {
     if (Many) call.reply.array(call.words.size() - 2);
     for (const std::string_view member : call.words.subspan(2)) {
       reply_with_score(call.reply, set.score_of(member));
@@ -96,12 +95,12 @@ void zscore(data_call& call) {
 
 template <bool Reverse>
 void zrank(data_call& call) {
-  if (call.words.size() > 4) return call.reply.error(arity_error(*command_for(call.words)));
+  if (call.words.size() > 4) return call.reply.error(word_count_error(call.words));
   const bool with_score = call.words.size() == 4;
   if (with_score && !is_keyword(call.words[3], "withscore")) {
     return call.reply.error(errors::syntax);
   }
-  with_own_set(call, [&](const sorted_set_value& set) {
+  with_sorted_set(call, [&](const sorted_set_value& set) {
     const auto score = set.score_of(call.words[2]);
     if (!score) return with_score ? call.reply.null_array() : call.reply.null();
     const auto rank = static_cast<std::int64_t>(set.count_below(*score, call.words[2]));
@@ -125,14 +124,14 @@ scored_members pick_members(data_call& call, const sorted_set_value& set, std::i
 
 void zrandmember(data_call& call) {
   if (call.words.size() == 2) {
-    return with_own_set(call, [&](const sorted_set_value& set) {
+    return with_sorted_set(call, [&](const sorted_set_value& set) {
       const scored_members found = pick_members(call, set, 1);
       found.empty() ? call.reply.null() : reply_with(call.reply, found.front().member);
     });
   }
   const auto picks = parse_picks(call.reply, call.words.subspan(2), "withscores");
   if (!picks) return;
-  with_own_set(call, [&](const sorted_set_value& set) {
+  with_sorted_set(call, [&](const sorted_set_value& set) {
     if (!check_pick_count(call.reply, picks->count, set.size())) return;
     reply_with_members(call, pick_members(call, set, picks->count),
                        picks->with_values ? score_form::usual : score_form::none);
@@ -140,25 +139,19 @@ void zrandmember(data_call& call) {
 }
 
 void zscan(data_call& call) {
-  const auto cursor = cursor_argument(call.reply, call.words[2]);
-  if (!cursor) return;
-  with_own_set(call, [&](const sorted_set_value& set) {
-    // Valkey looks at the options only if there is a set.
-    const auto words = call.words.subspan(set.size() > 0 ? 3 : call.words.size());
-    auto options = parse_scan_options(call.reply, words, scan_of::sorted_set);
-    if (!options) return;
+  const auto scan = [&](const sorted_set_value& set, std::uint64_t cursor, scan_options& options) {
     scored_members found;
-    const std::uint64_t next =
-        set.scan(*cursor, std::min(options->count, max_scanned_elements), gather_in(found));
+    const std::uint64_t next = set.scan(cursor, options.count, gather_in(found));
     std::string joined;
     std::erase_if(found, [&](const scored_member& element) {
-      return !options->pattern.matches(element.member.view(joined));
+      return !options.pattern.matches(element.member.view(joined));
     });
-    if (options->pattern.gave_up()) return call.reply.error(costly_pattern_error);
+    if (options.pattern.gave_up()) return call.reply.error(costly_pattern_error);
     if (!prepare_members(call, found)) return;
     start_scan_reply(call.reply, next);
-    write_members(call.reply, found, options->with_values ? score_form::text : score_form::none);
-  });
+    write_members(call.reply, found, options.with_values ? score_form::text : score_form::none);
+  };
+  with_scan<sorted_set_value>(call, scan_of::sorted_set, scan);
 }
 
 // Takes up to `count` members from one end, once `write` has put them into the reply.
@@ -180,7 +173,7 @@ void zpop(data_call& call) {
   const bool counted = call.words.size() == 3;
   const auto count = counted ? count_argument(call.reply, call.words[2]) : 1;
   if (!count) return;
-  with_own_set(call, [&](sorted_set_value& set) {
+  with_sorted_set(call, [&](sorted_set_value& set) {
     pop(call, set, Lowest, *count, [&](const scored_members& found) {
       write_members(call.reply, found, counted ? score_form::usual : score_form::flat);
     });
@@ -190,11 +183,8 @@ void zpop(data_call& call) {
 // From the first key that has a set. With `single`, the reply is the key, a member and its score.
 void pop_from_first(data_call& call, const multi_pop& asked, bool single,
                     std::optional<std::chrono::milliseconds> timeout) {
-  const auto key = std::ranges::find_if(asked.keys, [&](std::string_view each) {
-    const auto info = call.data.find(each);
-    return info && (info->type == sorted_set_value::type || !call.woken());
-  });
-  if (key == asked.keys.end()) {
+  const auto key = key_to_pop(call, asked.keys, sorted_set_value::type);
+  if (!key) {
     call.reply.null_array();
     if (timeout) call.block_on(asked.keys, *timeout);
     return;

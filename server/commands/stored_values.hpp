@@ -63,15 +63,17 @@ public:
 
   void add(const stored_text auto& text) {
     bytes_ += resp::string_bytes(text.size());
-    if (bytes_ <= max_bytes_) text.load();
+    if (fits()) text.load();
   }
 
   /// For what a reply holds beside stored texts.
   void add_bytes(std::size_t bytes) noexcept { bytes_ += bytes; }
 
+  bool fits() const noexcept { return bytes_ <= max_bytes_; }
+
   /// False if the attempt is incomplete, or if it has written the error.
   bool check(data_call& call) const {
-    if (bytes_ <= max_bytes_) return !call.data.incomplete();
+    if (fits()) return !call.data.incomplete();
     call.reply.error(
         "ERR the reply would be larger than 1 GiB or --client-memory: ask for less at a time");
     return false;

@@ -156,14 +156,9 @@ void getrange(data_call& call) {
   const auto end = start ? integer_argument(call.reply, call.words[3]) : std::nullopt;
   const auto value = end ? read_string(call) : std::nullopt;
   if (!value) return;
-  const std::int64_t size = std::ssize(*value);
-  const auto place = [size](std::int64_t index) {
-    return index < 0 ? std::max<std::int64_t>(size + index, 0) : index;
-  };
-  const std::int64_t first = place(*start);
-  const std::int64_t last = std::min(place(*end), size - 1);
-  if (first > last || (*start < 0 && *start > *end)) return call.reply.string("");
-  reply_with(call.reply, value->part(first, last - first + 1));
+  const auto [first, count] = places_between(*start, *end, value->size());
+  if (count == 0 || (*start < 0 && *start > *end)) return call.reply.string("");
+  reply_with(call.reply, value->part(first, count));
 }
 
 void write_at(data_call& call, const string_value& value, std::size_t offset,
@@ -172,7 +167,7 @@ void write_at(data_call& call, const string_value& value, std::size_t offset,
     return call.reply.error("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
   }
   value.put_with(call.words[1], offset, bytes);
-  call.reply.integer(static_cast<std::int64_t>(std::max(value.size(), offset + bytes.size())));
+  call.reply.natural(std::max(value.size(), offset + bytes.size()));
 }
 
 void setrange(data_call& call) {

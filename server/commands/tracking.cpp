@@ -26,7 +26,7 @@ const tracking_options& options_of(const client_state& client) noexcept {
   return client.recipient != nullptr ? client.recipient->tracking() : none;
 }
 
-/// The words after ON or OFF.
+// The words after ON or OFF.
 struct wishes {
   std::optional<std::int64_t> redirect;
   std::vector<std::string_view> prefixes;
@@ -70,7 +70,7 @@ std::optional<wishes> read_wishes(node_call& call) {
   return wanted;
 }
 
-/// The error, or an empty text.
+// The error, or an empty text.
 std::string_view check_mode(const wishes& wanted, tracking_mode old) {
   if (!wanted.broadcast && !wanted.prefixes.empty()) {
     return "ERR PREFIX option requires BCAST mode to be enabled";
@@ -93,7 +93,7 @@ std::string_view check_mode(const wishes& wanted, tracking_mode old) {
   return {};
 }
 
-/// The error, or an empty text.
+// The error, or an empty text.
 std::string check_prefixes(std::span<const std::string_view> fresh,
                            const messages::prefix_set& old) {
   namespace limits = messages::limits;
@@ -122,7 +122,7 @@ std::string check_prefixes(std::span<const std::string_view> fresh,
   return {};
 }
 
-/// Leaves `found` without a target if there is no such client.
+// Leaves `found` without a target if there is no such client.
 task find_redirection(node_call& call, messages::redirection& found) {
   co_await call.on_every_worker([&](server::worker_view& worker) {
     for (client_state* client : worker.clients) {
@@ -198,14 +198,10 @@ void trackinginfo(node_call& call) {
   }
 
   call.reply.map(3);
-  call.reply.string("flags");
-  call.reply.set(flags.size());
+  call.reply.key("flags").set(flags.size());
   for (const std::string_view flag : flags) call.reply.string(flag);
-  call.reply.string("redirect");
-  call.reply.integer(options.redirect_number());
-  call.reply.string("prefixes");
-  call.reply.array(options.prefixes.size());
-  for (const std::string& prefix : options.prefixes) call.reply.string(prefix);
+  call.reply.key("redirect").integer(options.redirect_number());
+  call.reply.key("prefixes").strings(options.prefixes);
 }
 
 constexpr auto table = std::to_array<node_command>({

@@ -18,11 +18,11 @@ namespace usage {
 struct argument {
   std::string_view type;
   std::string_view name;
-  std::vector<argument> parts;  ///< Of a `block` or a `oneof`.
+  std::vector<argument> parts;  // Of a `block` or a `oneof`.
   std::vector<std::string_view> flags;
 };
 
-/// Takes `mark` off the start of `rest`, with the spaces before it.
+// Takes `mark` off the start of `rest`, with the spaces before it.
 bool take(std::string_view& rest, std::string_view mark) {
   while (rest.starts_with(' ')) rest.remove_prefix(1);
   if (!rest.starts_with(mark)) return false;
@@ -53,7 +53,7 @@ argument read_one(std::string_view& rest) {
   return one;
 }
 
-/// Reads to the end, or through the bracket that closes them.
+// Reads to the end, or through the bracket that closes them.
 argument read_choices(std::string_view& rest) {
   std::vector<argument> choices;
   std::vector<argument> sequence;
@@ -66,22 +66,15 @@ argument read_choices(std::string_view& rest) {
 }
 
 void write_list(reply_writer& reply, const std::vector<argument>& list) {
-  const auto field = [&](std::string_view name, std::string_view text) {
-    reply.string(name);
-    reply.string(text);
-  };
   reply.array(list.size());
   for (const argument& each : list) {
     reply.map(each.type == "string" ? 3 : 4);
-    field("name", proto::to_lower(each.name));
-    field("type", each.type);
-    if (each.type == "pure-token") field("token", each.name);
-    reply.string("flags");
-    reply.set(each.flags.size());
+    reply.key("name").string(proto::to_lower(each.name));
+    reply.key("type").string(each.type);
+    if (each.type == "pure-token") reply.key("token").string(each.name);
+    reply.key("flags").set(each.flags.size());
     for (const std::string_view flag : each.flags) reply.status(flag);
-    if (each.parts.empty()) continue;
-    reply.string("arguments");
-    write_list(reply, each.parts);
+    if (!each.parts.empty()) write_list(reply.key("arguments"), each.parts);
   }
 }
 

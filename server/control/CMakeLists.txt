@@ -10,13 +10,13 @@ slotwise_server_layer(control
   agent.cpp
   controller.cpp
   failover.cpp
-  lease.cpp
+  fence_keeper.cpp
+  lease_keeper.cpp
   member.cpp
   outbox.cpp
   presence.cpp
   request_members.cpp
   request_review.cpp
   staffing.cpp
-  transfer.cpp
-  write_fence.cpp)
+  transfer.cpp)
 target_link_libraries(slotwise_server_control PUBLIC slotwise_server_schema PRIVATE fmt::fmt)

@@ -153,8 +153,8 @@ void agent::give(const turn& t, const replication::status& status, replication::
   if (role now{shard_id_, orders_.in_term, orders_.what}; now != role_) {
     role_ = std::move(now);
     role_serial_ = orders_.serial;
-    const std::string where = fmt::format("shard {}, term {}", brief(shard_id_),
-                                          static_cast<std::uint64_t>(role_.in_term));
+    const std::string where =
+        fmt::format("shard {}, term {}", brief(shard_id_), to_number(role_.in_term));
     if (role_.what == duty::lead) {
       t.say("primary of " + where);
     } else if (role_.what == duty::follow) {

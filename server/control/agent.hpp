@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "server/control/lease.hpp"
+#include "server/control/fence_keeper.hpp"
+#include "server/control/lease_keeper.hpp"
 #include "server/control/presence.hpp"
 #include "server/control/slot_set.hpp"
 #include "server/control/transfer.hpp"
-#include "server/control/write_fence.hpp"
 
 namespace slotwise::control {
 
@@ -32,7 +32,7 @@ public:
 private:
   /// What this process knows of a term that it was given.
   struct reign {
-    write_fence fence;
+    fence_keeper fence;
     transfer transfers;
     bool resigned = false;
   };

@@ -132,6 +132,12 @@ bool cluster_state::primary_is_live(const shard_record& shard) const {
   return alive != nullptr && (!alive->readable || alive->run == shard.primary_run);
 }
 
+etcd::comparison cluster_state::same_run(std::string_view node) const {
+  const auto* alive = find(live_, node);
+  return etcd::created_at(keys::of(keys::live, node),
+                          alive != nullptr ? alive->created : etcd::revision::none);
+}
+
 bool cluster_state::is_superseded(std::string_view node) const {
   const address where = info(node).endpoint;
   if (where.host.empty() || live_.contains(node)) return false;
@@ -145,7 +151,7 @@ bool cluster_state::is_superseded(std::string_view node) const {
 node_info cluster_state::info(std::string_view node) const {
   const auto* record = find(nodes_, node);
   if (record == nullptr) return {.id{std::string(node)}};
-  return {{std::string(node)}, record->endpoint, record->host_name, record->zone};
+  return {{std::string(node)}, record->endpoint, record->hostname, record->zone};
 }
 
 std::string cluster_state::move_problem(const shard_record& source) const {

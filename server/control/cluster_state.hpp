@@ -43,8 +43,7 @@ etcd::revision revision_of(const stored<Record>* record) noexcept {
 /// Each event costs time in proportion to its own size, and the logarithm of the cluster's.
 class cluster_state {
 public:
-  /// Replaces all. With a snapshot of `keys::shared` alone, there are no reports, pledges or
-  /// requests.
+  /// Replaces all. A snapshot of `keys::shared` alone has no reports, pledges or requests.
   void load(const etcd::snapshot& all);
   void apply(const etcd::changes& news);
 
@@ -74,6 +73,9 @@ public:
 
   /// Whether the process that was given the shard's term is live.
   bool primary_is_live(const shard_record& shard) const;
+
+  /// Holds for as long as `node` has the same process as here, or still none.
+  etcd::comparison same_run(std::string_view node) const;
 
   /// Whether `node` is down and a live one has its address, as when it came back with an empty disk
   /// and so with a new id.

@@ -13,10 +13,6 @@ constexpr int answer_leases = 2;
 /// And for any missing copy, when even the best at hand has restarted and so may be far behind.
 constexpr int restart_leases = 10;
 
-bool holds_a_copy(const report_record& report) {
-  return !report.failed && (report.copy == copy_state::ragged || report.copy == copy_state::exact);
-}
-
 class shard_review {
 public:
   shard_review(review& r, const std::string& id, const stored<shard_record>& shard,
@@ -87,7 +83,7 @@ private:
     if (afresh && !own->failed && !own->stopping) return true;
     return std::ranges::any_of(shard_.replicas, [&](const replica_record& replica) {
       const auto* report = r_.state.current_report(replica.id);
-      return report != nullptr && holds_a_copy(*report);
+      return report != nullptr && report->holds_a_copy();
     });
   }
 
@@ -129,7 +125,7 @@ private:
   /// shard, so every primary since has known of it and has needed its promise or a lease.
   const report_record* vote_of(const replica_record& replica) const {
     const report_record* answer = answer_of(replica.id);
-    if (answer == nullptr || !holds_a_copy(*answer)) return nullptr;
+    if (answer == nullptr || !answer->holds_a_copy()) return nullptr;
     if (!replica.came_with) return answer;
     // A crash can move the position of what it came with, but only back, and leaves it ragged.
     const bool synced = *answer->at != *replica.came_with &&
@@ -140,7 +136,7 @@ private:
   std::optional<candidate> choose() const {
     std::vector<candidate> all;
     const report_record* own = answer_of(shard_.primary);
-    if (own != nullptr && holds_a_copy(*own)) all.push_back({shard_.primary, own});
+    if (own != nullptr && own->holds_a_copy()) all.push_back({shard_.primary, own});
     bool all_answered = true;
     for (const replica_record& replica : shard_.replicas) {
       if (const report_record* vote = vote_of(replica)) all.push_back({replica.id, vote});
@@ -171,8 +167,7 @@ private:
     const auto past = [&](int leases) {
       return r_.waited(memory_.failover_seen_at, lease_ * leases);
     };
-    // A replica that its primary outlived is known to lack writes, so only an operator ends that
-    // wait.
+    // A replica that its primary outlived lacks writes, so only an operator ends the wait.
     const replica_record* listed = shard_.replica(best.node);
     const bool outlived = listed != nullptr && listed->health == node_health::failed;
     const auto gives_up = [&] { return !outlived && past(restart_leases); };
@@ -230,7 +225,7 @@ private:
     change made =
         write(next,
               fmt::format("{} is the primary in term {}, from offset {}", brief(best.node),
-                          static_cast<std::uint64_t>(next.in_term), best.report->at->offset),
+                          to_number(next.in_term), best.report->at->offset),
               true);
     made.require_same_run(r_.state, shard_.primary);
     if (best.node != shard_.primary) made.require_same_run(r_.state, best.node);

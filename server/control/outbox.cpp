@@ -30,8 +30,9 @@ bool outbox::take(change next) {
 }
 
 void outbox::on_outcome(transaction_id id, const etcd::outcome& outcome) {
-  if (const auto sent = in_flight_.find(id); sent != in_flight_.end())
+  if (const auto sent = in_flight_.find(id); sent != in_flight_.end()) {
     sent->second.outcome = outcome;
+  }
 }
 
 std::vector<std::string> outbox::settle(const turn& t) {

@@ -32,11 +32,8 @@ struct change {
     put(keys::of(keys::standings, node), find(state.standings(), node), standing_record{is});
   }
 
-  /// Conditional on the node having the same process as `state` shows, or still none.
   void require_same_run(const cluster_state& state, const std::string& node) {
-    const auto* alive = find(state.live(), node);
-    body.when.push_back(etcd::created_at(keys::of(keys::live, node),
-                                         alive != nullptr ? alive->created : etcd::revision::none));
+    body.when.push_back(state.same_run(node));
   }
 };
 

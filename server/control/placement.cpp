@@ -92,8 +92,7 @@ bool is_settling(const cluster_state& state, std::string_view node) {
   if (find(state.live(), node) == nullptr || !state.shard_of(node).empty()) return false;
   const auto* report = state.current_report(node);
   if (report != nullptr && report->failed) return false;
-  // A report from before its standing last changed may describe a copy that has since been
-  // replaced.
+  // A report from before its standing last changed may be of a copy that is gone.
   return report == nullptr || !report->at || !report->shard.empty() ||
          report->as_of != revision_of(find(state.standings(), node));
 }
@@ -226,8 +225,9 @@ std::string best_successor(const cluster_state& state, const shard_record& shard
   std::string best;
   for (const replica_record& replica : shard.replicas) {
     const auto* report = state.current_report(replica.id);
-    if (report == nullptr || !report->in_sync || !report->hears_primary || report->stopping)
+    if (report == nullptr || !report->in_sync || !report->hears_primary || report->stopping) {
       continue;
+    }
     if (best.empty() || load[state.info(replica.id).zone] < load[state.info(best).zone]) {
       best = replica.id;
     }
@@ -278,11 +278,7 @@ std::vector<zone_risk> zone_risks(const cluster_state& state) {
 std::vector<zone_risk> zone_risks(const cluster_state& state,
                                   const std::vector<shard_plan>& plans) {
   std::vector<zone_risk> risks;
-  for (const shard_plan& plan : plans) {
-    std::vector<std::string> nodes = plan.replicas;
-    nodes.push_back(plan.primary);
-    note_risk(state, plan.id, nodes, risks);
-  }
+  for (const shard_plan& plan : plans) note_risk(state, plan.id, plan.members(), risks);
   return risks;
 }
 

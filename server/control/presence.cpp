@@ -36,7 +36,7 @@ void presence::step(const turn& t, etcd::lease_id lease, const report_record& re
 
   const std::string live_key = keys::of(keys::live, id);
   etcd::transaction body{{etcd::modified_at(live_key, revision_of(find(t.state.live(), id)))}};
-  const node_record place{self_.endpoint, self_.host_name, self_.zone};
+  const node_record place{self_.endpoint, self_.hostname, self_.zone};
   const auto* known = find(t.state.nodes(), id);
   const bool moved = known == nullptr || !known->readable || place != *known;
   if (moved) body.then.push_back(etcd::put(keys::of(keys::nodes, id), encode(place)));

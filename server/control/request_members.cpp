@@ -10,16 +10,9 @@
 namespace slotwise::control {
 namespace {
 
-std::vector<std::string> members_of(const shard_plan& plan) {
-  std::vector<std::string> nodes = plan.replicas;
-  nodes.push_back(plan.primary);
-  return nodes;
-}
-
 /// A term above any that the node's copy has seen.
-term term_after(term current, const cluster_state& state, const std::string& node) {
-  const term seen = std::max(current, state.current_report(node)->at->in_term);
-  return term{static_cast<std::uint64_t>(seen) + 1};
+term term_after(const cluster_state& state, const std::string& node) {
+  return next_after(state.current_report(node)->at->in_term);
 }
 
 }  // namespace
@@ -43,9 +36,10 @@ std::string request_review::plans_problem() const {
     if (plan.replicas.size() > max_replicas) {
       return fmt::format("a shard may have up to {} replicas", max_replicas);
     }
-    for (const std::string& node : members_of(plan)) {
-      if (!nodes.insert(node).second)
+    for (const std::string& node : plan.members()) {
+      if (!nodes.insert(node).second) {
         return "it names twice the node " + proto::printable(node, 64);
+      }
     }
     slots.insert(slots.end(), plan.slots.begin(), plan.slots.end());
   }
@@ -86,7 +80,7 @@ void request_review::add_shards() {
     const auto* shard = find(state_.shards(), plan.id);
     settled = settled && shard != nullptr && r_.is_settled(*shard);
     if (shard != nullptr || out_.is_busy(keys::of(keys::shards, plan.id))) continue;
-    for (const std::string& node : members_of(plan)) {
+    for (const std::string& node : plan.members()) {
       if (!may_place(node, old_.force || keeps_its_keys(node))) return;
     }
     if (state_.current_report(plan.primary)->copy == copy_state::filling) {
@@ -106,7 +100,7 @@ void request_review::add_shards() {
 }
 
 void request_review::add_shard(const shard_plan& plan) {
-  shard_record shard{.in_term = term_after(term::none, state_, plan.primary),
+  shard_record shard{.in_term = term_after(state_, plan.primary),
                      .slots = plan.slots,
                      .primary = plan.primary,
                      .primary_run = state_.current_report(plan.primary)->run,
@@ -116,7 +110,7 @@ void request_review::add_shard(const shard_plan& plan) {
   made.put_standing(state_, plan.primary, standing::placed);
   made.require_same_run(state_, plan.primary);
   for (const std::string& node : plan.replicas) {
-    shard.in_term = std::max(shard.in_term, term_after(term::none, state_, node));
+    shard.in_term = std::max(shard.in_term, term_after(state_, node));
     add_replica(state_, made, shard, node);
   }
   made.put_shard(state_, plan.id, shard);
@@ -160,8 +154,9 @@ void request_review::remove_node() {
   const auto* shard = find(state_.shards(), id);
   change made;
   if (shard == nullptr) {
-    if (!state_.nodes().contains(node))
+    if (!state_.nodes().contains(node)) {
       return fail("there is no node " + proto::printable(node, 64));
+    }
     made.put_standing(state_, node, standing::retired);
   } else if (!shard->readable) {
     return wait("waiting for the shard's key to be readable");
@@ -196,8 +191,7 @@ void request_review::replace_dead_primary(const std::string& id,
                                           const stored<shard_record>& shard) {
   for (const replica_record& replica : shard.replicas) {
     const auto* report = state_.current_report(replica.id);
-    if (report != nullptr && !report->failed && !replica.came_with &&
-        report->copy >= copy_state::ragged) {
+    if (report != nullptr && report->holds_a_copy() && !replica.came_with) {
       // One that has failed is known to lack writes, and is not promoted unless it is excused.
       shard_record next = shard.value();
       for (replica_record& each : next.replicas) {
@@ -244,9 +238,7 @@ void request_review::remove_shard() {
   if (!shard->slots.empty()) {
     const auto plan = plan_drain(state_, old_.shard, index_.leaving);
     if (plan.empty()) return fail("there is no other shard to take its slots: add one first");
-    if (shard->move || shard->handover || !r_.is_settled(*shard)) {
-      return wait("waiting for shard " + brief(old_.shard) + ", which is busy or down");
-    }
+    if (shard->move || shard->handover || !r_.is_settled(*shard)) return wait_for_shard(old_.shard);
     return start_move(old_.shard, plan.begin()->second, plan.begin()->first);
   }
 

@@ -20,9 +20,7 @@ request_index index_requests(const cluster_state& state) {
     if (shard.handover) index.transfers.emplace(shard.handover->request, &id);
   }
   for (const auto& [name, request] : state.requests()) {
-    const bool removes =
-        request.kind == request_kind::remove_shard || request.kind == request_kind::remove_node;
-    if (removes && !request.ended()) index.leaving.insert(request.shard);
+    if (request.may_remove_shard() && !request.ended()) index.leaving.insert(request.shard);
   }
   return index;
 }
@@ -92,8 +90,7 @@ milliseconds request_review::pause_limit() const {
   return first_pause_limit * (1U << std::min(old_.failures, max_attempts));
 }
 
-/// Clears away one transfer of this request that was aborted or is cancelled. False if there is
-/// none.
+/// Clears away one of this request's transfers that was aborted or is cancelled, if there is one.
 bool request_review::clear_transfers() {
   const auto [first, last] = index_.transfers.equal_range(name_);
   for (auto transfer = first; transfer != last; ++transfer) {
@@ -184,17 +181,13 @@ void request_review::move() {
       return start_move(from, slots, old_.shard);
     }
   }
-  if (!index_.transfers.contains(name_)) {
-    wait("waiting for shard " + brief(by_source.begin()->first) + ", which is busy or down");
-  }
+  if (!index_.transfers.contains(name_)) wait_for_shard(by_source.begin()->first);
 }
 
 void request_review::start_move(const std::string& from, const slot_set& slots,
                                 const std::string& to) {
   const stored<shard_record>& target = *find(state_.shards(), to);
-  if (target.handover || !r_.is_settled(target)) {
-    return wait("waiting for shard " + brief(to) + ", which is busy or down");
-  }
+  if (target.handover || !r_.is_settled(target)) return wait_for_shard(to);
   const auto any = [&](node_health health) {
     return std::ranges::count(target.replicas, health, &replica_record::health) > 0;
   };

@@ -10,8 +10,7 @@
 
 namespace slotwise::control {
 
-/// Takes each open request one step on. `endings` is when each of the others was seen to have
-/// ended.
+/// Takes each open request one step on. `endings` is when the others were seen to end.
 void review_requests(review& r, outbox& out, sightings& endings);
 
 /// What the requests of one review share.
@@ -69,6 +68,9 @@ private:
   /// Writes the request, if this changes it, together with `with`.
   void record(request_state state, std::string note, change with = {});
   void wait(std::string note) { record(next_.state, std::move(note)); }
+  void wait_for_shard(std::string_view id) {
+    wait("waiting for shard " + brief(id) + ", which is busy or down");
+  }
   void fail(std::string note) { record(request_state::failed, std::move(note)); }
 
   review& r_;

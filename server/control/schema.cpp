@@ -76,7 +76,7 @@ void fields(shard_record& r, auto&& field) {
 }
 void fields(node_record& r, auto&& field) {
   field("address", r.endpoint);
-  field("hostname", r.host_name);
+  field("hostname", r.hostname);
   field("zone", r.zone);
 }
 void fields(liveness_record& r, auto&& field) { field("run", r.run); }
@@ -138,7 +138,7 @@ bool is_sound(const cluster_settings& r) {
 bool is_sound(const liveness_record& r) { return r.run != run_id::none; }
 bool is_sound(const node_record& r) {
   return proto::is_host(r.endpoint.host) && server::is_zone(r.zone) &&
-         (r.host_name.empty() || proto::is_host_name(r.host_name));
+         (r.hostname.empty() || proto::is_host_name(r.hostname));
 }
 bool is_sound(const shard_record& r) {
   std::set<std::string_view> members{r.primary};
@@ -254,13 +254,19 @@ void shard_record::promote(const std::string& node, run_id run, node_health of_f
   for (replica_record& each : replicas) {
     if (each.id == node) each = {.id = primary, .health = of_former};
   }
-  in_term = term{static_cast<std::uint64_t>(in_term) + 1};
+  in_term = next_after(in_term);
   primary = node;
   primary_run = run;
   primary_health = node_health::online;
   primary_was_spare = false;
   failover = 0;
   handover.reset();
+}
+
+std::vector<std::string> shard_plan::members() const {
+  std::vector<std::string> nodes = replicas;
+  nodes.push_back(primary);
+  return nodes;
 }
 
 template <class Record>

@@ -101,7 +101,7 @@ struct shard_record {
 /// Where a node is. Written by the node.
 struct node_record {
   address endpoint;
-  std::string host_name;
+  std::string hostname;
   std::string zone;
 
   bool operator==(const node_record&) const = default;
@@ -160,6 +160,7 @@ struct report_record {
   std::uint64_t copied_bytes = 0;
   std::uint64_t total_bytes = 0;
 
+  bool holds_a_copy() const noexcept { return !failed && is_whole(copy); }
   bool operator==(const report_record&) const = default;
 };
 
@@ -180,6 +181,7 @@ struct shard_plan {
   std::string primary;
   std::vector<std::string> replicas;
 
+  std::vector<std::string> members() const;  ///< The primary comes last.
   bool operator==(const shard_plan&) const = default;
 };
 
@@ -220,6 +222,9 @@ struct request_record {
   std::uint32_t failures = 0;  ///< Attempts that were aborted.
   std::string note;            ///< What it is doing or waiting for, or why it failed.
 
+  bool may_remove_shard() const noexcept {
+    return kind == request_kind::remove_shard || kind == request_kind::remove_node;
+  }
   bool ended() const noexcept { return state > request_state::running; }
   bool operator==(const request_record&) const = default;
 };

@@ -18,15 +18,12 @@ reservations reserved_by_requests(const cluster_state& state) {
   reservations held;
   for (const auto& [name, request] : state.requests()) {
     if (request.ended()) continue;
-    if (request.kind == request_kind::remove_shard || request.kind == request_kind::remove_node) {
-      held.shards.insert(request.shard);
-    }
+    if (request.may_remove_shard()) held.shards.insert(request.shard);
     if (request.kind != request_kind::add_node || !request.shard.empty()) {
       held.nodes.insert(request.node);
     }
     for (const shard_plan& plan : request.shards) {
-      held.nodes.insert(plan.primary);
-      held.nodes.insert(plan.replicas.begin(), plan.replicas.end());
+      for (const std::string& node : plan.members()) held.nodes.insert(node);
     }
   }
   return held;
@@ -85,8 +82,9 @@ void review_staffing(review& r, outbox& out) {
     }
     for (const replica_record& replica : shard.replicas) {
       const auto* report = r.state.current_report(replica.id);
-      if (r.state.is_superseded(replica.id))
+      if (r.state.is_superseded(replica.id)) {
         out.take(drop_superseded(r.state, id, shard, replica.id));
+      }
       if ((report != nullptr && report->failed) ||
           r.absent_for(replica.id, r.state.settings()->replace_after)) {
         gone.insert(replica.id);

@@ -126,7 +126,7 @@ void transfer::swap_primary(const turn& t, const situation& s, const std::string
   if (t.now >= successor->promise_asked_at + milliseconds(t.state.lease()) / 2) return;
   shard_record next = s.shard.value();
   next.promote(to, alive->run, node_health::online);
-  send(t, s, next, {{etcd::created_at(keys::of(keys::live, to), alive->created)}});
+  send(t, s, next, {{t.state.same_run(to)}});
   swap_sent_on_ = s.shard.modified;
 }
 
@@ -193,9 +193,7 @@ void transfer::swap_slots(const turn& t, const situation& s) {
   giver.move.reset();
   const std::string target_key = keys::of(keys::shards, move.to);
   send(t, s, giver,
-       {{etcd::modified_at(target_key, target.modified),
-         etcd::created_at(keys::of(keys::live, target.primary),
-                          find(t.state.live(), target.primary)->created)},
+       {{etcd::modified_at(target_key, target.modified), t.state.same_run(target.primary)},
         {etcd::put(target_key, encode(taker))}});
   swap_sent_on_ = s.shard.modified;
 }

@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t max_unwritten_lines = 10'000;
 constexpr auto complaint_interval = 10s;
-constexpr auto figures_interval = 50ms;
+constexpr auto stats_interval = 50ms;
 constexpr auto revoke_limit = 500ms;
 
 control::run_id new_run_id() {
@@ -64,7 +64,7 @@ public:
       link_.send(next);
       if (next.finished) break;
       report_contact();
-      update_figures();
+      update_stats();
       link_.wait(next.wake_at);
     }
     const auto deadline = etcd::clock::now() + revoke_limit;
@@ -134,33 +134,33 @@ private:
     awaits_cluster_ = no_cluster;
   }
 
-  void update_figures() {
+  void update_stats() {
     const control::cluster_state& state = member_.state();
     const auto* shard = control::find(state.shards(), state.shard_of(self_.id.text));
     const std::string primary = shard != nullptr ? shard->primary : "";
     if (primary != primary_ && !primary.empty() && !primary_.empty()) {
-      if (primary == self_.id.text) ++figures_.promotions;
-      if (primary_ == self_.id.text) ++figures_.demotions;
+      if (primary == self_.id.text) ++stats_.promotions;
+      if (primary_ == self_.id.text) ++stats_.demotions;
     }
     primary_ = primary;
 
     const auto now = etcd::clock::now();
-    if (now < next_figures_) return;
-    next_figures_ = now + figures_interval;
+    if (now < next_stats_) return;
+    next_stats_ = now + stats_interval;
     const etcd::contact& contact = link_.contact();
-    figures_.endpoint = contact.endpoint;
-    figures_.problem = problem();
-    figures_.reachable = contact.reachable ? 1 : 0;
-    figures_.lease_held = member_.holds_lease(now) ? 1 : 0;
-    figures_.controller = member_.is_controller() ? 1 : 0;
-    figures_.revision = static_cast<std::uint64_t>(state.revision());
-    figures_.term = shard != nullptr ? static_cast<std::uint64_t>(shard->in_term) : 0;
-    figures_.failovers_under_way = std::ranges::count_if(
+    stats_.endpoint = contact.endpoint;
+    stats_.problem = problem();
+    stats_.reachable = contact.reachable ? 1 : 0;
+    stats_.lease_held = member_.holds_lease(now) ? 1 : 0;
+    stats_.controller = member_.is_controller() ? 1 : 0;
+    stats_.revision = static_cast<std::uint64_t>(state.revision());
+    stats_.term = shard != nullptr ? to_number(shard->in_term) : 0;
+    stats_.failovers_under_way = std::ranges::count_if(
         state.shards(), [](const auto& each) { return each.second.failover != 0; });
-    figures_.leases_lost = link_.leases_lost();
-    figures_.failed_requests = contact.failed_requests;
-    figures_.endpoint_changes = contact.endpoint_changes;
-    node_.meta.set(figures_);
+    stats_.leases_lost = link_.leases_lost();
+    stats_.failed_requests = contact.failed_requests;
+    stats_.endpoint_changes = contact.endpoint_changes;
+    node_.meta.set(stats_);
   }
 
   node_state& node_;
@@ -168,9 +168,9 @@ private:
   control::member member_;
   etcd_link link_;
 
-  meta_figures figures_;
+  meta_stats stats_;
   std::string primary_;
-  control::time_point next_figures_;
+  control::time_point next_stats_;
   control::time_point next_complaint_;
   bool complained_ = false;
   bool awaits_cluster_ = false;

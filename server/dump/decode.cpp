@@ -14,6 +14,7 @@
 #include "server/dump/reader.hpp"
 #include "server/dump/stream_layout.hpp"
 #include "server/dump/type_code.hpp"
+#include "server/values/encoding.hpp"
 
 namespace slotwise::dump {
 namespace {
@@ -84,7 +85,7 @@ double score_in(std::string_view text) noexcept {
 double read_score(reader& in, type_code type) {
   if (type == type_code::sorted_set) return std::bit_cast<double>(load_signed(in.bytes(8)));
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  switch (const std::uint64_t size = load_big_endian(in.bytes(1))) {
+  switch (const std::uint64_t size = values::load_big_endian(in.bytes(1))) {
     case 253: return std::numeric_limits<double>::quiet_NaN();
     case 254: return infinity;
     case 255: return -infinity;
@@ -120,7 +121,7 @@ content unsupported(reader& in, std::string_view what) {
 }
 
 content read_content(reader& in, std::uint16_t version) {
-  const std::uint64_t code = load_big_endian(in.bytes(1));
+  const std::uint64_t code = values::load_big_endian(in.bytes(1));
   const auto type = static_cast<type_code>(code);
   const auto unknown = [&] { return unsupported(in, "a value of type " + std::to_string(code)); };
   if (version == of_valkey_9 && type > type_code::hash_with_expiry) return unknown();

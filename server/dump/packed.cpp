@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "server/dump/writer.hpp"
+#include "server/values/encoding.hpp"
 
 namespace slotwise::dump {
 namespace {
@@ -38,7 +38,7 @@ std::string_view take_ziplist_element(reader& in, values::decoder& rest) {
   const unsigned code = rest.fixed<std::uint8_t>();
   if (code < 0x40) return rest.bytes(code);
   if (code < 0x80) return rest.bytes((code & 0x3fU) << 8U | rest.fixed<std::uint8_t>());
-  if (code < 0xc0) return rest.bytes(load_big_endian(rest.bytes(4)));
+  if (code < 0xc0) return rest.bytes(values::load_big_endian(rest.bytes(4)));
   if (code > 0xf0 && code < 0xfe) return in.keep(code - 0xf1);
   switch (code) {
     case 0xfe: return in.keep(load_signed(rest.bytes(1)));
@@ -135,9 +135,9 @@ std::int64_t listpack_reader::integer() {
 void listpack_writer::text(std::string_view text) {
   const std::size_t start = elements_.size();
   if (text.size() < 0x40) {
-    append_big_endian(elements_, text.size() | 0x80U, 1);
+    values::append_big_endian(elements_, text.size() | 0x80U, 1);
   } else if (text.size() < 0x1000) {
-    append_big_endian(elements_, text.size() | 0xe000U, 2);
+    values::append_big_endian(elements_, text.size() | 0xe000U, 2);
   } else {
     elements_.push_back('\xf0');
     values::append_fixed(elements_, static_cast<std::uint32_t>(text.size()));
@@ -150,9 +150,9 @@ void listpack_writer::integer(std::int64_t number) {
   const std::size_t start = elements_.size();
   const auto bits = static_cast<std::uint64_t>(number);
   if (bits < 0x80) {
-    append_big_endian(elements_, bits, 1);
+    values::append_big_endian(elements_, bits, 1);
   } else if (number >= -4096 && number < 4096) {
-    append_big_endian(elements_, (bits & 0x1fffU) | 0xc000U, 2);
+    values::append_big_endian(elements_, (bits & 0x1fffU) | 0xc000U, 2);
   } else if (number == static_cast<std::int32_t>(number)) {
     elements_.push_back('\xf3');
     values::append_fixed(elements_, static_cast<std::uint32_t>(bits));

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "server/values/encoding.hpp"
+
 namespace slotwise::dump {
 
 std::int64_t load_signed(std::string_view bytes) noexcept {
@@ -17,12 +19,6 @@ std::int64_t load_signed(std::string_view bytes) noexcept {
     number = number << 8U | static_cast<unsigned char>(bytes[at - 1]);
   }
   return static_cast<std::int64_t>(number);
-}
-
-std::uint64_t load_big_endian(std::string_view bytes) noexcept {
-  std::uint64_t number = 0;
-  for (const char byte : bytes) number = number << 8U | static_cast<unsigned char>(byte);
-  return number;
 }
 
 void reader::refuse(flaw kind, std::string_view detail) {
@@ -46,7 +42,7 @@ std::uint64_t reader::length_after(unsigned first) {
   if (first < 0x40) return first;
   if (first < 0x80) return (first & 0x3fU) << 8U | in_.fixed<std::uint8_t>();
   expect(first <= 0x81, "a length has an unknown form");
-  return load_big_endian(bytes(first == 0x80 ? 4 : 8));
+  return values::load_big_endian(bytes(first == 0x80 ? 4 : 8));
 }
 
 std::uint64_t reader::length() { return length_after(in_.fixed<std::uint8_t>()); }

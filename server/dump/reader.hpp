@@ -18,9 +18,6 @@ namespace slotwise::dump {
 /// A two's complement number of up to eight bytes, the lowest first.
 std::int64_t load_signed(std::string_view bytes) noexcept;
 
-/// Of up to eight bytes, the highest first.
-std::uint64_t load_big_endian(std::string_view bytes) noexcept;
-
 /// After the first refusal it gives zeros and empty texts. A loop over a claimed count asks `ok`.
 class reader {
 public:

@@ -10,6 +10,7 @@
 
 #include "server/dump/packed.hpp"
 #include "server/dump/writer.hpp"
+#include "server/values/encoding.hpp"
 
 namespace slotwise::dump {
 namespace {
@@ -28,7 +29,7 @@ constexpr std::string_view corrupt_node = "a stream's entries are corrupt";
 entry_id raw_id(reader& in, std::string_view bytes) {
   in.expect(bytes.size() == raw_id_bytes, "a stream's id has a wrong size");
   if (!in.ok()) return {};
-  return {load_big_endian(bytes.substr(0, 8)), load_big_endian(bytes.substr(8))};
+  return {values::load_big_endian(bytes.substr(0, 8)), values::load_big_endian(bytes.substr(8))};
 }
 
 entry_id read_id(reader& in) { return {in.length(), in.length()}; }
@@ -137,8 +138,8 @@ void append_id(std::string& out, entry_id id) {
 }
 
 void append_raw_id(std::string& out, entry_id id) {
-  append_big_endian(out, id.ms, 8);
-  append_big_endian(out, id.sequence, 8);
+  values::append_big_endian(out, id.ms, 8);
+  values::append_big_endian(out, id.sequence, 8);
 }
 
 void append_entry(listpack_writer& pack, entry_id step, text_span first, text_span own) {

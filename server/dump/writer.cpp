@@ -5,18 +5,16 @@
 
 #include <limits>
 
+#include "server/values/encoding.hpp"
+
 namespace slotwise::dump {
 
-void append_big_endian(std::string& out, std::uint64_t number, std::size_t size) {
-  for (; size > 0; --size) out.push_back(static_cast<char>(number >> (8 * (size - 1))));
-}
-
 void append_length(std::string& out, std::uint64_t length) {
-  if (length < 0x40) return append_big_endian(out, length, 1);
-  if (length < 0x4000) return append_big_endian(out, length | 0x4000U, 2);
+  if (length < 0x40) return values::append_big_endian(out, length, 1);
+  if (length < 0x4000) return values::append_big_endian(out, length | 0x4000U, 2);
   const bool wide = length > std::numeric_limits<std::uint32_t>::max();
   out.push_back(wide ? '\x81' : '\x80');
-  append_big_endian(out, length, wide ? 8 : 4);
+  values::append_big_endian(out, length, wide ? 8 : 4);
 }
 
 void append_text(std::string& out, std::string_view text) {

@@ -119,7 +119,7 @@ void client::grant(std::chrono::seconds length, on<lease_term> done) {
   ask_any(gateway::grant(length), short_head_start, short_limit,
           [done = std::move(done)](const answer& got) {
             if (!got.given()) return done(got.error());
-            done(lease_term{got.reply.lease, got.asked_at, got.reply.length});
+            done(lease_term{got.reply.lease, got.reply.length});
           });
 }
 
@@ -135,7 +135,7 @@ void client::keep_alive(lease_id lease, on<lease_term> done) {
     note(got);
     if (!got.given()) return done(got.error());
     last_confirmed_ = got.asked_at;
-    done(lease_term{lease, got.asked_at, std::max(got.reply.length, 0s)});
+    done(lease_term{lease, std::max(got.reply.length, 0s)});
   });
 }
 

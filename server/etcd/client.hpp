@@ -13,10 +13,9 @@
 
 namespace slotwise::etcd {
 
-/// etcd will not end the lease before `asked_at + length`, by its own clock, unless it is revoked.
+/// Unless it is revoked, the lease lasts for `length` from when it was asked for, by etcd's clock.
 struct lease_term {
   lease_id id = lease_id::none;
-  clock::time_point asked_at;
   std::chrono::seconds length{0};  ///< 0: the lease has ended.
 };
 

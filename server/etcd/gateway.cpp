@@ -1,7 +1,6 @@
 // The gateway writes bytes in base64 and 64-bit numbers as strings, and omits zero and false.
 #include "server/etcd/gateway.hpp"
 
-#include <array>
 #include <stdexcept>
 
 #include <sodium/utils.h>
@@ -36,13 +35,10 @@ std::string end_of_prefix(std::string prefix) {
 }
 
 json to_wire(const std::string& prefix, const comparison& test) {
-  constexpr std::array targets = {"MOD", "CREATE", "LEASE", "VALUE"};
-  constexpr std::array fields = {"mod_revision", "create_revision", "lease", "value"};
-  const auto subject = static_cast<std::size_t>(test.of);
+  const bool created = test.of == comparison::subject::created;
   return {{"key", encoded(prefix + test.key)},
-          {"target", targets.at(subject)},
-          {fields.at(subject),
-           test.of == comparison::subject::value ? encoded(test.value) : digits(test.number)}};
+          {"target", created ? "CREATE" : "MOD"},
+          {created ? "create_revision" : "mod_revision", digits(test.at)}};
 }
 
 json to_wire(const std::string& prefix, const operation& step) {

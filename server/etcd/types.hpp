@@ -1,5 +1,4 @@
-// What etcd holds and how it is changed, as plain values: no I/O, so that a simulation can use
-// them.
+// What etcd holds and how it is changed, as plain values that a simulation can use too.
 #pragma once
 
 #include <cstddef>
@@ -47,32 +46,24 @@ struct changes {
   std::vector<event> events;
 };
 
-/// That something about a key equals what is given. A missing key has `none` for both revisions and
-/// for its lease, and fails every comparison of its value.
+/// That a key was last modified, or was created, at this revision. A missing key has `none`.
 struct comparison {
-  enum class subject : std::uint8_t { modified, created, lease, value };
+  enum class subject : std::uint8_t { modified, created };
 
   std::string key;
   subject of = subject::modified;
-  std::int64_t number = 0;
-  std::string value;
+  revision at = revision::none;
 
   bool operator==(const comparison&) const = default;
 };
 
 inline comparison modified_at(std::string key, revision at) {
-  return {std::move(key), comparison::subject::modified, static_cast<std::int64_t>(at), {}};
+  return {std::move(key), comparison::subject::modified, at};
 }
 inline comparison created_at(std::string key, revision at) {
-  return {std::move(key), comparison::subject::created, static_cast<std::int64_t>(at), {}};
+  return {std::move(key), comparison::subject::created, at};
 }
 inline comparison missing(std::string key) { return created_at(std::move(key), revision::none); }
-inline comparison leased_to(std::string key, lease_id lease) {
-  return {std::move(key), comparison::subject::lease, static_cast<std::int64_t>(lease), {}};
-}
-inline comparison has_value(std::string key, std::string value) {
-  return {std::move(key), comparison::subject::value, 0, std::move(value)};
-}
 
 struct operation {
   enum class kind : std::uint8_t { put, erase };

@@ -1,3 +1,4 @@
+// A message is encoded once for its channel, and once for each pattern that matches.
 #include "server/messages/channel_board.hpp"
 
 namespace slotwise::messages {

@@ -1,3 +1,4 @@
+// What other nodes have sent is only delivered, and never passed on.
 #include "server/messages/hub.hpp"
 
 namespace slotwise::messages {

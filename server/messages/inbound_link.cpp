@@ -1,3 +1,4 @@
+// Whole messages are delivered from where they were read. Only an unfinished one is copied.
 #include "server/messages/inbound_link.hpp"
 
 #include <utility>

@@ -1,3 +1,4 @@
+// The client's thread is woken once for all that is posted before it next takes.
 #include "server/messages/inbox.hpp"
 
 #include <utility>

@@ -1,3 +1,4 @@
+// Batches leave in order. Whatever leaves the queue unsent is counted as dropped.
 #include "server/messages/outbound_link.hpp"
 
 #include <netinet/in.h>

@@ -1,3 +1,4 @@
+// Sizes are checked before the bytes that they announce are waited for.
 #include "server/messages/publication.hpp"
 
 #include "server/messages/limits.hpp"

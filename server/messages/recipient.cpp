@@ -1,3 +1,4 @@
+// A client keeps the names of its own topics, so that it can leave them without a search.
 #include "server/messages/recipient.hpp"
 
 #include <utility>

@@ -1,3 +1,4 @@
+// The table is in the order of slots, so the keys of a slot that has left lie side by side.
 #include "server/messages/tracked_keys.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// An invalidation goes to the client's own inbox, or to that of the client that it redirects to.
 #include "server/messages/tracker.hpp"
 
 #include <string>

@@ -1,3 +1,4 @@
+// A key's prefixes are found by one look-up for each size that some prefix has.
 #include "server/messages/tracker_board.hpp"
 
 namespace slotwise::messages {

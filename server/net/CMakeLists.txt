@@ -11,6 +11,7 @@ slotwise_server_layer(net
   executor.cpp
   input_buffer.cpp
   job.cpp
+  look_ahead.cpp
   mailbox.cpp
   node_run.cpp
   output_buffer.cpp

@@ -58,8 +58,10 @@ void connection::on_ready(std::uint32_t events) {
   if ((events & EPOLLOUT) != 0) socket_full_ = false;
   if ((events & EPOLLRDHUP) != 0) hung_up = true;
   if (((events & EPOLLIN) != 0 || link_.receive_needs_room()) && wants_input()) receive();
+  // Once all the turn's clients have been heard, so that the worker can look ahead.
+  if ((events & (EPOLLERR | EPOLLHUP)) == 0) return schedule();
   advance();
-  if ((events & (EPOLLERR | EPOLLHUP)) != 0) disconnect();
+  disconnect();
 }
 
 void connection::schedule() {
@@ -70,6 +72,10 @@ void connection::arrive(worker&) {
   scheduled_ = false;
   if (link_.has_input() && wants_input()) receive();
   advance();
+}
+
+void connection::foretell(look_ahead& keys) const {
+  if (starving_ && !input_is_pinned() && trusted()) keys.expect_requests(input_.unread());
 }
 
 void connection::touch() {

@@ -82,6 +82,7 @@ private:
   // connection.cpp: the socket.
   void on_ready(std::uint32_t events) override;
   void arrive(worker& here) override;
+  void foretell(look_ahead& keys) const override;
   void touch();
   void receive();
   bool wants_input() const noexcept;

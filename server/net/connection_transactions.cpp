@@ -25,8 +25,7 @@ void connection::check_allowed_in_transaction(const request& asked) {
 std::string connection::enqueue(const request& asked) {
   const executor& runner = home_.runner();
   if (asked.has_keys && !runner.role().clear(asked.slot, runner.now()) &&
-      !(asked.readonly && asked.what->info.name.starts_with("eval") &&
-        home_.node().cluster.holds(asked.slot))) {
+      !(asked.readonly && asked.what->is_script() && home_.node().cluster.holds(asked.slot))) {
     ruling ruled = runner.role().rule(asked, runner.now());
     if (ruled.what == ruling::kind::refuse) return std::move(ruled.error);
   }

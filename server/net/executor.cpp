@@ -12,12 +12,9 @@ namespace slotwise::server {
 namespace {
 
 bool writes_only_by_scripts(const request& asked) noexcept {
-  const auto is_script = [](const commands::command& what) {
-    return what.info.name.starts_with("eval");
-  };
-  if (!asked.queue) return is_script(*asked.what);
+  if (!asked.queue) return asked.what->is_script();
   return std::ranges::all_of(asked.queue->commands(), [&](const commands::queued_command& each) {
-    return !each.what->may_write() || is_script(*each.what);
+    return !each.what->may_write() || each.what->is_script();
   });
 }
 
@@ -38,9 +35,13 @@ void executor::tick() {
   tracked_.tick();
 }
 
-void executor::refresh() {
+void executor::begin_turn() noexcept {
   const auto wall = std::chrono::system_clock::now();
   wall_offset_ = wall.time_since_epoch() - read_clock().time_since_epoch();
+}
+
+void executor::refresh() {
+  read_clock();
   faults_ = node_.faults.any() ? node_.faults.active(now_) : active_faults();
   pause_ = node_.pause.active(now_).mode;
   role_.observe(now_, loaded());

@@ -51,7 +51,10 @@ public:
   void attach(storage::partition& data) noexcept;
   storage::partition* data() const noexcept { return data_; }
 
-  /// Reads the clocks, the faults and the pause. Call it before each batch of commands.
+  /// Notes whether the wall clock has been set. Between turns it goes by the steady one.
+  void begin_turn() noexcept;
+
+  /// Reads the clock, the faults and the pause. Call it before each batch of commands.
   void refresh();
 
   /// Call it every `partition::tick_interval`.

@@ -19,6 +19,13 @@ void job::arrive(worker& here) {
   run();
 }
 
+void job::foretell(look_ahead& keys) const {
+  if (stage_ != stage::running) return;
+  for (const request* asked : std::span(requests_).subspan(next_)) {
+    if (asked->words.size() > 1) keys.expect(asked->slot, asked->words[1]);
+  }
+}
+
 // To be refused, and to take that answer to another worker.
 bool job::may_interrupt(const worker& busy) const noexcept {
   return stage_ == stage::running && &round_.home() != &busy;

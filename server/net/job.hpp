@@ -35,6 +35,7 @@ public:
   void clear();
 
   void arrive(worker& here) override;
+  void foretell(look_ahead& keys) const override;
   bool may_interrupt(const worker& busy) const noexcept override;
 
 private:

@@ -8,6 +8,7 @@
 
 #include "server/commands/registry.hpp"
 #include "server/driver/etcd_driver.hpp"
+#include "server/driver/topology_driver.hpp"
 #include "server/net/client_eviction.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/relay_host.hpp"
@@ -15,7 +16,6 @@
 #include "server/net/usable_cores.hpp"
 #include "server/node/loading_log.hpp"
 #include "server/node/metrics_endpoint.hpp"
-#include "server/node/topology_driver.hpp"
 
 namespace slotwise::server {
 namespace {

@@ -10,12 +10,16 @@
 
 namespace slotwise::server {
 
+class look_ahead;
 class worker;
 
 /// Belongs to whichever worker it was last sent to.
 class message {
 public:
   virtual void arrive(worker& here) = 0;
+
+  /// Called before a batch of messages arrives.
+  virtual void foretell(look_ahead& /*keys*/) const {}
 
   /// Whether it may arrive in the middle of a script, and so ahead of earlier mail.
   virtual bool may_interrupt(const worker& /*busy*/) const noexcept { return false; }

@@ -122,7 +122,7 @@ tls_session tls_acceptor::begin_peer_session(int socket, const node_info& peer) 
   if (!peer_context_) return nullptr;
   tls_session session = new_session(peer_context_.get(), socket);
   SSL_set_connect_state(session.get());
-  std::string name = peer.host_name.empty() ? peer.endpoint.host : peer.host_name;
+  std::string name = peer.hostname.empty() ? peer.endpoint.host : peer.hostname;
   if (!proto::parse_ip(name)) {
     SSL_ctrl(session.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
   }
@@ -136,7 +136,7 @@ void require_certificate_of(const node_info& peer, SSL* session) {
     if (proto::parse_ip(host)) return X509_check_ip_asc(shown, host.c_str(), 0) == 1;
     return X509_check_host(shown, host.data(), host.size(), 0, nullptr) == 1;
   };
-  if (names(peer.endpoint.host) || names(peer.host_name)) return;
+  if (names(peer.endpoint.host) || names(peer.hostname)) return;
   throw std::runtime_error("its certificate names neither " + peer.endpoint.host +
                            " nor a host name that it announces");
 }

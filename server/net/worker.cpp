@@ -67,6 +67,7 @@ void worker::run() {
 bool worker::turn(bool may_sleep) {
   events_.wait(may_sleep && mailbox_.may_sleep() ? sleep_time_ms() : 0);
   mailbox_.collect(incoming_);
+  runner_.begin_turn();
   if (node_.config.enable_faults) {
     runner_.refresh();
     disk_latency_.store(runner_.faults().disk_latency(), std::memory_order_relaxed);
@@ -116,7 +117,11 @@ void worker::ring_alarms() {
 // What the messages add to `mail` stays for the next call, so that none can hold the thread.
 void worker::deliver(std::vector<message*>& mail) {
   delivering_.swap(mail);
-  for (message* letter : delivering_) letter->arrive(*this);
+  for (const message* letter : delivering_) letter->foretell(expected_);
+  expected_.warm(runner_.data());
+  for (message*& place : delivering_) {
+    if (message* const letter = std::exchange(place, nullptr)) letter->arrive(*this);
+  }
   delivering_.clear();
 }
 

@@ -15,6 +15,7 @@
 
 #include "server/net/connection.hpp"
 #include "server/net/executor.hpp"
+#include "server/net/look_ahead.hpp"
 #include "server/net/mailbox.hpp"
 #include "server/net/poller.hpp"
 
@@ -101,7 +102,8 @@ private:
   spares<std::unique_ptr<round>> rounds_;
   std::vector<std::vector<message*>> outboxes_;
   std::vector<message*> incoming_;
-  std::vector<message*> delivering_;
+  std::vector<message*> delivering_;  // Null for those that have arrived.
+  look_ahead expected_;
   std::vector<message*> held_;
   std::vector<connection*> unsettled_;
   std::set<std::pair<time_point, connection*>> alarms_;

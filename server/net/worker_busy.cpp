@@ -15,7 +15,11 @@ void worker::busy_turn() {
   runner_.refuse_commands(true);
 
   events_.dispatch_now(may_interrupt);
-  std::vector<message*> mail = mailbox_.take_if(may_interrupt);
+  std::vector<message*> mail;
+  for (message*& place : delivering_) {
+    if (place != nullptr && may_interrupt(place)) mail.push_back(std::exchange(place, nullptr));
+  }
+  std::ranges::copy(mailbox_.take_if(may_interrupt), std::back_inserter(mail));
   std::vector<message*>& own_mail = outboxes_[index_];
   std::ranges::copy_if(own_mail, std::back_inserter(mail), may_interrupt);
   std::erase_if(own_mail, may_interrupt);

@@ -23,10 +23,10 @@ void run_worker(worker& self) {
 }
 
 /// False if `target` has quit. Throws what `work` throws.
-bool call_worker(worker& target, const std::function<void(worker&)>& work) {
+bool call_worker(worker& target, const std::function<void(worker&)>& work, bool urgent = false) {
   worker::chore chore(std::cref(work));
   std::future<void> done = chore.get_future();
-  target.post(std::move(chore));
+  target.post(std::move(chore), urgent);
   try {
     done.get();
   } catch (const std::future_error&) {
@@ -62,7 +62,8 @@ void worker_pool::adopt(arrival client) {
 }
 
 void worker_pool::count_refused_client() {
-  call_worker(*workers_.front(), [](worker& first) { ++first.counters().rejected_connections; });
+  call_worker(
+      *workers_.front(), [](worker& first) { ++first.counters().rejected_connections; }, true);
 }
 
 bool worker_pool::visit_all(const std::function<void(worker_view&)>& visit) {

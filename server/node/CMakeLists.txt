@@ -5,7 +5,6 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog REQUIRED)
 
 slotwise_server_layer(node
-  director.cpp
   faults.cpp
   http_server.cpp
   loading_log.cpp
@@ -15,16 +14,15 @@ slotwise_server_layer(node
   node_report.cpp
   node_state.cpp
   password.cpp
+  published_figures.cpp
   read_settings.cpp
   script_cache.cpp
   setting_flags.cpp
   setting_sources.cpp
   setting_table.cpp
   slow_log.cpp
-  topology_driver.cpp
   unavailability.cpp
   worker_counters.cpp)
-target_compile_definitions(slotwise_server_node PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise_server_node
   PUBLIC slotwise_server_cluster slotwise_server_etcd slotwise_server_messages
          slotwise_server_replication slotwise_server_storage

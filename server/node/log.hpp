@@ -15,7 +15,6 @@ inline bool enabled(level which) noexcept { return which >= current_level(); }
 /// One line. Control characters in `text` are escaped.
 void write(level which, std::string_view text);
 
-inline void debug(std::string_view text) { write(level::debug, text); }
 inline void info(std::string_view text) { write(level::info, text); }
 inline void warning(std::string_view text) { write(level::warning, text); }
 inline void error(std::string_view text) { write(level::error, text); }

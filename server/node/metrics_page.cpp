@@ -1,4 +1,4 @@
-// Turns a node's counters into metric families. The engine's own are listed in node_report.cpp.
+// Turns a node's counters into metric families. Others are listed in published_figures.cpp.
 #include "server/node/metrics_page.hpp"
 
 #include <algorithm>
@@ -9,6 +9,8 @@
 
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
+
+#include "server/node/published_figures.hpp"
 
 namespace slotwise::server {
 namespace {
@@ -67,8 +69,9 @@ void add_commands(exposition& page, const traffic_counters& traffic,
   const auto for_each_command = [&](const auto& add) {
     for (std::size_t i = 0; i < traffic.commands.size(); ++i) {
       const command_counters& counted = traffic.commands[i];
-      if (counted.calls + counted.rejected > 0)
+      if (counted.calls + counted.rejected > 0) {
         add(ClientMetric::Label{"command", names[i]}, counted);
+      }
     }
   };
   page.family("commands_total", "Commands, by how they ended.");
@@ -132,14 +135,15 @@ void add_messages(exposition& page, const messages::hub& hub, const node_report&
               counted.invalidations.load());
 }
 
+template <class Stats>
+void add_figures(exposition& page, std::span<const published_figure<Stats>> figures,
+                 const Stats& stats) {
+  for (const auto& figure : figures) page.single(figure.metric, figure.help, stats.*figure.value);
+}
+
 void add_storage(exposition& page, const node_state& node, const node_report& report) {
-  for (const auto& figure : partition_figures()) {
-    page.single(figure.metric, figure.help, report.data.*figure.value);
-  }
-  const storage::space_stats space = space_of(node);
-  for (const auto& figure : space_figures()) {
-    page.single(figure.metric, figure.help, space.*figure.value);
-  }
+  add_figures(page, partition_figures(), report.data);
+  add_figures(page, space_figures(), space_of(node));
   page.single("cache_limit_bytes", "Memory that the cache may take.", node.live.cache_bytes.load());
   page.single("loading_progress_ratio", "The share of the index that is loaded.",
               loaded_share(node));
@@ -155,13 +159,6 @@ void add_topology(exposition& page, const node_state& node, const node_report& r
   page.series({{"outcome", "accepted"}}, reloads.accepted);
   page.series({{"outcome", "refused"}}, reloads.refused);
   page.single("topology_file_refused", "1 if the last reload was refused.", reloads.last_refused);
-}
-
-void add_meta(exposition& page, const meta_figures& figures) {
-  for (const meta_figure& each : meta_figure_table) {
-    page.single(std::string(each.name) + (each.rises ? "_total" : ""), each.help,
-                figures.*each.value);
-  }
 }
 
 void add_replication(exposition& page, const node_state& node, const replication::details& now) {
@@ -193,15 +190,17 @@ void add_links(exposition& page, const cluster_view& view, const replication::de
   using replication::link_state;
   const bool replica = view.place() == node_place::replica;
   std::vector<link> links = now.followers;
-  if (replica)
+  if (replica) {
     links = {{{.id = view.my_shard().primary().id, .in_sync = now.in_sync}, {}, now.link}};
+  }
   const auto add = [&](std::string_view name, std::string_view help, const auto& value_of) {
     page.family(name, help);
     for (const link& each : links) {
       const auto& members = view.my_shard().nodes;
       const auto peer = std::ranges::find(members, each.id, &node_info::id);
-      if (peer != members.end())
+      if (peer != members.end()) {
         page.series({{"peer", peer->endpoint.to_string()}}, value_of(each));
+      }
     }
   };
   add("replication_link_up", "1 while the link is connected.",
@@ -288,7 +287,7 @@ std::string metrics_page(node_state& node, const node_report& report,
   add_replication(page, node, copying);
   add_links(page, *node.cluster.view(), copying);
   add_moves(page, copying);
-  if (node.config.uses_etcd()) add_meta(page, node.meta.get());
+  if (node.config.uses_etcd()) add_figures(page, meta_figures(), node.meta.get());
   return page.text();
 }
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 
 #include "server/storage/partition.hpp"
@@ -40,56 +39,6 @@ bool takes_writes(const node_state& node, std::chrono::steady_clock::time_point 
 double node_report::write_amplification() const noexcept {
   if (data.payload_bytes == 0) return 0;
   return static_cast<double>(data.device_written_bytes) / static_cast<double>(data.payload_bytes);
-}
-
-std::span<const storage_figure<storage::partition_stats>> partition_figures() noexcept {
-  using stats = storage::partition_stats;
-  static constexpr auto figures = std::to_array<storage_figure<stats>>({
-      {"keys", "keys", &stats::keys, "Keys in the store."},
-      {"expiring_keys", "expiring_keys", &stats::expiring_keys, "Keys with an expiry time."},
-      {"index_bytes", "index_bytes", &stats::index_bytes, "Memory that the index takes."},
-      {"cache_bytes", "cache_bytes", &stats::cache_bytes, "Memory that cached values take."},
-      {"waiting_writes", "waiting_writes", &stats::waiting_writes,
-       "Commands held up by the cleaner or the device."},
-      {"cache_hits", "cache_hits_total", &stats::cache_hits, "Records found in memory."},
-      {"cache_misses", "cache_misses_total", &stats::cache_misses, "Records loaded from a device."},
-      {"expired_keys", "expired_keys_total", &stats::expired_keys, "Keys deleted on expiry."},
-      {"evicted_keys", "evicted_keys_total", &stats::evicted_keys, "Keys deleted to make room."},
-      {"unreadable_records", "unreadable_records_total", &stats::unreadable_records,
-       "Records that were damaged, or that a device would not give."},
-      {"device_reads", "device_reads_total", &stats::device_reads, "Reads from the devices."},
-      {"device_read_bytes", "device_read_bytes_total", &stats::device_read_bytes,
-       "Bytes read from the devices."},
-      {"device_writes", "device_writes_total", &stats::device_writes, "Writes to the devices."},
-      {"device_written_bytes", "device_written_bytes_total", &stats::device_written_bytes,
-       "Bytes written to the devices."},
-      {"device_syncs", "device_syncs_total", &stats::device_syncs, "Syncs of the devices."},
-      {"payload_bytes", "payload_bytes_total", &stats::payload_bytes,
-       "Bytes of keys and values that commands wrote."},
-      {"relocated_bytes", "relocated_bytes_total", &stats::relocated_bytes,
-       "Bytes that the cleaner copied."},
-      {"cleaned_segments", "cleaned_segments_total", &stats::cleaned_segments,
-       "Segments that the cleaner freed."},
-  });
-  static_assert(sizeof(stats) == figures.size() * sizeof(std::uint64_t), "a field is unpublished");
-  return figures;
-}
-
-std::span<const storage_figure<storage::space_stats>> space_figures() noexcept {
-  using stats = storage::space_stats;
-  static constexpr auto figures = std::to_array<storage_figure<stats>>({
-      {"capacity_bytes", "store_capacity_bytes", &stats::capacity_bytes,
-       "What the store may take of its devices."},
-      {"allocated_bytes", "store_allocated_bytes", &stats::allocated_bytes,
-       "What the store has taken so far."},
-      {"free_bytes", "store_free_bytes", &stats::free_bytes,
-       "Allocated space that is ready for writing."},
-      {"live_bytes", "store_live_bytes", &stats::live_bytes, "Live records, with their overhead."},
-      {"limit_bytes", "store_limit_bytes", &stats::limit_bytes,
-       "The live bytes at which the store is full."},
-  });
-  static_assert(sizeof(stats) == figures.size() * sizeof(std::uint64_t), "a field is unpublished");
-  return figures;
 }
 
 storage::space_stats space_of(const node_state& node) {

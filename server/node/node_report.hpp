@@ -4,7 +4,6 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "server/messages/tracked_keys.hpp"
@@ -40,18 +39,6 @@ inline constexpr std::array<std::string_view, 4> move_state_names = {"copying", 
 inline std::string_view name_of(replication::move_state state) {
   return move_state_names.at(static_cast<std::size_t>(state));
 }
-
-/// One of the engine's numbers, as INFO and the metrics both publish it.
-template <class Stats>
-struct storage_figure {
-  std::string_view field;   ///< In INFO.
-  std::string_view metric;  ///< After `slotwise_server_`. A counter's ends with `_total`.
-  std::uint64_t Stats::* value;
-  std::string_view help;
-};
-
-std::span<const storage_figure<storage::partition_stats>> partition_figures() noexcept;
-std::span<const storage_figure<storage::space_stats>> space_figures() noexcept;
 
 /// All zero until the store is open.
 storage::space_stats space_of(const node_state& node);

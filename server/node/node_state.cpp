@@ -14,6 +14,7 @@
 
 #include <slotwise/proto/host.hpp>
 #include <slotwise/proto/quantity.hpp>
+#include <slotwise/version.hpp>
 
 #include "server/node/setting_table.hpp"
 
@@ -50,7 +51,7 @@ node_identity identity_of(const settings& config) {
   node_identity self;
   self.id.text = config.node_id;
   self.endpoint = config.announce_address;
-  self.host_name = config.announce_hostname;
+  self.hostname = config.announce_hostname;
   self.zone = config.zone;
   if (self.endpoint.port == 0) self.endpoint.port = config.port;
   if (!self.endpoint.host.empty()) return self;
@@ -61,7 +62,7 @@ node_identity identity_of(const settings& config) {
   } else if (!config.topology_file.empty()) {
     self.other_hosts = own_hosts();
   }
-  if (!self.host_name.empty()) self.other_hosts.push_back(self.host_name);
+  if (!self.hostname.empty()) self.other_hosts.push_back(self.hostname);
   return self;
 }
 
@@ -104,7 +105,7 @@ void log_start(const node_state& node) {
 
 }  // namespace
 
-std::string_view server_version() noexcept { return SLOTWISE_VERSION; }
+std::string_view server_version() noexcept { return SLOTWISE_VERSION_STRING; }
 
 node_state::node_state(settings given)
     : config(std::move(given)),

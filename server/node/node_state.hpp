@@ -16,11 +16,11 @@
 #include "server/messages/hub.hpp"
 #include "server/node/client_pause.hpp"
 #include "server/node/faults.hpp"
-#include "server/node/meta_status.hpp"
+#include "server/node/meta_stats.hpp"
 #include "server/node/password.hpp"
 #include "server/node/script_board.hpp"
 #include "server/node/settings.hpp"
-#include "server/node/shared_text.hpp"
+#include "server/node/shared_value.hpp"
 #include "server/node/slow_log.hpp"
 #include "server/node/write_fence.hpp"
 #include "server/replication/service.hpp"
@@ -69,12 +69,12 @@ public:
   shared_password password;
   membership cluster;
   write_fence fence;
-  shared_text waiting_for;  ///< What keeps it from its role and the cure, if that is known.
+  shared_value<std::string> waiting_for;  ///< What keeps it from its role and the cure, if known.
   fault_board faults;
   client_pause pause;
   slow_log slow_commands;
   script_board scripts{config};
-  meta_status meta;
+  shared_value<meta_stats> meta;
   slotwise::replication::service replication;
   slotwise::messages::hub messages;
 

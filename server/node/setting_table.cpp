@@ -48,11 +48,6 @@ constexpr setting number(string_view name, string_view value_name, string_view h
   return {name, value_name, help, read, show};
 }
 
-/// In nanoseconds, with the spellings that the client takes.
-constexpr std::array duration_units = {proto::unit{"us", 1e3},   proto::unit{"ms", 1e6},
-                                       proto::unit{"s", 1e9},    proto::unit{"m", 60e9},
-                                       proto::unit{"min", 60e9}, proto::unit{"h", 3600e9}};
-
 /// Exact, so that what CONFIG GET gives can be set again.
 std::string with_unit(std::chrono::milliseconds time) {
   const auto count = time.count();
@@ -63,7 +58,8 @@ template <auto Field, std::int64_t LeastMs, std::int64_t MostMs>
 constexpr setting time_span(string_view name, string_view help) {
   const auto read = [](settings& into, string_view value) {
     using std::chrono::milliseconds;
-    const auto nanoseconds = proto::parse_quantity(value == "0" ? "0s" : value, duration_units);
+    const auto nanoseconds =
+        proto::parse_quantity(value == "0" ? "0s" : value, proto::time_units());
     require(nanoseconds.has_value(), "must be a time with its unit (ms, s, m or h), as in 10s");
     // Upwards, since 0 may mean that there is no limit.
     const double count = std::ceil(nanoseconds.value_or(0) / 1e6);

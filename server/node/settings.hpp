@@ -42,9 +42,8 @@ struct settings {
   bool allow_no_password = false;
   std::string tls_cert;  ///< Empty: no TLS. Otherwise `tls_key` is set too.
   std::string tls_key;
-  std::string tls_ca;  ///< If set, clients must show a certificate that it signed.
-  std::string
-      tls_peer_ca;  ///< Signed other nodes' certificates. See `tls_acceptor` if it is empty.
+  std::string tls_ca;       ///< If set, clients must show a certificate that it signed.
+  std::string tls_peer_ca;  ///< Signed other nodes' certificates. Empty: see `tls_acceptor`.
 
   std::size_t max_clients = 10'000;
   std::uint64_t client_memory_bytes = std::uint64_t{2} << 30U;  ///< All clients' buffers together.

@@ -10,7 +10,6 @@
 namespace slotwise::server {
 
 std::string replica_error(const node_state& node) {
-  using replication::copy_state;
   using replication::link_state;
   const replication::details now = node.replication.details();
   if (now.link.state == link_state::full_sync) {
@@ -24,7 +23,7 @@ std::string replica_error(const node_state& node) {
   }
   std::string cause = node.waiting_for.get();
   if (cause.empty()) cause = proto::readable(now.problem);
-  const bool whole = now.copy == copy_state::exact || now.copy == copy_state::ragged;
+  const bool whole = is_whole(now.copy);
   return fmt::format(
       "{} no link to its primary{}{}",
       whole ? "MASTERDOWN This replica has" : "LOADING This replica has no whole copy yet, and",

@@ -40,8 +40,7 @@ public:
 
   void append(std::optional<hash_slot> slot, std::string_view change);
 
-  /// A whole record of another node's stream. A large one is shared with its `owner`, if it has
-  /// one.
+  /// A whole record of another node's stream. A large one is shared with its `owner`, if any.
   void append_record(std::string_view record, std::shared_ptr<const std::string> owner);
 
   /// Forgets everything. There must be no reader.

@@ -1,3 +1,4 @@
+// Hands over mail and reports, and wakes those who wait for followers.
 #include "server/replication/board.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The host dials on a thread of its own, and the outcome is picked up on a later turn.
 #include "server/replication/caller.hpp"
 
 #include <algorithm>

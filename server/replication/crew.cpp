@@ -1,3 +1,4 @@
+// Posts work to the workers' stations.
 #include "server/replication/crew.hpp"
 
 namespace slotwise::replication {

@@ -1,3 +1,4 @@
+// One turn of the thread: the inbox, greetings, the role, the ledger, and then the report.
 #include "server/replication/engine.hpp"
 
 #include <algorithm>
@@ -163,12 +164,24 @@ bool engine::greet(std::unique_ptr<peer_link>& link) {
   } else if (got->kind == frame_kind::move_request) {
     pass_on(link->read<move_request>(*got));
   } else if (link->read<question>(*got)) {
-    link->send(standing{shared_.server.self().id, loaded_, shared_.store.failure().has_value(),
-                        has_keys_, duty_, wanted_.in_term, shared_.books.copy, describe().brief.at,
-                        shared_.books.entered()});
+    link->send(standing{own_standing()});
     link->flush();
   }
   return true;
+}
+
+peer_standing engine::own_standing() {
+  const report now = describe();
+  return {.id = shared_.server.self().id,
+          .loaded = now.brief.loaded,
+          .failed = now.brief.failed,
+          .has_keys = now.brief.has_keys,
+          .what = duty_,
+          .ordered_term = wanted_.in_term,
+          .copy = now.brief.copy,
+          .at = now.brief.at,
+          .history = now.full.history,
+          .previous_history = now.full.previous_history};
 }
 
 // True when it has been answered.
@@ -177,20 +190,18 @@ bool engine::ask(asking& each) {
     each.link = each.dial.step();
     if (each.link) each.link->send(question());
   }
-  std::optional<standing> said;
+  std::optional<standing> answer;
   if (each.link) {
     each.link->flush();
-    if (const auto got = each.link->next()) said = each.link->read<standing>(*got);
+    if (const auto got = each.link->next()) answer = each.link->read<standing>(*got);
   }
   const std::string& problem = each.link ? each.link->problem() : each.dial.problem();
-  if (said) {
-    each.then({"", said->id, said->loaded, said->failed, said->has_keys, said->what,
-               said->ordered_term, said->copy, said->at, said->line.last().id,
-               said->line.previous()});
+  if (answer) {
+    each.then(answer->said);
   } else if (!problem.empty()) {
     each.then({.problem = problem});
   }
-  return said || !problem.empty();
+  return answer || !problem.empty();
 }
 
 report engine::describe() {

@@ -43,6 +43,7 @@ private:
   void follow_orders();
   void wind_down(const report& now);
   bool greet(std::unique_ptr<peer_link>& link);
+  peer_standing own_standing();
   bool ask(asking& each);
   report describe();
   void plan_sleep(std::uint64_t end_before);

@@ -1,3 +1,4 @@
+// A poll of the links' sockets, and an eventfd by which other threads end it.
 #include "server/replication/event_loop.hpp"
 
 #include <sys/eventfd.h>

@@ -1,3 +1,4 @@
+// Asks its source for the stream, applies it, and acknowledges what it has.
 #include "server/replication/follower.hpp"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ follower::~follower() { give_up_intake(); }
 bool follower::obey(const orders& next) {
   promise_ = next.promise;
   return next.what == duty::follow && next.in_term == term_ && next.source.id == source_.id &&
-         next.source.endpoint == source_.endpoint && next.source.host_name == source_.host_name;
+         next.source.endpoint == source_.endpoint && next.source.hostname == source_.hostname;
 }
 
 void follower::step() {

@@ -1,3 +1,4 @@
+// Chooses between a partial and a full sync, and notes what each follower has confirmed.
 #include "server/replication/followers.hpp"
 
 #include <algorithm>
@@ -31,11 +32,10 @@ std::string followers::objection_to(const follow_request& asked) const {
     return "it does not know the follower as a node of its shard";
   }
   if (duty_ == duty::lead && asked.in_term != term_) {
-    return "it leads in term " + std::to_string(static_cast<std::uint64_t>(term_)) + ", not " +
-           std::to_string(static_cast<std::uint64_t>(asked.in_term));
+    return "it leads in term " + std::to_string(to_number(term_)) + ", not " +
+           std::to_string(to_number(asked.in_term));
   }
-  const copy_state own = shared_.books.copy;
-  return own == copy_state::empty || own == copy_state::filling ? "it has no copy to lend" : "";
+  return is_whole(shared_.books.copy) ? "" : "it has no copy to lend";
 }
 
 void followers::admit(std::unique_ptr<peer_link> link, const follow_request& asked) {

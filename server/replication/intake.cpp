@@ -1,3 +1,4 @@
+// Sorts records into batches by worker, and grants the sender room as they are applied.
 #include "server/replication/intake.hpp"
 
 namespace slotwise::replication {

@@ -1,3 +1,4 @@
+// Makes its term durable, and then keeps the gate, the feed and the moves as ordered.
 #include "server/replication/leader.hpp"
 
 #include <algorithm>
@@ -58,8 +59,7 @@ void leader::prepare() {
     phase_ = phase::noting;
   } else if (phase_ == phase::noting && books.saved(note_)) {
     phase_ = phase::announced;
-    shared_.options.inform("leading in term " +
-                           std::to_string(static_cast<std::uint64_t>(start_.in_term)) +
+    shared_.options.inform("leading in term " + std::to_string(to_number(start_.in_term)) +
                            " from offset " + std::to_string(start_.offset));
     shared_.events.wake_by(shared_.now());
   }
@@ -84,12 +84,12 @@ void leader::set_feed() {
 void leader::protect_slots() {
   slot_mask paused;
   for (const export_order& order : orders_.exports) {
-    if (order.paused) paused |= set_of(order.slots);
+    if (order.paused) paused |= mask_of(order.slots);
   }
   pause(paused);
 
   slot_mask kept = orders_.writes_paused ? ~slot_mask() : paused;
-  for (const import_order& order : orders_.imports) kept |= set_of(order.slots);
+  for (const import_order& order : orders_.imports) kept |= mask_of(order.slots);
   if (std::exchange(unevictable_, kept) != kept) shared_.workers.keep_from_eviction(kept);
 }
 
@@ -123,9 +123,9 @@ void leader::order_moves() {
 void leader::delete_discarded_keys() {
   slot_mask doomed;
   if (orders_.discarded && !orders_.writes_paused) {
-    doomed = set_of(*orders_.discarded);
-    for (const export_order& order : orders_.exports) doomed &= ~set_of(order.slots);
-    for (const import_order& order : orders_.imports) doomed &= ~set_of(order.slots);
+    doomed = mask_of(*orders_.discarded);
+    for (const export_order& order : orders_.exports) doomed &= ~mask_of(order.slots);
+    for (const import_order& order : orders_.imports) doomed &= ~mask_of(order.slots);
   }
   if (std::exchange(being_discarded_, doomed) == doomed) return;
   discarding_ = {};
@@ -134,8 +134,8 @@ void leader::delete_discarded_keys() {
 
 void leader::warn_of_stray_keys() {
   if (!orders_.discarded) return;
-  slot_mask stray = ~(set_of(orders_.slots) | set_of(*orders_.discarded));
-  for (const import_order& order : orders_.imports) stray &= ~set_of(order.slots);
+  slot_mask stray = ~(mask_of(orders_.slots) | mask_of(*orders_.discarded));
+  for (const import_order& order : orders_.imports) stray &= ~mask_of(order.slots);
   counting_strays_ = shared_.workers.visit([stray, warn = shared_.options.warn,
                                             workers = shared_.workers.size()](station& there) {
     std::uint64_t keys = 0;
@@ -188,7 +188,7 @@ void leader::admit(std::unique_ptr<peer_link> link, const follow_request& asked)
 void leader::admit(std::unique_ptr<peer_link> link, const move_request& asked) {
   const auto ordered = imports_.find(asked.id);
   if (ordered == imports_.end()) return link->refuse("it has no order for this move", true);
-  if ((ordered->second.slots() & set_of(orders_.slots)).any()) {
+  if ((ordered->second.slots() & mask_of(orders_.slots)).any()) {
     return link->refuse("it owns some of these slots already");
   }
   ordered->second.admit(std::move(link), asked);

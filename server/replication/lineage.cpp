@@ -1,3 +1,4 @@
+// Comparing and extending the histories of a stream.
 #include "server/replication/lineage.hpp"
 
 #include <algorithm>

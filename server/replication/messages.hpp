@@ -7,6 +7,7 @@
 
 #include "server/replication/frames.hpp"
 #include "server/replication/lineage.hpp"
+#include "server/replication/peer_standing.hpp"
 
 namespace slotwise::replication {
 
@@ -43,19 +44,12 @@ struct question {
 struct standing {
   static constexpr frame_kind kind = frame_kind::standing;
 
-  node_id id;
-  bool loaded = false;
-  bool failed = false;
-  bool has_keys = false;
-  duty what = duty::hold;
-  term ordered_term = term::none;
-  copy_state copy = copy_state::empty;
-  position at;
-  lineage line;
+  peer_standing said;
 
   auto fields() {
-    return std::tie(id.text, loaded, failed, has_keys, what, ordered_term, copy, at.in_term,
-                    at.offset, line);
+    return std::tie(said.id.text, said.loaded, said.failed, said.has_keys, said.what,
+                    said.ordered_term, said.copy, said.at.in_term, said.at.offset, said.history,
+                    said.previous_history);
   }
 };
 

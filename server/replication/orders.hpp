@@ -16,6 +16,9 @@ using time_point = std::chrono::steady_clock::time_point;
 /// Rises each time that a shard is given a primary, the same node again included.
 enum class term : std::uint64_t { none = 0 };
 
+constexpr std::uint64_t to_number(term of) noexcept { return static_cast<std::uint64_t>(of); }
+constexpr term next_after(term last) noexcept { return term{to_number(last) + 1}; }
+
 /// Names one attempt at moving some slots. Never used twice in a cluster.
 enum class move_id : std::uint64_t { none = 0 };
 
@@ -84,7 +87,11 @@ enum class copy_state : std::uint8_t {
   exact,  ///< It has all up to its position, and nothing more.
 };
 
-/// Of two copies that are `ragged` or `exact`, the greater is the more advanced.
+constexpr bool is_whole(copy_state copy) noexcept {
+  return copy == copy_state::ragged || copy == copy_state::exact;
+}
+
+/// Of two whole copies, the greater is the more advanced.
 struct position {
   term in_term = term::none;  ///< Of the history that it last wrote or followed.
   std::uint64_t offset = 0;   ///< In bytes of the stream. It runs on from one history to the next.

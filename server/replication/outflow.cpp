@@ -1,3 +1,4 @@
+// Takes frames from the backlog as far as they are granted, with heartbeats in between.
 #include "server/replication/outflow.hpp"
 
 namespace slotwise::replication {

@@ -37,7 +37,6 @@ public:
 
   peer_link& link() const noexcept { return *link_; }
   const acknowledgement& last_heard() const noexcept { return heard_; }
-  bool copying() const noexcept { return copier_.has_value(); }
   std::uint64_t copied_bytes() const noexcept { return copied_bytes_; }
   std::uint64_t total_bytes() const noexcept { return total_bytes_; }
 

@@ -1,3 +1,4 @@
+// Buffers a link's frames in both directions, and notices its end.
 #include "server/replication/peer_link.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Packing records, and finding them again in a link's frames.
 #include "server/replication/records.hpp"
 
 #include <algorithm>

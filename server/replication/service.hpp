@@ -12,6 +12,7 @@
 #include "server/replication/details.hpp"
 #include "server/replication/gate.hpp"
 #include "server/replication/orders.hpp"
+#include "server/replication/peer_standing.hpp"
 
 namespace slotwise::disk {
 class queue;
@@ -42,21 +43,6 @@ struct service_options {
   /// Called from any thread.
   std::function<void(std::string_view)> inform = [](std::string_view) {};
   std::function<void(std::string_view)> warn = [](std::string_view) {};
-};
-
-/// What another node says of itself.
-struct peer_standing {
-  std::string problem;  ///< If it is not empty, the node could not be asked.
-  node_id id;
-  bool loaded = false;  ///< Until then the rest means nothing.
-  bool failed = false;
-  bool has_keys = false;
-  duty what = duty::hold;  ///< In full effect: `hold` between two others.
-  term ordered_term = term::none;
-  copy_state copy = copy_state::empty;
-  position at;
-  history_id history = history_id::none;
-  history_id previous_history = history_id::none;
 };
 
 enum class wait_id : std::uint64_t {};

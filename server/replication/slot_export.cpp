@@ -1,3 +1,4 @@
+// Dials the target, copies, and passes barriers until the last one hands the slots over.
 #include "server/replication/slot_export.hpp"
 
 namespace slotwise::replication {
@@ -11,7 +12,7 @@ std::uint64_t digest_of(const slot_mask& slots) { return storage::checksum(slots
 
 slot_export::slot_export(context& shared, const export_order& order)
     : shared_(shared),
-      slots_(set_of(order.slots)),
+      slots_(mask_of(order.slots)),
       rate_(order.bytes_per_second),
       status_{.id = order.id},
       caller_(shared, order.target),

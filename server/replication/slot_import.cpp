@@ -1,3 +1,4 @@
+// Applies what the source sends, and answers a barrier once this shard has it durably.
 #include "server/replication/slot_import.hpp"
 
 #include "server/replication/slot_export.hpp"
@@ -5,7 +6,7 @@
 namespace slotwise::replication {
 
 slot_import::slot_import(context& shared, followers& copies, const import_order& order)
-    : shared_(shared), copies_(copies), slots_(set_of(order.slots)), status_{.id = order.id} {}
+    : shared_(shared), copies_(copies), slots_(mask_of(order.slots)), status_{.id = order.id} {}
 
 void slot_import::admit(std::unique_ptr<peer_link> link, const move_request& asked) {
   if (status_.state == move_state::failed) return link->refuse(status_.problem);

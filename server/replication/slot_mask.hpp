@@ -13,7 +13,7 @@ using slot_mask = std::bitset<slot_count>;
 
 inline constexpr slot_range every_slot{hash_slot{0}, hash_slot{slot_count - 1}};
 
-inline slot_mask set_of(std::span<const slot_range> ranges) {
+inline slot_mask mask_of(std::span<const slot_range> ranges) {
   slot_mask slots;
   for (const slot_range range : ranges) {
     for (std::size_t slot = to_index(range.first); slot <= to_index(range.last); ++slot) {

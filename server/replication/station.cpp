@@ -1,3 +1,4 @@
+// Runs each lane's jobs in order, and lets the worker's clients in between them.
 #include "server/replication/station.hpp"
 
 namespace slotwise::replication {

@@ -34,7 +34,7 @@ void push_aggregate(lua_State* lua, resp::view reply) {
   lua_setfield(lua, -2, is_map ? "map" : "set");
 }
 
-/// Writes the value on top of the stack, which stays as it is.
+// Writes the value on top of the stack, which stays as it is.
 class value_writer {
 public:
   explicit value_writer(lua_State* lua) noexcept
@@ -69,7 +69,7 @@ private:
     out_.resp3() ? out_.encoded(value ? "#t\r\n" : "#f\r\n") : out_.integer(value ? 1 : 0);
   }
 
-  /// If so, the field is on top.
+  // If so, the field is on top.
   bool has(int table, const char* field, int type) {
     if (push_field(lua_, table, field) == type) return true;
     lua_pop(lua_, 1);
@@ -119,7 +119,7 @@ private:
 
   // These three call nothing of Lua's.
 
-  void write_double(double number) { commands::reply_with_real(out_, spelling_of(number)); }
+  void write_double(double number) { out_.real(spelling_of(number)); }
 
   void write_big_number(std::string_view digits) {
     std::string text(digits);

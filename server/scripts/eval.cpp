@@ -20,7 +20,7 @@ std::optional<word_span> declared_keys(data_call& call) {
   const auto count = commands::integer_argument(call.reply, call.words[2]);
   if (!count) return std::nullopt;
   if (*count > std::ssize(call.words) - 3) {
-    return refuse(call.reply, "ERR Number of keys can't be greater than number of args");
+    return refuse(call.reply, commands::errors::too_many_keys_counted);
   }
   if (*count < 0) return refuse(call.reply, "ERR Number of keys can't be negative");
   return call.words.subspan(3, static_cast<std::size_t>(*count));
@@ -35,7 +35,7 @@ std::string_view refusal_of(const shebang& flags, access allowed) noexcept {
   return {};
 }
 
-/// False if the script is not known to compile.
+// False if the script is not known to compile.
 bool run(data_call& call, std::string_view sha, std::string_view source, word_span keys,
          access allowed) {
   const shebang flags = read_shebang(source);

@@ -33,7 +33,7 @@ constexpr auto forms_with_one_value = std::to_array<guessed_form>({
     {"zscore", 3},
 });
 
-/// Each word after so many asks for a value.
+// Each word after so many asks for a value.
 constexpr auto forms_with_many_values =
     std::to_array<guessed_form>({{"hmget", 2}, {"mget", 1}, {"zmscore", 2}});
 

@@ -93,7 +93,7 @@ std::unique_ptr<session> open_session() {
   return state;
 }
 
-/// The handler of errors that a script does not catch. Gives the text of the reply.
+// The handler of errors that a script does not catch. Gives the text of the reply.
 int describe_error(lua_State* lua) {
   if (session_of(lua).server->stopped()) return 1;
   if (lua_istable(lua, 1)) {
@@ -144,7 +144,7 @@ void set_list(lua_State* lua, const char* name, std::span<const std::string_view
   lua_setfield(lua, -2, name);
 }
 
-/// Raises the text of an error reply.
+// Raises the text of an error reply.
 int run_script(lua_State* lua) {
   session& state = session_of(lua);
   lua_pushcfunction(lua, describe_error);

@@ -17,8 +17,8 @@ void require_room(lua_State* lua, std::size_t bytes, std::size_t limit) {
   heed_stop(lua);
 }
 
-/// Adds about what the value on top takes as JSON, escapes aside. A table that is reached in many
-/// ways is written as often, so a few bytes of Lua can stand for any amount.
+// Adds about what the value on top takes as JSON, escapes aside. A table that is reached in many
+// ways is written as often, so a few bytes of Lua can stand for any amount.
 void weigh_json(lua_State* lua, int depth, std::size_t& bytes) {  // NOLINT(misc-no-recursion)
   const session& state = session_of(lua);
   count_work(lua, 1);
@@ -38,8 +38,9 @@ void weigh_json(lua_State* lua, int depth, std::size_t& bytes) {  // NOLINT(misc
     weigh_json(lua, depth + 1, bytes);
   }
   // With other settings than the usual, each gap of a sparse array is written as a null.
-  if (state.json_settings_changed)
+  if (state.json_settings_changed) {
     bytes += static_cast<std::size_t>(std::min<lua_Number>(highest_index, INT32_MAX));
+  }
   require_room(lua, bytes, std::min(state.script->memory_bytes, max_json_bytes));
 }
 
@@ -50,7 +51,7 @@ int guard_encode(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// It would lose its buffer if Lua's memory ran out halfway. So that is ruled out beforehand.
+// It would lose its buffer if Lua's memory ran out halfway. So that is ruled out beforehand.
 int guard_decode(lua_State* lua) {
   check_in(lua);
   session& state = session_of(lua);
@@ -75,7 +76,7 @@ int guard_setting(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// A buffer that is not kept is lost if Lua's memory runs out.
+// A buffer that is not kept is lost if Lua's memory runs out.
 int ignore_keep_buffer(lua_State* lua) {
   lua_settop(lua, 0);
   return run_guarded(lua);

@@ -10,7 +10,7 @@
 namespace slotwise::scripts {
 namespace {
 
-/// `pcall` gives the text of a command's error, where `xpcall`'s handler sees its table.
+// `pcall` gives the text of a command's error, where `xpcall`'s handler sees its table.
 int protected_call(lua_State* lua) {
   luaL_checkany(lua, 1);
   const bool failed = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0) != 0;
@@ -43,7 +43,7 @@ int guard_xpcall(lua_State* lua) {
   return results;
 }
 
-/// Lua trusts bytecode, which can therefore read and write any memory.
+// Lua trusts bytecode, which can therefore read and write any memory.
 int load_text(lua_State* lua) {
   const char* const name = luaL_optstring(lua, 2, luaL_checkstring(lua, 1));
   const std::string_view code = text_at(lua, 1);
@@ -58,7 +58,7 @@ int load_text(lua_State* lua) {
   return 2;
 }
 
-/// Gathers the pieces first: the parser is not safe from a collection that its reader starts.
+// Gathers the pieces first: the parser is not safe from a collection that its reader starts.
 int load_pieces(lua_State* lua) {
   luaL_checktype(lua, 1, LUA_TFUNCTION);
   lua_pushstring(lua, luaL_optstring(lua, 2, "=(load)"));
@@ -88,7 +88,7 @@ int guard_collector(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// The count of results may overflow an int.
+// The count of results may overflow an int.
 int guard_unpack(lua_State* lua) {
   luaL_checktype(lua, 1, LUA_TTABLE);
   const std::int64_t first = luaL_optint(lua, 2, 1);
@@ -107,7 +107,7 @@ void count_search(lua_State* lua) {
   if (lua_type(lua, 1) == LUA_TSTRING) count_work(lua, lua_objlen(lua, 1) / 8);
 }
 
-/// The matcher recurses for each of these characters, without a limit of its own.
+// The matcher recurses for each of these characters, without a limit of its own.
 int guard_pattern(lua_State* lua) {
   constexpr std::ptrdiff_t max_depth = 5000;
   const std::string_view pattern = text_at(lua, 2);
@@ -128,7 +128,7 @@ int guard_find(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// Repeating nothing takes time and no memory.
+// Repeating nothing takes time and no memory.
 int guard_repeat(lua_State* lua) {
   if (lua_type(lua, 1) != LUA_TSTRING || lua_objlen(lua, 1) > 0) return run_guarded(lua);
   luaL_checkint(lua, 2);
@@ -136,7 +136,7 @@ int guard_repeat(lua_State* lua) {
   return 1;
 }
 
-/// Negating the lowest int as a width overruns a buffer.
+// Negating the lowest int as a width overruns a buffer.
 int guard_hex(lua_State* lua) {
   if (!lua_isnone(lua, 2)) {
     const lua_Number width = luaL_checknumber(lua, 2);
@@ -151,13 +151,13 @@ void seed_dice(session& state, std::uint32_t seed, unsigned short low_bits) {
                 static_cast<unsigned short>(seed >> 16U)};
 }
 
-/// As `srand48`, so that a seed gives the numbers that it does on Valkey.
+// As `srand48`, so that a seed gives the numbers that it does on Valkey.
 int seed_random(lua_State* lua) {
   seed_dice(session_of(lua), static_cast<std::uint32_t>(luaL_checkint(lua, 1)), 0x330E);
   return 0;
 }
 
-/// Lua's own uses `rand`, which all threads share.
+// Lua's own uses `rand`, which all threads share.
 int draw_random(lua_State* lua) {
   session& state = session_of(lua);
   if (!state.dice) {

@@ -15,7 +15,7 @@ int refuse_unknown_global(lua_State* lua) {
   return luaL_error(lua, "Script attempted to access nonexistent global variable '%s'", name);
 }
 
-/// If the first argument is a stand-in, pushes the table that it stands for.
+// If the first argument is a stand-in, pushes the table that it stands for.
 bool push_original(lua_State* lua) {
   if (!lua_istable(lua, 1) || lua_getmetatable(lua, 1) == 0) return false;
   lua_pop(lua, 1);
@@ -42,8 +42,8 @@ int guard_raw_read(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// Replaces the table on top with its stand-in, for which `getmetatable` gives the value at
-/// `shown`, or else the stand-in itself.
+// Replaces the table on top with its stand-in, for which `getmetatable` gives the value at
+// `shown`, or else the stand-in itself.
 void stand_in(lua_State* lua, int shown = 0) {
   const int original = lua_gettop(lua);
   const int front = original + 1;

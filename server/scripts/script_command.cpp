@@ -26,7 +26,7 @@ server::script_board& board_of(const data_call& call) { return call.scope->node.
 void take_effect(const node_call& /*call*/, const auto& effect) { effect(); }
 void take_effect(const data_call& call, const auto& effect) { call.scope->after_commit(effect); }
 
-/// For code that is only compiled.
+// For code that is only compiled.
 class no_host final : public host {
   void call(std::span<const std::string_view>, commands::reply_writer&) override {}
   bool missed() const noexcept override { return false; }
@@ -86,9 +86,7 @@ void show(Call& call) {
 
 template <class Call>
 void flush(Call& call) {
-  const std::string_view mode = call.words.size() == 2 ? "sync" : call.words[2];
-  if (call.words.size() > 3 ||
-      !(commands::is_keyword(mode, "sync") || commands::is_keyword(mode, "async"))) {
+  if (!commands::is_flush_mode(call.words.subspan(2))) {
     return call.reply.error("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
   }
   take_effect(call, [&cache = board_of(call).cache] { cache.flush(); });

@@ -10,17 +10,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Guessing may add as much work as came before the miss, and this much more.
+// Guessing may add as much work as came before the miss, and this much more.
 constexpr std::size_t free_guesses = 256;
 constexpr std::uint64_t max_prefetched_bytes = storage::max_transaction_bytes / 4;
 constexpr std::size_t max_log_lines = 100;
 
-/// From here on, the node's role may have changed since the attempt began.
+// From here on, the node's role may have changed since the attempt began.
 constexpr auto long_attempt = 1ms;
 constexpr auto between_busy_turns = 1ms;
 constexpr auto grace_at_shutdown = 1s;
 
-/// Such commands have a nested form for the sake of MULTI.
+// Such commands have a nested form for the sake of MULTI.
 bool is_beyond_scripts(const commands::command& what) noexcept {
   return what.info.name.starts_with("eval") || what.info.name.starts_with("script") ||
          (what.data != nullptr && what.info.has(proto::flag::stateful));
@@ -136,8 +136,9 @@ void script_run::be_busy(clock::time_point now) {
 }
 
 void script_run::log(server::log::level level, std::string_view text) {
-  if (server::log::enabled(level) && lines_.size() < max_log_lines)
+  if (server::log::enabled(level) && lines_.size() < max_log_lines) {
     lines_.emplace_back(level, text);
+  }
 }
 
 void script_run::finish() {

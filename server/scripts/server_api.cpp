@@ -19,7 +19,7 @@ int raise_error(lua_State* lua, std::string_view text) {
   return lua_error(lua);
 }
 
-/// Lua itself would keep only 14 digits.
+// Lua itself would keep only 14 digits.
 void spell_number(lua_State* lua, int index) {
   const double number = lua_tonumber(lua, index);
   std::string& text = session_of(lua).scratch;
@@ -28,7 +28,7 @@ void spell_number(lua_State* lua, int index) {
   lua_replace(lua, index);
 }
 
-/// Puts the arguments in the session's `words`. Gives the error, if any.
+// Puts the arguments in the session's `words`. Gives the error, if any.
 std::string_view gather_words(lua_State* lua) {
   std::vector<std::string_view>& words = session_of(lua).words;
   words.clear();
@@ -42,7 +42,7 @@ std::string_view gather_words(lua_State* lua) {
   return words.empty() ? "ERR Please specify at least one argument for this call" : "";
 }
 
-/// Pushes the reply, and says whether it is an error.
+// Pushes the reply, and says whether it is an error.
 bool call_command(lua_State* lua) {
   check_in(lua);
   if (const std::string_view error = gather_words(lua); !error.empty()) {
@@ -134,7 +134,7 @@ int write_log(lua_State* lua) {
   return 0;
 }
 
-/// Replicas get a script's writes as one frame, so none can be left out.
+// Replicas get a script's writes as one frame, so none can be left out.
 int set_replication(lua_State* lua) {
   constexpr lua_Integer everywhere = 3;
   if (lua_gettop(lua) != 1) return raise_error(lua, "ERR server.set_repl() requires one argument.");
@@ -152,7 +152,7 @@ int answer_true(lua_State* lua) {
   return 1;
 }
 
-/// The one user may do everything.
+// The one user may do everything.
 int check_permission(lua_State* lua) {
   if (const std::string_view error = gather_words(lua); !error.empty()) {
     return raise_error(lua, error);

@@ -16,8 +16,8 @@ std::int64_t length_of_table(lua_State* lua) {
   return static_cast<std::int64_t>(lua_objlen(lua, 1));
 }
 
-/// Positions may be negative, and thirty well-placed elements give a table a length of 2^30. So a
-/// call may cover no more of them than the script's memory could fill.
+// Positions may be negative, and thirty well-placed elements give a table a length of 2^30. So a
+// call may cover no more of them than the script's memory could fill.
 void cover_positions(lua_State* lua, std::int64_t count) {
   const auto positions = static_cast<std::size_t>(std::max<std::int64_t>(count, 0));
   if (positions > session_of(lua).script->memory_bytes / bytes_per_element) {
@@ -40,7 +40,7 @@ int guard_whole_table(lua_State* lua) {
   return run_guarded(lua);
 }
 
-/// For those that visit only elements that are there, of which the length says little.
+// For those that visit only elements that are there, of which the length says little.
 int guard_traversal(lua_State* lua) {
   check_in(lua);
   return run_guarded(lua);
@@ -63,7 +63,7 @@ int compare_and_count(lua_State* lua) {
   return 1;
 }
 
-/// Its quicksort can be quadratic. The hook sees only an order that is written in Lua.
+// Its quicksort can be quadratic. The hook sees only an order that is written in Lua.
 int guard_sort(lua_State* lua) {
   if (length_of_table(lua) > max_unwatched_sort &&
       (lua_isnoneornil(lua, 2) || lua_iscfunction(lua, 2) != 0)) {

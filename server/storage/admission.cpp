@@ -1,3 +1,4 @@
+// Weighing a write against the room that is left, and queueing those that must wait.
 #include "server/storage/admission.hpp"
 
 namespace slotwise::storage {

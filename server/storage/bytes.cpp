@@ -1,3 +1,4 @@
+// Checksums, and the one that ends a label.
 #include "server/storage/bytes.hpp"
 
 #include <xxhash.h>

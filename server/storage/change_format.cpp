@@ -1,3 +1,4 @@
+// Writing and reading the effects of a change.
 #include "server/storage/change_format.hpp"
 
 #include <array>

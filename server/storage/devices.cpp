@@ -1,3 +1,4 @@
+// Matching devices by their superblocks, and formatting blank ones.
 #include "server/storage/devices.hpp"
 
 #include <sodium/core.h>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "server/storage/record_format.hpp"
+#include "server/storage/warming.hpp"
 
 namespace slotwise::storage {
 
@@ -41,6 +42,16 @@ public:
     __builtin_prefetch(node.begin() + ((((id.high << depth_) >> 32U) * (size_ >> depth_)) >> 32U));
     Entry* const at = node.lower_bound(id);
     return at != node.end() && id_of(*at) == id ? at : nullptr;
+  }
+
+  /// Starts one of the loads that `find` makes: 0, 1 or 2. Each needs what the one before fetched.
+  void warm(record_id id, unsigned link) const noexcept {
+    if (size_ == 0) return;
+    leaf* const* const place = &directory_[place_of(id.high)];
+    if (link == 0) return warm_line(place);
+    if (link == 1) return warm_line(*place);
+    const Entry* const likely = (*place)->guess(id);
+    for (const int line : {0, -1, 1, -2, 2}) warm_line(likely, line * cache_line_bytes);
   }
 
   /// Its digest must not be there.
@@ -128,8 +139,12 @@ private:
     Entry* begin() noexcept { return reinterpret_cast<Entry*>(this + 1); }
     Entry* end() noexcept { return begin() + size; }
 
+    Entry* guess(record_id id) noexcept {
+      return begin() + ((((id.high << depth) >> 32U) * size) >> 32U);
+    }
+
     Entry* lower_bound(record_id id) noexcept {
-      Entry* at = begin() + ((((id.high << depth) >> 32U) * size) >> 32U);
+      Entry* at = guess(id);
       while (at != begin() && id_of(at[-1]) >= id) --at;
       while (at != end() && id_of(*at) < id) ++at;
       return at;

@@ -1,3 +1,4 @@
+// Walking the slots that have keys due, a slice at a time.
 #include "server/storage/expiry_sweep.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Looking among a command's pins, in the log's buffers and in the cache.
 #include "server/storage/fetch.hpp"
 
 #include <bit>

@@ -1,3 +1,4 @@
+// Following a segment's frames for as long as they are whole.
 #include "server/storage/frame_scan.hpp"
 
 #include <algorithm>

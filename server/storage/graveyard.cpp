@@ -1,3 +1,4 @@
+// Burying what was deleted at once, and reaping it in slices.
 #include "server/storage/graveyard.hpp"
 
 namespace slotwise::storage {

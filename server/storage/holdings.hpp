@@ -53,6 +53,7 @@ struct holdings {
   partition_parts& parts;
   waiter& owner;
   std::optional<std::uint64_t> seed;
+  hash_slot slot{};  ///< Where it last looked, as a hint.
 
   // The reader's.
   record_list<pin> pins;

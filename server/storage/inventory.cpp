@@ -1,3 +1,4 @@
+// Reading every segment's header.
 #include "server/storage/inventory.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Applying entries to the index, and keeping the account of live bytes.
 #include "server/storage/key_index.hpp"
 
 #include <cassert>
@@ -26,6 +27,15 @@ indexed_key key_index::find(hash_slot slot, record_id id) const {
   found.info.type = static_cast<value_type>(found.stored->type);
   if (found.stored->paged != 0) found.info.object = keys->paged->object_of.at(id);
   return found;
+}
+
+void key_index::warm(hash_slot slot, record_id id, unsigned link) const noexcept {
+  if (link == 0) return warm_line(&slots_[number_of(slot)]);
+  const slot_index* const keys = at(slot);
+  if (keys == nullptr) return;
+  if (link == 1) return warm_start(keys, sizeof *keys);
+  keys->lasting.warm(id, link - 2);
+  keys->expiring.warm(id, link - 2);
 }
 
 paged_object* key_index::find_object(hash_slot slot, object_id object) const {

@@ -47,6 +47,10 @@ public:
   paged_object* find_object(hash_slot slot, object_id object) const;
   page_entry* find_page(hash_slot slot, record_id id) const;
 
+  /// Starts one of the loads that `find` makes. Each needs what the one before fetched.
+  void warm(hash_slot slot, record_id id, unsigned link) const noexcept;
+  static constexpr unsigned links = 5;
+
   /// Where the live version of a value or page is, or null.
   location* locate(const entry& what) const;
 

@@ -1,3 +1,4 @@
+// Appending frames, and deciding when to write, sync and seal.
 #include "server/storage/log_writer.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Choosing the valid copy of the note, and replacing it.
 #include "server/storage/note.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Adding frames to a segment, and ending it with its summary.
 #include "server/storage/open_segment.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// A partition's turn, and the operations on all of it.
 #include "server/storage/partition.hpp"
 
 #include <algorithm>
@@ -70,6 +71,18 @@ void partition_parts::send_change(std::optional<hash_slot> slot) {
   if (change.capacity() > kept_bytes) change.shrink_to_fit();
 }
 
+// A look-up is a chain of loads, each of which waits for memory. Taken one link at a time across
+// all the keys, those waits overlap.
+void partition_parts::warm() noexcept {
+  for (unsigned link = 0; link < key_index::links; ++link) {
+    for (const auto& [slot, id] : to_warm) {
+      index.warm(slot, id, link);
+      cache.warm(id, link);
+    }
+  }
+  to_warm.clear();
+}
+
 partition::partition(store& whole, std::size_t worker, disk::queue& io, std::function<void()> wake)
     : parts_(std::make_unique<partition_parts>(whole.parts(), worker, io)) {
   partition_parts& parts = *parts_;
@@ -85,6 +98,8 @@ partition::~partition() { parts_->store.pool.attach(parts_->worker, {}); }
 bool partition::poll() {
   partition_parts& parts = *parts_;
   parts.queue.poll();
+  parts.reader.collect(parts.to_warm);
+  parts.warm();
 
   const bool hopeless = parts.store.failed();
   const frame_number durable = parts.log.durable_frame();
@@ -133,9 +148,20 @@ void partition::prefetch(working_set& loaded, hash_slot slot, std::string_view k
   const location where = found.stored->where;
   if (parts.log.find(where) != nullptr || parts.cache.find(id) != nullptr) return;
   ++parts.stats.cache_misses;
+  set.slot = slot;
   parts.reader.add(
       set, {id, where, parts.store.pool.generation_of(where.segment), found.stored->body_bytes});
   parts.reader.prefetch(set);
+}
+
+void partition::warm(std::span<const slot_key> keys) {
+  partition_parts& parts = *parts_;
+  for (const auto& [slot, key] : keys) {
+    if (!parts.index.owns(slot)) continue;
+    parts.to_warm.push_back({slot, id_of_key(key, parts.store.layout.secret)});
+    warm_line(&parts.last_change[parts.index.number_of(slot)]);
+  }
+  parts.warm();
 }
 
 outcome partition::flush(working_set& loaded) {

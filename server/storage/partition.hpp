@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,11 @@ struct partition_parts;
 
 /// Counts a partition's frames since it was loaded.
 enum class frame_number : std::uint64_t {};
+
+struct slot_key {
+  hash_slot slot;
+  std::string_view key;
+};
 
 /// Belongs to one thread. Has no clock and never blocks. Destroy its queue first, or else wait
 /// until it has `stopped`, since the queue may be using its memory.
@@ -49,6 +55,10 @@ public:
   /// Starts loading a key's record for a command whose turn has not come, if memory allows. The
   /// waiter is not resumed for it.
   void prefetch(working_set& loaded, hash_slot slot, std::string_view key);
+
+  /// Makes the commands on these keys faster, if they come soon. It has no other effect, and
+  /// passes over the keys of other partitions.
+  void warm(std::span<const slot_key> keys);
 
   /// Deletes every key at once; memory and space come back in the background. Needs room like any
   /// write, and so may have to be called `again`.

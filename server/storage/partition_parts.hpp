@@ -38,6 +38,9 @@ struct partition_parts {
   /// Gives `change` to the feed, and empties it.
   void send_change(std::optional<hash_slot> slot);
 
+  /// Brings what it takes to find `to_warm` into the processor's cache, and empties it.
+  void warm() noexcept;
+
   // These tell the listeners, before the index changes.
   void announce(const key_change& news);
   void announce(const emptied_slots& news);
@@ -74,6 +77,7 @@ struct partition_parts {
   write_batch batch;                      // The present transaction's.
   std::vector<new_record> to_write;       // Likewise, as it commits.
   std::vector<frame_number> last_change;  // By the index's numbers for slots.
+  std::vector<slot_record> to_warm;
   frame_number last_flush{};
   frame_number synced{};  // What was durable when `need_sync` was last gone through.
   std::uint64_t randoms_drawn = 0;

@@ -1,3 +1,4 @@
+// Finding, adding and evicting cached bodies.
 #include "server/storage/record_cache.hpp"
 
 #include <algorithm>
@@ -34,6 +35,13 @@ const loaded_body* record_cache::find(record_id id) noexcept {
   if (found == nullptr) return nullptr;
   found->body->visited_ = true;
   return found->body;
+}
+
+void record_cache::warm(record_id id, unsigned link) const noexcept {
+  if (link < 3) return places_.warm(spread(id), link);
+  if (const place* const found = places_.find(spread(id))) {
+    link == 3 ? warm_line(found->body) : warm_start(found->body, footprint(*found->body));
+  }
 }
 
 void record_cache::insert(loaded_body::pointer body) {
@@ -77,6 +85,14 @@ void record_cache::evict_one() {
     ++passed_;
   }
   erase(hand_->id_);
+
+  // The next to go are the coldest memory that there is, and the allocator hands it out again.
+  if (hand_ == nullptr || hand_->newer_ == nullptr) return;
+  const loaded_body& second = *hand_->newer_;
+  warm_start(hand_, footprint(*hand_));
+  places_.warm(spread(hand_->id_), 2);
+  places_.warm(spread(second.id_), 1);
+  warm_line(second.newer_);
 }
 
 bool record_cache::trim() {

@@ -48,6 +48,9 @@ public:
   /// Valid until the cache changes.
   const loaded_body* find(record_id id) noexcept;
 
+  /// As `key_index::warm`. The last two links lead to the body, if it is there.
+  void warm(record_id id, unsigned link) const noexcept;
+
   void insert(loaded_body::pointer body);
 
   /// Says whether it was there.

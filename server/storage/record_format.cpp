@@ -1,3 +1,4 @@
+// Encoding entries and bodies, and the digest of a key.
 #include "server/storage/record_format.hpp"
 
 #include <sodium/crypto_shorthash_siphash24.h>

@@ -1,3 +1,4 @@
+// Turning pins into device reads, within a limit on memory.
 #include "server/storage/record_reader.hpp"
 
 #include <algorithm>
@@ -25,7 +26,10 @@ bool can_join(const pin& first, const pin& last, const pin& next) noexcept {
 
 }  // namespace
 
-void device_read::finished(int error) { reader_.finish(*this, error); }
+void device_read::finished(int error) {
+  failure = error;
+  reader_.finished_.push_back(this);
+}
 
 void record_reader::add(holdings& set, pin missed) {
   if (pin* const old = set.pins.find(missed.of)) {
@@ -105,13 +109,27 @@ void record_reader::start_reads(holdings& set) {
   }
 }
 
-void record_reader::finish(device_read& read, int error) {
+// Neither what a device wrote nor a command that has waited is in the processor's cache.
+void record_reader::collect(std::vector<slot_record>& wanted) {
+  for (const device_read* const read : finished_) {
+    warm_start(read->data, read->size);
+    warm_start(read->owner, sizeof(holdings));
+  }
+  for (const device_read* const read : finished_) {
+    if (read->owner == nullptr) continue;
+    wanted.push_back({read->owner->slot, read->owner->pins.items()[read->first_pin].of});
+  }
+  for (device_read* const read : finished_) finish(*read);
+  finished_.clear();
+}
+
+void record_reader::finish(device_read& read) {
   holdings* const set = std::exchange(read.owner, nullptr);
   for (std::size_t at = read.first_pin; set != nullptr && at < read.end_pin; ++at) {
     pin& record = set->pins.items()[at];
     if (record.state != pin::phase::loading) continue;
     record.state = pin::phase::failed;
-    if (error != 0) continue;
+    if (read.failure != 0) continue;
     const std::string_view bytes =
         read.buffer.view().substr(record.where.offset - read.segment_offset, record.body_bytes);
     record.body = loaded_body::copy_of(record.of, bytes);

@@ -14,6 +14,11 @@ namespace slotwise::storage {
 
 class record_reader;
 
+struct slot_record {
+  hash_slot slot;
+  record_id id;
+};
+
 /// One read, for one pin or for several that lie side by side.
 class device_read final : public disk::operation {
 public:
@@ -25,6 +30,7 @@ public:
   std::size_t end_pin = 0;
   std::uint32_t segment_offset = 0;  ///< Of the buffer's first byte.
   disk::buffer buffer;
+  int failure = 0;
 
 private:
   record_reader& reader_;
@@ -51,6 +57,10 @@ public:
 
   void forget(holdings& set) noexcept;
 
+  /// Takes in the reads that the queue has finished, and adds to `wanted` the records that their
+  /// commands will now look up again.
+  void collect(std::vector<slot_record>& wanted);
+
   /// Lets in those who were waiting for memory.
   void poll();
 
@@ -61,7 +71,7 @@ private:
 
   void admit(holdings& set);
   void start_reads(holdings& set);
-  void finish(device_read& read, int error);
+  void finish(device_read& read);
 
   device_io& io_;
   const store_layout& layout_;
@@ -71,6 +81,7 @@ private:
   std::uint64_t held_bytes_ = 0;
   std::vector<std::unique_ptr<device_read>> all_;
   std::vector<device_read*> unused_;
+  std::vector<device_read*> finished_;
 };
 
 }  // namespace slotwise::storage

@@ -1,3 +1,4 @@
+// Sealing or freeing the segments that a crash left open.
 #include "server/storage/recovery.hpp"
 
 #include <algorithm>

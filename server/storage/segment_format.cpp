@@ -1,3 +1,4 @@
+// Encoding and checking a segment's parts.
 #include "server/storage/segment_format.hpp"
 
 #include <algorithm>

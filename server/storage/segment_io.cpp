@@ -1,3 +1,4 @@
+// The device operations on one segment.
 #include "server/storage/segment_io.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Adding up the partitions' counts.
 #include "server/storage/stats.hpp"
 
 #include <array>

@@ -1,3 +1,4 @@
+// Opening a store, and what it tells of itself.
 #include "server/storage/store.hpp"
 
 #include <sodium/randombytes.h>

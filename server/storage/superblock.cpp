@@ -1,3 +1,4 @@
+// Encoding a superblock, and choosing between its copies.
 #include "server/storage/superblock.hpp"
 
 #include <algorithm>

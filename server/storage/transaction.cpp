@@ -73,6 +73,7 @@ transaction::transaction(partition& owner, hash_slot slot, working_set& loaded,
       slot_(slot),
       now_(parts_.feed == nullptr ? now : std::max(now, parts_.expiry.floor())) {
   assert(parts_.batch.empty());
+  loaded.held().slot = slot;
 }
 
 transaction::~transaction() { parts_.batch.clear(); }

@@ -1,3 +1,4 @@
+// Letting go of a working set's pins, reads and place in a queue.
 #include "server/storage/working_set.hpp"
 
 #include "server/storage/partition_parts.hpp"

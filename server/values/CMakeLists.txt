@@ -1,4 +1,4 @@
-pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 slotwise_server_layer(values
   any_value.cpp
@@ -16,10 +16,11 @@ slotwise_server_layer(values
   paged_sorted_set.cpp
   sorted_set_value.cpp
   stream_groups.cpp
+  stream_pages.cpp
   stream_table.cpp
   stream_value.cpp
   string_value.cpp
   tree_node.cpp)
 target_link_libraries(slotwise_server_values
   PUBLIC slotwise_server_storage
-  PRIVATE PkgConfig::libsodium)
+  PRIVATE PkgConfig::sodium)

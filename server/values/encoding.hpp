@@ -9,7 +9,7 @@
 
 namespace slotwise::values {
 
-/// Little-endian, as all numbers of fixed width.
+/// Little-endian, as all that is named `fixed`.
 template <std::unsigned_integral Number>
 void store_fixed(char* at, Number number) noexcept {
   for (std::size_t i = 0; i < sizeof number; ++i) at[i] = static_cast<char>(number >> (8 * i));
@@ -28,6 +28,18 @@ template <std::unsigned_integral Number>
 void append_fixed(std::string& out, Number number) {
   out.resize(out.size() + sizeof number);
   store_fixed(&out[out.size() - sizeof number], number);
+}
+
+/// The low `size` bytes of `number`, the highest first, so that they sort as the numbers do.
+inline void append_big_endian(std::string& out, std::uint64_t number, std::size_t size) {
+  for (; size > 0; --size) out.push_back(static_cast<char>(number >> (8 * (size - 1))));
+}
+
+/// Of up to eight bytes.
+inline std::uint64_t load_big_endian(std::string_view bytes) noexcept {
+  std::uint64_t number = 0;
+  for (const char byte : bytes) number = number << 8U | static_cast<unsigned char>(byte);
+  return number;
 }
 
 /// Seven bits to a byte, the lowest first. The top bit says that more follow.

@@ -21,16 +21,12 @@ constexpr std::size_t cursor_bytes = 6;
 static_assert(field_key_bytes + 2 * (5 + blob::max_bytes_in_place) <= page_tree::max_entry_bytes);
 
 std::uint64_t cursor_at(std::string_view key) noexcept {
-  std::uint64_t cursor = 0;
-  for (const char c : key.substr(0, cursor_bytes)) {
-    cursor = cursor << 8U | static_cast<unsigned char>(c);
-  }
-  return cursor;
+  return load_big_endian(key.substr(0, cursor_bytes));
 }
 
 std::string key_at(std::uint64_t cursor) {
-  std::string key(cursor_bytes, '\0');
-  for (auto c = key.rbegin(); c != key.rend(); ++c, cursor >>= 8U) *c = static_cast<char>(cursor);
+  std::string key;
+  append_big_endian(key, cursor, cursor_bytes);
   return key;
 }
 

@@ -34,10 +34,7 @@ std::string order_key(double score, std::string_view member, long_mark mark = lo
 
 void append_score(std::string& out, double score) {
   const auto bits = std::bit_cast<std::uint64_t>(score);
-  const std::uint64_t ordered = score < 0 ? ~bits : bits | score_sign;
-  for (std::size_t left = score_bytes; left > 0; --left) {
-    out.push_back(static_cast<char>(ordered >> (8 * (left - 1))));
-  }
+  append_big_endian(out, score < 0 ? ~bits : bits | score_sign, score_bytes);
 }
 
 double take_score(decoder& in) noexcept {

@@ -11,17 +11,15 @@ namespace {
 std::uint64_t take_ordered(decoder& in) noexcept {
   const auto size = in.fixed<std::uint8_t>();
   if (size > sizeof(std::uint64_t)) in.fail();
-  std::uint64_t number = 0;
-  for (const char byte : in.bytes(size)) number = number << 8U | static_cast<unsigned char>(byte);
-  return number;
+  return load_big_endian(in.bytes(size));
 }
 
 }  // namespace
 
 void append_ordered(std::string& out, std::uint64_t number) {
-  auto size = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
+  const auto size = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
   out.push_back(static_cast<char>(size));
-  while (size-- > 0) out.push_back(static_cast<char>(number >> (8 * size)));
+  append_big_endian(out, number, size);
 }
 
 void append_ordered(std::string& out, stream_id id) {
@@ -30,31 +28,6 @@ void append_ordered(std::string& out, stream_id id) {
 }
 
 stream_id take_id(decoder& in) noexcept { return {take_ordered(in), take_ordered(in)}; }
-
-void stream_pages::open(storage::object_id object, decoder& root) {
-  if (object != storage::object_id::none) pool_.emplace(data_, object, root);
-}
-
-void stream_pages::encode(std::string_view text, std::string& out) {
-  if (text.size() <= blob::max_bytes_in_place) return append_sized(out, text);
-  blob::encode(pool(), text, out);
-}
-
-blob stream_pages::decode(decoder& in) const {
-  return pool_ ? blob::decode(*pool_, in) : blob(in.sized());
-}
-
-void stream_pages::release(const blob& text) {
-  if (pool_) text.release(*pool_);
-}
-
-void stream_pages::expect_end(const decoder& in) const noexcept {
-  if (!in.finished()) data_.fail_as_unreadable();
-}
-
-void stream_pages::save(std::string& root) {
-  if (pool_) pool_->save(root);
-}
 
 void stream_table::open(decoder& root) {
   bound_ = root.sized();

@@ -9,11 +9,10 @@
 #include <string>
 #include <string_view>
 
-#include "server/storage/transaction.hpp"
-#include "server/values/blob.hpp"
-#include "server/values/page_pool.hpp"
+#include "server/values/encoding.hpp"
 #include "server/values/page_tree.hpp"
 #include "server/values/stream_id.hpp"
+#include "server/values/stream_pages.hpp"
 
 namespace slotwise::values {
 
@@ -22,34 +21,6 @@ namespace slotwise::values {
 void append_ordered(std::string& out, std::uint64_t number);
 void append_ordered(std::string& out, stream_id id);
 stream_id take_id(decoder& in) noexcept;
-
-/// A stream's object, which is made when the first page is needed.
-class stream_pages {
-public:
-  explicit stream_pages(storage::transaction& data) noexcept : data_(data) {}
-
-  /// Takes its part from the start of a root.
-  void open(storage::object_id object, decoder& root);
-
-  storage::transaction& data() const noexcept { return data_; }
-  storage::object_id object() const noexcept {
-    return pool_ ? pool_->object() : storage::object_id::none;
-  }
-  page_pool& pool() { return pool_ ? *pool_ : pool_.emplace(data_); }
-
-  void encode(std::string_view text, std::string& out);
-  blob decode(decoder& in) const;
-  void release(const blob& text);
-
-  /// Fails the attempt unless `in` has been taken apart to its end.
-  void expect_end(const decoder& in) const noexcept;
-
-  void save(std::string& root);
-
-private:
-  storage::transaction& data_;
-  std::optional<page_pool> pool_;
-};
 
 /// Behaves as a `page_tree` does. No key is empty.
 class stream_table {

@@ -43,8 +43,7 @@ std::span<const command_note> string_notes() noexcept {
        "<key> <milliseconds> <value>"},
       {"set", string | grows, "Writes a string.", "RW access update variable_flags",
        "<key> <value> [NX | XX | IFEQ <comparison-value>] [GET] [EX <seconds> | PX <milliseconds> "
-       "| "
-       "EXAT <unix-seconds> | PXAT <unix-milliseconds> | KEEPTTL]"},
+       "| EXAT <unix-seconds> | PXAT <unix-milliseconds> | KEEPTTL]"},
       {"setex", string | grows, "Writes a string that lasts some seconds.", "OW update",
        "<key> <seconds> <value>"},
       {"setnx", string | fast | grows, "Writes a string if the key is free.", "OW insert",

@@ -21,8 +21,6 @@ using values::stream_entry;
 using values::stream_group;
 using values::stream_value;
 
-inline constexpr std::string_view no_key_error = "ERR no such key";
-
 /// For `reply_plan`: more than the ids, numbers and labels of one element of a reply take.
 inline constexpr std::size_t row_bytes = 128;
 

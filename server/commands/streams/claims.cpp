@@ -39,9 +39,10 @@ public:
       if (pending) deleted_.push_back(id);
       return;
     }
-    if (pending ? ms_since(pending->delivered_at, call_.data.now()) < terms_.min_idle_ms
-                : !terms_.forced)
-      return;
+    const bool is_due =
+        pending ? ms_since(pending->delivered_at, call_.data.now()) >= terms_.min_idle_ms
+                : terms_.forced;
+    if (!is_due) return;
     pending_entry& taken = claimed_[id] = pending.value_or(pending_entry{id});
     taken.delivered_at = terms_.delivered_at;
     if (!terms_.ids_only) ++taken.deliveries;
@@ -163,7 +164,7 @@ std::optional<xautoclaim_options> parse_xautoclaim_options(data_call& call) {
     } else if (rest.size() > 1 && is_keyword(rest[0], "count")) {
       rest = rest.subspan(1);
       const std::int64_t count = parse_integer(rest[0]).value_or(0);
-      if (count < 1 || count > max_count) return refuse(call.reply, "ERR COUNT must be > 0");
+      if (count < 1 || count > max_count) return refuse(call.reply, errors::count_below_one);
       options.count = count;
     } else {
       return refuse(call.reply, errors::syntax);

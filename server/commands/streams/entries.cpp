@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "server/commands/arguments.hpp"
-#include "server/commands/registry.hpp"
 #include "server/commands/streams/access.hpp"
 #include "server/commands/streams/handlers.hpp"
 
@@ -184,7 +183,7 @@ std::optional<setid_options> parse_setid_options(data_call& call) {
 }
 
 std::string_view conflict_between(const setid_options& options, const stream_value& stream) {
-  if (!stream.exists()) return no_key_error;
+  if (!stream.exists()) return errors::no_such_key;
   if (options.last_id < stream.history().max_deleted_id) {
     return "ERR The ID specified in XSETID is smaller than current max_deleted_entry_id";
   }
@@ -203,7 +202,7 @@ void xadd(data_call& call) {
   const auto options = parse_add_options(call, true);
   if (!options) return;
   if (options->texts.empty() || options->texts.size() % 2 != 0) {
-    return call.reply.error(arity_error(*command_for(call.words)));
+    return call.reply.error(word_count_error(call.words));
   }
   if (options->id.ms == 0U && options->id.sequence == 0U) {
     return call.reply.error("ERR The ID specified in XADD must be greater than 0-0");
@@ -232,9 +231,8 @@ void xadd(data_call& call) {
 void xtrim(data_call& call) {
   const auto options = parse_add_options(call, false);
   if (!options) return;
-  with_stream(call, call.words[1], [&](stream_value& stream) {
-    call.reply.integer(static_cast<std::int64_t>(trim_by(stream, options->trim)));
-  });
+  with_stream(call, call.words[1],
+              [&](stream_value& stream) { call.reply.natural(trim_by(stream, options->trim)); });
 }
 
 void xdel(data_call& call) {

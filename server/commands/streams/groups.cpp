@@ -98,7 +98,7 @@ void xgroup_delconsumer(data_call& call) {
   with_named_group(call, [&](stream_value& stream, const stream_group& group) {
     const auto consumer = stream.groups().find_consumer(group, call.words[4]);
     const std::uint64_t pending = consumer ? stream.groups().erase(group, *consumer) : 0;
-    call.reply.integer(static_cast<std::int64_t>(pending));
+    call.reply.natural(pending);
   });
 }
 

@@ -26,9 +26,9 @@ std::optional<stream_id> edge_argument(reply_writer& reply, std::string_view wor
 std::optional<stream_id> parse_id(std::string_view word, std::uint64_t default_sequence) {
   if (word.size() > max_id_bytes) return std::nullopt;
   const std::size_t dash = word.find('-');
-  const auto ms = parse_cursor(word.substr(0, dash));
+  const auto ms = parse_unsigned(word.substr(0, dash));
   const auto sequence = dash == std::string_view::npos ? std::optional(default_sequence)
-                                                       : parse_cursor(word.substr(dash + 1));
+                                                       : parse_unsigned(word.substr(dash + 1));
   if (!ms || !sequence) return std::nullopt;
   return stream_id{*ms, *sequence};
 }

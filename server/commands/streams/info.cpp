@@ -11,25 +11,19 @@ namespace {
 
 constexpr std::uint64_t default_full_count = 10;
 
-// Writes a map's key, for its value to follow.
-reply_writer& label(reply_writer& reply, std::string_view name) {
-  reply.string(name);
-  return reply;
-}
-
 void with_existing_stream(data_call& call, const auto& use) {
   with_stream(call, call.words[2], [&](const stream_value& stream) {
-    stream.exists() ? use(stream) : call.reply.error(no_key_error);
+    stream.exists() ? use(stream) : call.reply.error(errors::no_such_key);
   });
 }
 
 // Three pairs of a map.
 void describe_progress(reply_writer& reply, const group_row& row) {
-  reply_with_id(label(reply, "last-delivered-id"), row.group.last_delivered);
-  label(reply, "entries-read");
+  reply_with_id(reply.key("last-delivered-id"), row.group.last_delivered);
+  reply.key("entries-read");
   const std::int64_t read = row.group.entries_read;
   read == stream_group::unknown ? reply.null() : reply.integer(read);
-  label(reply, "lag");
+  reply.key("lag");
   row.lag ? reply.integer(*row.lag) : reply.null();
 }
 
@@ -39,13 +33,13 @@ void describe_stream(reply_writer& reply, const stream_value& stream, std::size_
   constexpr std::uint64_t batch = stream_value::max_batch_entries;
   const std::uint64_t batches = (stream.size() + batch - 1) / batch;
   reply.map(7 + more);
-  reply_with_count(label(reply, "length"), stream.size());
-  reply_with_count(label(reply, "radix-tree-keys"), batches);
-  reply_with_count(label(reply, "radix-tree-nodes"), batches + 1);
-  reply_with_id(label(reply, "last-generated-id"), stream.history().last_id);
-  reply_with_id(label(reply, "max-deleted-entry-id"), stream.history().max_deleted_id);
-  reply_with_count(label(reply, "entries-added"), stream.history().entries_added);
-  reply_with_id(label(reply, "recorded-first-entry-id"), stream.first_id());
+  reply.key("length").natural(stream.size());
+  reply.key("radix-tree-keys").natural(batches);
+  reply.key("radix-tree-nodes").natural(batches + 1);
+  reply_with_id(reply.key("last-generated-id"), stream.history().last_id);
+  reply_with_id(reply.key("max-deleted-entry-id"), stream.history().max_deleted_id);
+  reply.key("entries-added").natural(stream.history().entries_added);
+  reply_with_id(reply.key("recorded-first-entry-id"), stream.first_id());
 }
 
 void describe_in_brief(data_call& call, const stream_value& stream) {
@@ -56,27 +50,27 @@ void describe_in_brief(data_call& call, const stream_value& stream) {
   if (!gathered.check()) return;
 
   const auto describe_end = [&](std::string_view name, const std::vector<stream_entry>& end) {
-    label(call.reply, name);
+    call.reply.key(name);
     end.empty() ? call.reply.null() : reply_with_entry(call.reply, stream, end.front());
   };
   describe_stream(call.reply, stream, 3);
-  reply_with_count(label(call.reply, "groups"), groups);
+  call.reply.key("groups").natural(groups);
   describe_end("first-entry", oldest);
   describe_end("last-entry", newest);
 }
 
 void describe_in_full(reply_writer& reply, const consumer_row& row) {
   reply.map(5);
-  reply_with(label(reply, "name"), row.name);
-  label(reply, "seen-time").integer(row.consumer.seen_at);
-  label(reply, "active-time").integer(row.consumer.active_at);
-  reply_with_count(label(reply, "pel-count"), row.pending_count);
-  label(reply, "pending").array(row.pending.size());
+  reply_with(reply.key("name"), row.name);
+  reply.key("seen-time").integer(row.consumer.seen_at);
+  reply.key("active-time").integer(row.consumer.active_at);
+  reply.key("pel-count").natural(row.pending_count);
+  reply.key("pending").array(row.pending.size());
   for (const pending_entry& entry : row.pending) {
     reply.array(3);
     reply_with_id(reply, entry.id);
     reply.integer(entry.delivered_at);
-    reply_with_count(reply, entry.deliveries);
+    reply.natural(entry.deliveries);
   }
 }
 
@@ -92,16 +86,16 @@ void describe_in_full(data_call& call, const stream_value& stream, std::uint64_t
 
   reply_writer& reply = call.reply;
   describe_stream(reply, stream, 2);
-  reply_with_entries(label(reply, "entries"), stream, entries);
-  label(reply, "groups").array(groups.size());
+  reply_with_entries(reply.key("entries"), stream, entries);
+  reply.key("groups").array(groups.size());
   for (const group_row& row : groups) {
     reply.map(7);
-    reply_with(label(reply, "name"), row.name);
+    reply_with(reply.key("name"), row.name);
     describe_progress(reply, row);
-    reply_with_count(label(reply, "pel-count"), row.pending_count);
-    reply_with_pending(label(reply, "pending"), row.pending,
+    reply.key("pel-count").natural(row.pending_count);
+    reply_with_pending(reply.key("pending"), row.pending,
                        [](const pending_entry& entry) { return entry.delivered_at; });
-    label(reply, "consumers").array(row.consumers.size());
+    reply.key("consumers").array(row.consumers.size());
     for (const consumer_row& consumer : row.consumers) describe_in_full(reply, consumer);
   }
 }
@@ -120,10 +114,10 @@ void xinfo_consumers(data_call& call) {
     for (const consumer_row& row : rows) {
       const storage::unix_ms active_at = row.consumer.active_at;
       call.reply.map(4);
-      reply_with(label(call.reply, "name"), row.name);
-      reply_with_count(label(call.reply, "pending"), row.pending_count);
-      label(call.reply, "idle").integer(ms_since(row.consumer.seen_at, now));
-      label(call.reply, "inactive")
+      reply_with(call.reply.key("name"), row.name);
+      call.reply.key("pending").natural(row.pending_count);
+      call.reply.key("idle").integer(ms_since(row.consumer.seen_at, now));
+      call.reply.key("inactive")
           .integer(active_at == stream_consumer::never_active ? -1 : ms_since(active_at, now));
     }
   });
@@ -137,9 +131,9 @@ void xinfo_groups(data_call& call) {
     call.reply.array(rows.size());
     for (const group_row& row : rows) {
       call.reply.map(6);
-      reply_with(label(call.reply, "name"), row.name);
-      reply_with_count(label(call.reply, "consumers"), row.consumer_count);
-      reply_with_count(label(call.reply, "pending"), row.pending_count);
+      reply_with(call.reply.key("name"), row.name);
+      call.reply.key("consumers").natural(row.consumer_count);
+      call.reply.key("pending").natural(row.pending_count);
       describe_progress(call.reply, row);
     }
   });

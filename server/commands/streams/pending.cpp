@@ -19,7 +19,7 @@ void summarize_pending(data_call& call, const stream_value& stream, const stream
 
   reply_writer& reply = call.reply;
   reply.array(4);
-  reply_with_count(reply, count);
+  reply.natural(count);
   for (const stream_id id : {ids.first, ids.last}) {
     count == 0 ? reply.null() : reply_with_id(reply, id);
   }
@@ -72,8 +72,9 @@ std::vector<pending_entry> search_pending(data_call& call, const values::stream_
   for (std::uint64_t look = query.count; found.size() < query.count; look *= 2) {
     const auto seen = groups.pending(group, query.range, look, number);
     for (const pending_entry& entry : seen) {
-      if (ms_since(entry.delivered_at, call.data.now()) >= query.min_idle_ms)
+      if (ms_since(entry.delivered_at, call.data.now()) >= query.min_idle_ms) {
         found.push_back(entry);
+      }
     }
     if (seen.size() < look || seen.back().id >= query.range.last || call.data.incomplete()) break;
     query.range.first = id_range::above(seen.back().id).first;

@@ -89,10 +89,6 @@ private:
   reply_plan plan_;
 };
 
-inline void reply_with_count(reply_writer& reply, std::uint64_t count) {
-  reply.integer(static_cast<std::int64_t>(count));
-}
-
 // `time_of` gives the time to show for an entry.
 void reply_with_pending(reply_writer& reply, const std::vector<pending_row>& rows,
                         const auto& time_of) {
@@ -102,7 +98,7 @@ void reply_with_pending(reply_writer& reply, const std::vector<pending_row>& row
     reply_with_id(reply, row.entry.id);
     reply_with(reply, row.consumer);
     reply.integer(time_of(row.entry));
-    reply_with_count(reply, row.entry.deliveries);
+    reply.natural(row.entry.deliveries);
   }
 }
 

@@ -13,6 +13,8 @@ slotwise_test(server_failover_test
   SOURCES failover_test.cpp fencing_test.cpp
   LIBRARIES slotwise_etcd_cluster slotwise_every_type
   LABELS server)
+# It is long, and would otherwise start last and finish alone.
+set_tests_properties(server_failover_test PROPERTIES COST 100)
 
 slotwise_test(server_steadiness_test
   SOURCES steadiness_test.cpp

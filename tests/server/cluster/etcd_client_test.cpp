@@ -78,18 +78,15 @@ TEST_F(one_member, keeps_any_bytes_under_the_prefix_and_shows_no_other_keys) {
 }
 
 TEST_F(one_member, a_transaction_runs_only_if_every_comparison_holds) {
-  const etcd::lease_id lease = db->grant(60s)->id;
   const revision made = add_key(*db, "k");
-  const revision changed = db->commit({{}, {etcd::put("k", "v", lease)}}).at;
-  for (const auto& wrong :
-       {etcd::missing("k"), etcd::created_at("k", changed), etcd::modified_at("k", made),
-        etcd::has_value("k", "w"), etcd::leased_to("k", {}), etcd::has_value("other", "")}) {
+  const revision changed = db->commit({{}, {etcd::put("k", "v")}}).at;
+  for (const auto& wrong : {etcd::missing("k"), etcd::created_at("k", changed),
+                            etcd::modified_at("k", made), etcd::modified_at("other", made)}) {
     EXPECT_EQ(commit({{etcd::missing("other"), wrong}, {etcd::erase("k")}}), verdict::failed);
   }
-  EXPECT_EQ(commit({{etcd::created_at("k", made), etcd::modified_at("k", changed),
-                     etcd::has_value("k", "v"), etcd::leased_to("k", lease)},
-                    {etcd::erase("k")}}),
-            verdict::succeeded);
+  EXPECT_EQ(
+      commit({{etcd::created_at("k", made), etcd::modified_at("k", changed)}, {etcd::erase("k")}}),
+      verdict::succeeded);
   EXPECT_THAT(db->read()->entries, IsEmpty());
 }
 

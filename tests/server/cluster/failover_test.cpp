@@ -85,12 +85,13 @@ TEST_F(failover, loses_no_write_that_wait_confirmed_though_one_replica_lacks_the
   local::network::cut(machines[zone_of(behind)], {machines[zone_of(killed)]});
   node_load writes(killed.address(), tags()[0], true);
   ASSERT_TRUE(eventually([&] { return writes.acknowledged().size() >= 100; }));
+  ASSERT_LT(std::stoi(behind.info("keys")), 100);
 
   killed.kill();
   writes.stop();
-  // Or the kernel would yet deliver what the dead process had sent.
-  ASSERT_TRUE(eventually([&] { return behind.info("master_link_status") == "down"; }));
-  ASSERT_LT(std::stoi(behind.info("keys")), 100);
+  // Or the kernel would yet deliver what the dead process had sent. The failover may come first.
+  ASSERT_TRUE(eventually(
+      [&] { return behind.info("master_link_status") == "down" || &primary() != &killed; }));
   local::network::heal(machines[zone_of(behind)]);
   wait_until_settled();
   EXPECT_EQ(&primary(), &ahead);

@@ -15,8 +15,8 @@ slotwise_test(server_commands_test
     forms/hyperloglogs.cpp
     forms/keys.cpp
     forms/lists.cpp
-    forms/sets.cpp
     forms/scripts.cpp
+    forms/sets.cpp
     forms/sorted_sets.cpp
     forms/streams.cpp
     forms/strings.cpp

@@ -5,7 +5,6 @@ namespace slotwise::test {
 
 std::span<const family* const> all_families() {
   static const std::vector<const family*> all = {
-      // One on each line.
       &string_family(), &bitmap_family(), &hyperloglog_family(), &dump_family(),
       &stream_family(), &hash_family(),   &list_family(),        &set_family(),
       &key_family(),    &script_family(), &sorted_set_family(),  &geo_family(),

@@ -48,18 +48,18 @@ struct family {
   std::vector<command_words> contents = {};
 };
 
-const family& script_family();
-const family& string_family();
-const family& stream_family();
 const family& bitmap_family();
-const family& hyperloglog_family();
 const family& dump_family();
-const family& sorted_set_family();
 const family& geo_family();
-const family& key_family();
 const family& hash_family();
+const family& hyperloglog_family();
+const family& key_family();
 const family& list_family();
+const family& script_family();
 const family& set_family();
+const family& sorted_set_family();
+const family& stream_family();
+const family& string_family();
 
 std::span<const family* const> all_families();
 

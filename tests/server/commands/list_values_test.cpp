@@ -23,25 +23,16 @@ using element_list = std::vector<std::string>;
 
 class stored_list : public on_paged_value {
 protected:
-  // Gives the number of attempts.
-  template <class Value = list_value>
-  int with(const auto& use) {
-    return run([&](storage::transaction& data) {
-      Value value(data, data.read(key));
-      if (data.incomplete()) return;
-      use(value);
-      value.save(key);
-    });
-  }
+  int with_list(const std::function<void(list_value&)>& use) { return with_value(use); }
 
   void insert(std::size_t rank, const element_list& elements) {
     const std::vector<std::string_view> views(elements.begin(), elements.end());
-    with([&](list_value& list) { list.insert(rank, views); });
+    with_list([&](list_value& list) { list.insert(rank, views); });
     model.insert(at(rank), elements.begin(), elements.end());
   }
 
   void erase(std::size_t first, std::size_t count) {
-    with([&](list_value& list) { list.erase(first, count); });
+    with_list([&](list_value& list) { list.erase(first, count); });
     model.erase(at(first), at(std::min(first + count, model.size())));
   }
 
@@ -86,7 +77,7 @@ void stored_list::change_at_random(bool growing) {
     insert(rank, added);
   } else if (way == 0) {
     model[rank] = some_element();
-    with([&](list_value& list) { list.replace(rank, model[rank]); });
+    with_list([&](list_value& list) { list.replace(rank, model[rank]); });
   } else if (way == 1) {
     erase(rank, random.between(1, growing ? 40 : 400));
   } else {
@@ -95,7 +86,7 @@ void stored_list::change_at_random(bool growing) {
          next += random.between(1, 4)) {
       ranks.push_back(next);
     }
-    with([&](list_value& list) { list.erase_each(ranks); });
+    with_list([&](list_value& list) { list.erase_each(ranks); });
     for (; !ranks.empty(); ranks.pop_back()) model.erase(at(ranks.back()));
   }
 }
@@ -117,7 +108,7 @@ void stored_list::expect_model() {
 
   element_list visited;
   std::vector<std::uint64_t> found;
-  with([&](list_value& list) {
+  with_list([&](list_value& list) {
     EXPECT_EQ(list.size(), model.size());
     visited.clear();
     found.clear();
@@ -201,7 +192,7 @@ TEST_F(stored_list, a_change_costs_a_few_pages_and_a_search_a_few_rounds) {
 
   const auto search_for = [&](std::size_t rank) {
     restart();
-    return with([&](list_value& list) {
+    return with_list([&](list_value& list) {
       list.search(model[rank], direction::forward, list.size(), [](auto) { return false; });
     });
   };
@@ -218,7 +209,6 @@ TEST_F(stored_list, a_change_costs_a_few_pages_and_a_search_a_few_rounds) {
 }
 
 TEST_F(stored_list, the_size_of_a_key_is_what_its_slot_is_charged) {
-  const auto charged = [&] { return store->owner(slot_of(key)).usage(slot_of(key)).stored_bytes; };
   EXPECT_EQ(stored_bytes(), 0);
   for (const std::size_t size : {3, 1000, 1010}) {
     std::uint64_t before_commit = 0;
@@ -228,18 +218,18 @@ TEST_F(stored_list, the_size_of_a_key_is_what_its_slot_is_charged) {
       list.save(key);
       before_commit = data.stored_bytes(key);
     });
-    EXPECT_EQ(stored_bytes(), charged());
-    EXPECT_EQ(before_commit, charged());
+    EXPECT_EQ(stored_bytes(), charged_bytes());
+    EXPECT_EQ(before_commit, charged_bytes());
   }
 }
 
 TEST_F(stored_list, adding_a_member_that_a_set_has_writes_nothing) {
-  with<values::set_value>([](values::set_value& set) {
+  with_value<values::set_value>([](values::set_value& set) {
     for (int n = 0; n < 2000; ++n) set.add(std::to_string(n));
   });
   restart();
   bool added = true;
-  with<values::set_value>([&](values::set_value& set) { added = set.add("7"); });
+  with_value<values::set_value>([&](values::set_value& set) { added = set.add("7"); });
   EXPECT_FALSE(added);
   EXPECT_EQ(store->stats().payload_bytes, 0);
 }

@@ -45,6 +45,22 @@ protected:
     return attempts;
   }
 
+  // Runs `use` on the `Value` under the key, and stores what it changes. Gives the number of
+  // attempts.
+  template <class Value>
+  int with_value(const std::function<void(Value&)>& use) {
+    return run([&](storage::transaction& data) {
+      Value value(data, data.read(key));
+      if (data.incomplete()) return;
+      use(value);
+      value.save(key);
+    });
+  }
+
+  std::uint64_t charged_bytes() {
+    return store->owner(slot_of(key)).usage(slot_of(key)).stored_bytes;
+  }
+
   // Keeps a bare tree under the key.
   void with_tree(const std::function<void(values::page_tree&)>& use) {
     run([&](storage::transaction& data) {
@@ -95,8 +111,9 @@ protected:
           data.put_page(object, page, bytes);
         } else {
           stored->value = bytes;
-          if (page == pages)
+          if (page == pages) {
             stored->info.object = storage::object_id::none;  // As if it were packed.
+          }
         }
         use(data, *stored);
         noticed += data.incomplete();

@@ -88,7 +88,7 @@ void random_commands::spoil(command_words& command) {
   } else if (way == 1 && command.size() > 1) {
     command.pop_back();
   } else if (way == 2 || &word == command.data()) {
-    for (char& c : word) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    word = proto::to_upper(word);
   } else {
     word = one_of(junk);
   }
@@ -165,8 +165,9 @@ std::string random_commands::value() {
 }
 
 std::string random_commands::field() {
-  if (dice_.one_in(15))
+  if (dice_.one_in(15)) {
     return std::string(dice_.one_in(2) ? 1500 : 17'000, 'f').append(one_of(",a"));
+  }
   if (dice_.one_in(4)) return "f" + std::to_string(dice_.below(1200));
   return one_of(std::string_view("f1,f2,f3,n,,a\0b", 15));
 }

@@ -1,6 +1,8 @@
 // Replies are sorted, or reduced to their shape.
 #include "server/commands/reply_checks.hpp"
 
+#include <slotwise/proto/text.hpp>
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -53,6 +55,11 @@ std::string shape_of(const raw_reply& reply) {
 void flatten(const raw_reply& reply, std::vector<std::string>& texts) {
   if (reply.kind == resp::type::string) texts.push_back(reply.text);
   for (const raw_reply& element : reply.elements) flatten(element, texts);
+}
+
+bool has_word(const command_words& command, std::string_view keyword) {
+  return std::ranges::any_of(
+      command, [&](const std::string& word) { return proto::equal_ignoring_case(word, keyword); });
 }
 
 bool both_refuse(const command_words& command, raw_client& valkey, raw_client& ours) {

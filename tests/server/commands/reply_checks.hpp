@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/raw_client.hpp"
@@ -17,6 +18,9 @@ std::string shape_of(const raw_reply& reply);
 
 /// Appends all the strings in a reply.
 void flatten(const raw_reply& reply, std::vector<std::string>& texts);
+
+/// Whether `keyword` is among the words, in any case.
+bool has_word(const command_words& command, std::string_view keyword);
 
 /// If Valkey refuses a command, which changes nothing, expects the same error and says so.
 bool both_refuse(const command_words& command, raw_client& valkey, raw_client& ours);

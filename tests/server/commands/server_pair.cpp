@@ -120,8 +120,9 @@ void server_pair::compare(const std::vector<command_words>& commands) {
     const std::string_view second =
         commands[at].size() > 1 ? std::string_view(commands[at][1]) : "";
     succeeded.insert(proto::to_lower(commands[at][0]));
-    if (const auto* info = proto::find_command(commands[at][0], second))
+    if (const auto* info = proto::find_command(commands[at][0], second)) {
       succeeded.emplace(info->name);
+    }
   }
 }
 

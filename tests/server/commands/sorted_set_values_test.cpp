@@ -22,22 +22,15 @@ using values::sorted_set_value;
 
 class sorted_sets : public on_paged_value {
 protected:
-  // Gives the number of attempts.
-  int with_set(const std::function<void(sorted_set_value&)>& use) {
-    return run([&](storage::transaction& data) {
-      sorted_set_value set(data, data.read(key));
-      if (data.incomplete()) return;
-      use(set);
-      set.save(key);
-    });
-  }
+  int with_set(const std::function<void(sorted_set_value&)>& use) { return with_value(use); }
 
   // Most start alike for about as long as a key is, or longer; some need pages of their own.
   std::string random_member() {
     constexpr auto starts = std::to_array<std::size_t>({0, 0, 244, 246, 300, 300, 1400, 1600});
     std::string member(starts.at(random.below(starts.size())), 'm');
-    for (auto left = random.below(6); left > 0; --left)
+    for (auto left = random.below(6); left > 0; --left) {
       member.push_back("\0\1\2\xff"[random.below(4)]);
+    }
     return member;
   }
 

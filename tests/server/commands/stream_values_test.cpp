@@ -15,14 +15,7 @@ using values::stream_value;
 
 class stream_values : public on_paged_value {
 protected:
-  void with_stream(const std::function<void(stream_value&)>& use) {
-    run([&](storage::transaction& data) {
-      stream_value stream(data, data.read(key));
-      if (data.incomplete()) return;
-      use(stream);
-      stream.save(key);
-    });
-  }
+  int with_stream(const std::function<void(stream_value&)>& use) { return with_value(use); }
 
   static void append(stream_value& stream, std::uint64_t count, std::size_t bytes = 100) {
     const std::string text(bytes, 'v');
@@ -39,10 +32,6 @@ protected:
     for (const auto& entry : stream.first({}, all_entries)) {
       stream.groups().put(group, {entry.id, consumer.number, 1});
     }
-  }
-
-  std::uint64_t stored_bytes() {
-    return store->owner(slot_of(key)).usage(slot_of(key)).stored_bytes;
   }
 };
 
@@ -75,7 +64,7 @@ TEST_F(stream_values, an_append_to_a_long_one_costs_about_one_small_record) {
   const std::uint64_t reads = after.device_reads - before.device_reads;
   const std::uint64_t written = (after.payload_bytes - before.payload_bytes) / appends;
   std::cout << reads << " reads for " << appends << " appends, each of which wrote " << written
-            << " bytes; " << after.index_bytes << " bytes of index for " << stored_bytes() << '\n';
+            << " bytes; " << after.index_bytes << " bytes of index for " << charged_bytes() << '\n';
   EXPECT_LT(reads, 2 * appends);
   EXPECT_LT(written, 4096U);
 }
@@ -89,7 +78,7 @@ TEST_F(stream_values, entries_groups_and_names_give_their_pages_back) {
     deliver_all(stream, long_name + "2");
   };
   with_stream(fill);
-  const std::uint64_t full = stored_bytes();
+  const std::uint64_t full = charged_bytes();
   with_stream([&](stream_value& stream) {
     values::stream_groups& groups = stream.groups();
     if (const auto group = groups.find(long_name + "1")) {
@@ -99,9 +88,9 @@ TEST_F(stream_values, entries_groups_and_names_give_their_pages_back) {
     stream.erase(stream.history().last_id);
     stream.trim(stream.size());
   });
-  EXPECT_LT(stored_bytes(), full / 50);
+  EXPECT_LT(charged_bytes(), full / 50);
   with_stream(fill);
-  EXPECT_LT(stored_bytes(), full + full / 50);
+  EXPECT_LT(charged_bytes(), full + full / 50);
 }
 
 void read_and_change_stream(stream_value& stream) {

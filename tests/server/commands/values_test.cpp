@@ -20,23 +20,17 @@ using text_map = std::map<std::string, std::string>;
 
 class paged_values : public on_paged_value {
 protected:
-  static running_store::command on_hash(std::function<void(hash_value&)> use) {
-    return [use = std::move(use)](transaction& data) {
-      hash_value hash(data, data.read(key));
-      if (data.incomplete()) return;
-      use(hash);
-      hash.save(key);
-    };
-  }
+  int with_hash(const std::function<void(hash_value&)>& use) { return with_value(use); }
 
   void expect_tree(const text_map& model);
 
   // Sets `count` fields from `first`, with values of 100 bytes.
   void fill_hash(int first, int count) {
-    run(on_hash([&](hash_value& hash) {
-      for (int n = first; n < first + count; ++n)
+    with_hash([&](hash_value& hash) {
+      for (int n = first; n < first + count; ++n) {
         hash.set(std::to_string(n), std::string(100, 'v'));
-    }));
+      }
+    });
   }
 };
 
@@ -103,24 +97,24 @@ TEST_F(paged_values, a_tree_matches_a_map_while_it_grows_and_shrinks) {
 TEST_F(paged_values, long_names_and_values_give_their_pages_back) {
   const std::string name = random.bytes(20'000);
   const std::string huge = random.bytes(17 << 20);  // Even the list of its pages needs a page.
-  run(on_hash([&](hash_value& hash) { hash.set("other", "v"); }));
-  run(on_hash([&](hash_value& hash) { hash.set(name, huge); }));
+  with_hash([&](hash_value& hash) { hash.set("other", "v"); });
+  with_hash([&](hash_value& hash) { hash.set(name, huge); });
   const std::size_t pages = page_sizes().size();
-  run(on_hash([&](hash_value& hash) { hash.set(name, "short"); }));
-  run(on_hash([&](hash_value& hash) { hash.set(name, huge); }));
+  with_hash([&](hash_value& hash) { hash.set(name, "short"); });
+  with_hash([&](hash_value& hash) { hash.set(name, huge); });
   EXPECT_EQ(page_sizes().size(), pages);
 
   restart();
   std::string joined;
-  EXPECT_EQ(run(on_hash([&](hash_value& hash) {
+  EXPECT_EQ(with_hash([&](hash_value& hash) {
               if (const auto value = hash.find(name)) value->view(joined);
-            })),
+            }),
             5);  // The root, the leaf, the list, the pieces, and the one that has them all.
   EXPECT_TRUE(joined == huge);
 
-  run(on_hash([&](hash_value& hash) { hash.erase(name); }));
-  EXPECT_LT(store->owner(slot_of(key)).usage(slot_of(key)).stored_bytes, pages * 100);
-  run(on_hash([&](hash_value& hash) { hash.erase("other"); }));
+  with_hash([&](hash_value& hash) { hash.erase(name); });
+  EXPECT_LT(charged_bytes(), pages * 100);
+  with_hash([&](hash_value& hash) { hash.erase("other"); });
   EXPECT_EQ(store->stats().keys, 0);
 }
 
@@ -132,11 +126,11 @@ TEST_F(paged_values, one_field_of_a_large_hash_costs_a_few_pages_and_many_a_few_
   EXPECT_LT(store->stats().payload_bytes, 3 * page_tree::max_node_bytes);
 
   restart();
-  EXPECT_EQ(run(on_hash([](hash_value& hash) { hash.visit_all([](const hash_field&) {}); })), 5);
+  EXPECT_EQ(with_hash([](hash_value& hash) { hash.visit_all([](const hash_field&) {}); }), 5);
   restart();
-  EXPECT_LE(run(on_hash([](hash_value& hash) {
+  EXPECT_LE(with_hash([](hash_value& hash) {
               for (int n = 0; n < 40'000; n += 20) hash.erase(std::to_string(n));
-            })),
+            }),
             7);
 }
 
@@ -200,8 +194,8 @@ void read_and_change(transaction& data, const storage::record& stored) {
 
 TEST_F(paged_values, malformed_bytes_are_unreadable_and_do_no_harm) {
   fill_hash(0, 200);
-  run(on_hash([](hash_value& hash) { hash.set("long", std::string(70'000, 'v')); }));
-  run(on_hash([](hash_value& hash) { hash.set("long", std::string(20'000, 'v')); }));
+  with_hash([](hash_value& hash) { hash.set("long", std::string(70'000, 'v')); });
+  with_hash([](hash_value& hash) { hash.set("long", std::string(20'000, 'v')); });
   expect_damage_to_do_no_harm(read_and_change);
 }
 

@@ -8,10 +8,10 @@ target_link_libraries(slotwise_simulated_cluster PUBLIC slotwise_server_control 
 slotwise_test(server_control_simulation_test
   SOURCES simulation_test.cpp
   LIBRARIES slotwise_simulated_cluster
-  LABELS server sim)
+  LABELS server sim heavy)
 
 slotwise_test(server_control_test
-  SOURCES failover_test.cpp request_test.cpp schema_test.cpp
+  SOURCES failover_test.cpp placement_test.cpp request_test.cpp schema_test.cpp
   LIBRARIES slotwise_simulated_cluster GTest::gmock
   LABELS server sim)
 

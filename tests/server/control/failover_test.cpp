@@ -339,8 +339,9 @@ TEST_F(failover, keys_that_cannot_be_read_disturb_nothing_and_are_left_alone) {
                                          keys::of(keys::shards, server::derived_id("new")),
                                          "state/other"};
   const auto before = hosts.front().running->description.shards;
-  for (const std::string& key : spoiled)
+  for (const std::string& key : spoiled) {
     put(key, key.size() % 2 == 0 ? R"({"version":2})" : "\xff{");
+  }
   etcd.compact();
   EXPECT_EQ(longest_gap(8s), 0ms);
   EXPECT_TRUE(logged("cannot read the key state/settings"));

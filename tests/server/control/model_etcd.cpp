@@ -25,15 +25,8 @@ bool model_etcd::holds(const etcd::comparison& condition) const {
   static const etcd::key_value absent;
   const etcd::key_value* found = find(condition.key);
   const etcd::key_value& entry = found != nullptr ? *found : absent;
-  switch (condition.of) {
-    case etcd::comparison::subject::modified:
-      return entry.modified == etcd::revision{condition.number};
-    case etcd::comparison::subject::created:
-      return entry.created == etcd::revision{condition.number};
-    case etcd::comparison::subject::lease: return entry.lease == etcd::lease_id{condition.number};
-    case etcd::comparison::subject::value: break;
-  }
-  return found != nullptr && entry.value == condition.value;
+  const bool created = condition.of == etcd::comparison::subject::created;
+  return (created ? entry.created : entry.modified) == condition.at;
 }
 
 etcd::outcome model_etcd::commit(const etcd::transaction& body) {

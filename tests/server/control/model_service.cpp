@@ -88,8 +88,9 @@ void model_service::obey(const replication::orders& next, time_point now) {
   for (const auto& order : next.exports) {
     replication::move_status& move = exports_[order.id].status;
     move.id = order.id;
-    if (next.writes_paused && move.state != move_state::handed_over)
+    if (next.writes_paused && move.state != move_state::handed_over) {
       move.state = move_state::failed;
+    }
   }
   for (std::size_t sample = 0; sample < sample_count && next.discarded; ++sample) {
     const auto arrives = [&](const auto& order) { return has_sample(order.slots, sample); };
@@ -136,8 +137,9 @@ void model_service::speak(time_point now) {
 
 void model_service::on_stream(const node_id& from, replication::term in_term,
                               const model_data& theirs, time_point asked_at, time_point now) {
-  if (orders_.what != duty::follow || orders_.source.id != from || orders_.in_term != in_term)
+  if (orders_.what != duty::follow || orders_.source.id != from || orders_.in_term != in_term) {
     return;
+  }
   if (failed_) return;
   if (now_.copy == copy_state::exact && continues(theirs, now_.data)) {
     now_.data = theirs;

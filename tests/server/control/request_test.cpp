@@ -73,8 +73,9 @@ TEST_F(requests, a_swap_whose_outcome_is_unknown_keeps_the_source_paused) {
     // At the moment when the swap is committed, before the source can hear of it.
     on_milestone = [&] {
       const auto& now_is = state().shards().at(id);
-      if (now_is.slots != before.slots || now_is.in_term != before.in_term)
+      if (now_is.slots != before.slots || now_is.in_term != before.in_term) {
         source.cut_from_etcd = true;
+      }
     };
     request(moves ? move_of(0, shard_id(7))
                   : request_record{.kind = request_kind::failover, .shard = id});
@@ -212,8 +213,9 @@ TEST_F(requests, a_node_alone_in_its_shard_is_drained_and_once_stopped_is_forgot
   expect_refused({.kind = request_kind::remove_node, .node = primary().id()}, "no other shard");
   stop(leaving);
   run_for(70s);
-  for (const auto& entry : etcd.read().entries)
+  for (const auto& entry : etcd.read().entries) {
     EXPECT_THAT(entry.key, Not(HasSubstr(leaving.id())));
+  }
 }
 
 TEST_F(requests, a_shard_whose_only_copy_is_gone_is_given_up_only_by_force) {

@@ -120,8 +120,9 @@ private:
       }
       said.as_of = each.modified;
       if (!led) continue;
-      if (reports_[each.primary].in_term != each.in_term)
+      if (reports_[each.primary].in_term != each.in_term) {
         write(control::keys::pledges, each.primary, pledge);
+      }
       report(each.primary, said);
     }
     flush(batch);

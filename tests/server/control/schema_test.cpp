@@ -1,26 +1,25 @@
-// The records' JSON, sets of slots, and placement.
+// The records' JSON, which a cluster's etcd keeps from one release to the next.
+#include "server/control/schema.hpp"
+
 #include <gtest/gtest.h>
-
-#include <bitset>
-#include <random>
-
-#include "server/control/model_etcd.hpp"
-#include "server/control/placement.hpp"
 
 namespace slotwise::control {
 namespace {
 
-using server::derived_id;
+constexpr slot_range first_ten{hash_slot{0}, hash_slot{9}};
 
-slot_range range(int first, int last) {
-  return {static_cast<hash_slot>(first), static_cast<hash_slot>(last)};
+/// Says nothing of a field that has its default in `record`.
+template <class Record>
+void expect_stored_as(const Record& record, const std::string& text) {
+  EXPECT_EQ(decode<Record>(text), record) << text;
+  EXPECT_EQ(decode<Record>(encode(record)), record) << encode(record);
 }
 
 TEST(schema, a_shard_is_stored_in_this_form) {
   const std::string a(40, 'a');
   const std::string b(40, 'b');
   const shard_record shard{.in_term = term{7},
-                           .slots = {range(0, 9)},
+                           .slots = {first_ten},
                            .primary = a,
                            .primary_run = run_id{~std::uint64_t{0}},
                            .replicas = {{b, node_health::loading, position{term{1}, 2}}}};
@@ -35,6 +34,80 @@ TEST(schema, a_shard_is_stored_in_this_form) {
 TEST(schema, the_settings_are_stored_in_this_form) {
   EXPECT_EQ(encode(cluster_settings{.replicas = 1}),
             R"({"lease_seconds":3,"replace_after_seconds":60,"replicas":1,"version":1})");
+}
+
+TEST(schema, a_failover_a_handover_and_a_move_are_stored_in_this_form) {
+  const std::string id(40, 'a');
+  const shard_record shard{
+      .in_term = term{7},
+      .primary = id,
+      .primary_health = node_health::failed,
+      .primary_was_spare = true,
+      .failover = 9,
+      .handover = handover_record{"r1", id, milliseconds(500), "late"},
+      .move = move_record{
+          move_id{3}, "r2", {first_ten}, id, term{7}, term{2}, 64, milliseconds(1000), "stalled"}};
+  const std::string to = R"("to": ")" + id + R"(", )";
+  expect_stored_as(shard, R"({"version": 1, "term": 7, "primary": ")" + id + R"(",
+      "primary_health": "failed", "primary_was_spare": true, "failover": 9,
+      "handover": {)" + to + R"("request": "r1", "pause_limit_ms": 500, "problem": "late"},
+      "move": {)" + to + R"("id": 3, "request": "r2", "slots": [[0, 9]],
+               "from_term": 7, "to_term": 2, "bytes_per_second": 64, "pause_limit_ms": 1000,
+               "problem": "stalled"}})");
+}
+
+TEST(schema, what_concerns_one_node_is_stored_in_this_form) {
+  expect_stored_as(
+      node_record{{"10.0.0.1", 7000}, "a.example", "az-a"},
+      R"({"version": 1, "address": "10.0.0.1:7000", "hostname": "a.example", "zone": "az-a"})");
+  expect_stored_as(liveness_record{run_id{5}}, R"({"version": 1, "run": 5})");
+  expect_stored_as(election_record{"n"}, R"({"version": 1, "node": "n"})");
+  expect_stored_as(standing_record{standing::retired}, R"({"version": 1, "is": "retired"})");
+  expect_stored_as(
+      pledge_record{"s", term{7}, {"n"}, true},
+      R"({"version": 1, "shard": "s", "term": 7, "bound_to": ["n"], "resigned": true})");
+
+  const report_record report{.run = run_id{5},
+                             .loaded = true,
+                             .failed = true,
+                             .stopping = true,
+                             .has_keys = true,
+                             .copy = copy_state::ragged,
+                             .at = position{term{6}, 2},
+                             .shard = "s",
+                             .in_term = term{7},
+                             .as_of = etcd::revision{8},
+                             .hears_primary = true,
+                             .in_sync = true,
+                             .failover = 9,
+                             .promise_over = true,
+                             .witnessed = true,
+                             .copied_bytes = 10,
+                             .total_bytes = 11};
+  expect_stored_as(report, R"({"version": 1, "run": 5, "loaded": true, "failed": true,
+      "stopping": true, "has_keys": true, "copy": "ragged", "at": {"term": 6, "offset": 2},
+      "shard": "s", "term": 7, "as_of": 8, "hears_primary": true, "in_sync": true, "failover": 9,
+      "promise_over": true, "witnessed": true, "copied_bytes": 10, "total_bytes": 11})");
+}
+
+TEST(schema, a_request_is_stored_in_this_form) {
+  const request_record request{.kind = request_kind::remove_shard,
+                               .settings = {.replicas = 1},
+                               .shards = {shard_plan{"p", {first_ten}, "a", {"b"}}},
+                               .shard = "s",
+                               .node = "n",
+                               .slots = {first_ten},
+                               .bytes_per_second = 64,
+                               .force = true,
+                               .retire = true,
+                               .cancel = true,
+                               .state = request_state::cancelled,
+                               .failures = 2,
+                               .note = "why"};
+  expect_stored_as(request, R"({"version": 1, "kind": "remove_shard", "settings": {"replicas": 1},
+      "shards": [{"id": "p", "slots": [[0, 9]], "primary": "a", "replicas": ["b"]}],
+      "shard": "s", "node": "n", "slots": [[0, 9]], "bytes_per_second": 64, "force": true,
+      "retire": true, "cancel": true, "state": "cancelled", "failures": 2, "note": "why"})");
 }
 
 TEST(schema, unknown_fields_are_ignored_and_missing_ones_have_their_defaults) {
@@ -55,150 +128,9 @@ TEST(schema, what_is_damaged_or_newer_is_not_read) {
   EXPECT_FALSE(decode<request_record>(std::string(100'000, '[')));
   EXPECT_FALSE(decode<cluster_settings>(R"({"version":1,"lease_seconds":0})"));
   EXPECT_FALSE(decode<node_record>(R"({"version":1,"address":"h:1","zone":"a\nb"})"));
-  const std::string id = derived_id("a");
+  const std::string id = server::derived_id("a");
   EXPECT_FALSE(decode<shard_record>(
       encode(shard_record{.in_term = term{1}, .primary = id, .replicas = {{id}}})));
-}
-
-TEST(slot_sets, agree_with_sets_of_bits) {
-  using bits = std::bitset<64>;
-  const auto set_of = [](const bits& members) {
-    std::vector<slot_range> singles;
-    for (int slot = 63; slot >= 0; --slot) {
-      if (members[slot]) singles.push_back(range(slot, slot));
-    }
-    return joined(singles);
-  };
-  std::mt19937_64 random(1);
-  for (int round = 0; round < 300; ++round) {
-    const auto denser = random();
-    const bits a = denser | random();
-    const bits b = random();
-    EXPECT_EQ(size_of(set_of(a)), a.count());
-    EXPECT_EQ(joined(set_of(a), set_of(b)), set_of(a | b));
-    EXPECT_EQ(without(set_of(a), set_of(b)), set_of(a & ~b));
-    EXPECT_EQ(shared_by(set_of(a), set_of(b)), set_of(a & b));
-  }
-  EXPECT_EQ(to_text(first_slots(set_of(0b11101110), 4)), "1-3,5");
-}
-
-class placement : public testing::Test {
-protected:
-  /// A node in each zone that `zones` has a letter for.
-  std::vector<node_info> nodes(std::string_view zones, bool on_one_host = true) {
-    std::vector<node_info> made;
-    for (const char zone : zones) {
-      const std::string host = on_one_host ? "h" : std::string{'h', zone};
-      const node_record record{{host, ++port_}, "", on_one_host ? std::string{zone} : ""};
-      const std::string id = derived_id(std::to_string(port_));
-      put(keys::of(keys::nodes, id), record);
-      made.push_back(state.info(id));
-    }
-    return made;
-  }
-
-  /// The first node is its primary.
-  std::string shard(std::string_view zones, slot_set slots = {}) {
-    shard_record record{.in_term = term{1}, .slots = std::move(slots)};
-    for (const node_info& node : nodes(zones)) {
-      if (!record.primary.empty()) record.replicas.push_back({node.id.text, node_health::online});
-      if (record.primary.empty()) record.primary = node.id.text;
-    }
-    put(keys::of(keys::shards, record.primary), record);
-    return record.primary;
-  }
-
-  void put(const std::string& key, const auto& record) {
-    const etcd::revision before = store_.revision();
-    store_.commit({{}, {etcd::put(key, encode(record))}});
-    state.apply(*store_.next_after(before, ""));
-  }
-
-  cluster_state state;
-
-private:
-  test::model_etcd store_;
-  std::uint16_t port_ = 0;
-};
-
-TEST_F(placement, copies_go_to_different_zones_and_primaries_are_spread_evenly) {
-  for (const std::string zones : {"ab", "abc", "abcd"}) {
-    for (std::size_t copies = 1; copies <= zones.size(); ++copies) {
-      for (std::size_t count = 1; count <= 7; ++count) {
-        std::string all;
-        while (all.size() < count * copies) all += zones[all.size() % zones.size()];
-        const auto plans = plan_shards(state, nodes(all), count, copies - 1);
-        ASSERT_EQ(plans.size(), count);
-        std::map<std::string, std::size_t> led;
-        slot_set slots;
-        for (const shard_plan& plan : plans) {
-          std::set<std::string> used{state.info(plan.primary).zone};
-          ++led[*used.begin()];
-          for (const std::string& replica : plan.replicas) used.insert(state.info(replica).zone);
-          EXPECT_EQ(used.size(), copies) << all;
-          slots = joined(slots, plan.slots);
-        }
-        EXPECT_EQ(size_of(slots), slot_count);
-        for (const auto& [zone, primaries] : led) {
-          EXPECT_LE(primaries, (count + zones.size() - 1) / zones.size()) << all << ' ' << count;
-        }
-      }
-    }
-  }
-}
-
-TEST_F(placement, without_zones_copies_go_to_different_hosts) {
-  const auto plans = plan_shards(state, nodes("aabb", false), 2, 1);
-  const auto host = [&](const std::string& id) { return state.info(id).endpoint.host; };
-  for (const shard_plan& plan : plans) EXPECT_NE(host(plan.primary), host(plan.replicas.at(0)));
-  EXPECT_NE(host(plans[0].primary), host(plans[1].primary));
-}
-
-TEST_F(placement, too_few_nodes_give_fewer_replicas_or_no_plan) {
-  EXPECT_TRUE(plan_shards(state, nodes("ab"), 3, 0).empty());
-  const auto plans = plan_shards(state, nodes("abc"), 2, 2);
-  EXPECT_EQ(plans.at(0).replicas.size() + plans.at(1).replicas.size(), 1U);
-  EXPECT_EQ(zone_risks(state, plans).size(), 1U);
-}
-
-TEST_F(placement, a_new_shard_is_led_from_the_zone_with_fewest_primaries_and_has_no_slots) {
-  shard("ab");
-  shard("ca");
-  const auto plans = plan_shards(state, nodes("abc"), 1, 2);
-  EXPECT_EQ(state.info(plans.at(0).primary).zone, "b");
-  EXPECT_TRUE(plans.at(0).slots.empty());
-}
-
-TEST_F(placement, a_spare_goes_to_the_shard_with_fewest_copies_and_then_to_one_lacking_its_zone) {
-  put(keys::of(keys::settings), cluster_settings{.replicas = 2});
-  const std::string full = shard("abc");
-  const std::string lacks_c = shard("ab");
-  const std::string lacks_a = shard("bc");
-  EXPECT_EQ(assign_spares(state, nodes("c")).at(0).shard, lacks_c);
-  EXPECT_EQ(assign_spares(state, nodes("a")).at(0).shard, lacks_a);
-  const std::string alone = shard("a");
-  EXPECT_EQ(assign_spares(state, nodes("a")).at(0).shard, alone);
-  EXPECT_EQ(assign_spares(state, nodes("aabbcc")).size(), 3U);
-
-  const std::string dead = state.shards().at(full).replicas[0].id;
-  const auto spare = nodes("b");
-  EXPECT_EQ(assign_spares(state, spare, {dead}, {alone}),
-            std::vector({assignment{spare[0].id.text, full, dead}}));
-}
-
-TEST_F(placement, a_shard_with_all_its_copies_in_one_zone_is_at_risk) {
-  shard("ab");
-  const std::string exposed = shard("cc");
-  EXPECT_EQ(zone_risks(state), std::vector({zone_risk{exposed, "c"}}));
-}
-
-TEST_F(placement, a_drained_shard_s_slots_level_up_the_smallest) {
-  const std::string leaving = shard("a", {range(0, 9)});
-  const std::string small = shard("a", {range(10, 11)});
-  const std::string middling = shard("a", {range(12, 17)});
-  shard("a", {range(18, 99)});
-  EXPECT_EQ(plan_drain(state, leaving),
-            (std::map<std::string, slot_set>{{small, {range(0, 6)}}, {middling, {range(7, 9)}}}));
 }
 
 }  // namespace

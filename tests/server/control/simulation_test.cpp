@@ -202,8 +202,9 @@ void run_seeds(void (random_run::*story)(), std::uint64_t usual_seeds,
     }
     if (seeds == 1) {
       std::cout << run.trace.view();
-      for (const auto& entry : run.etcd.read().entries)
+      for (const auto& entry : run.etcd.read().entries) {
         std::cout << entry.key << ' ' << entry.value << '\n';
+      }
     }
     for (const char* text : reached) runs_with[text] += run.logged(text) ? 1 : 0;
   }

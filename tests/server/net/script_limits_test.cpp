@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* endless_writer = "redis.call('set', KEYS[1], 'new') while true do end";
 
-// A command that arrives with the script may be put behind it, so this asks the log.
+// A command that arrives before the threshold may be answered as usual, so this asks the log.
 bool has_overdue_script(const test_node& node) { return node.logs("past --busy-reply-threshold"); }
 
 class busy_script : public testing::TestWithParam<const char*> {};
@@ -36,6 +36,32 @@ TEST_P(busy_script, makes_others_hear_busy_until_it_is_killed_and_then_has_writt
   EXPECT_TRUE(has(owner.read(), "-ERR Script killed by user"));
   EXPECT_EQ(owner.read(), bulk("old"));
   EXPECT_TRUE(has(other.call({"SCRIPT", "KILL"}), "-NOTBUSY "));
+}
+
+TEST(a_busy_script, can_be_killed_by_a_client_that_was_heard_in_the_same_turn) {
+  test_node node({.flags = {"--workers", "1", "--busy-reply-threshold", "10"}});
+  raw_client owner = node.connect();
+  raw_client other = node.connect();
+  ASSERT_EQ(owner.call({"PING"}), pong_reply);
+  ASSERT_EQ(other.call({"PING"}), pong_reply);
+  ASSERT_EQ(node.connect().call({"PING"}), pong_reply);  // Epoll no longer lists the two as ready.
+  node.freeze();
+  owner.send({"EVAL", endless_writer, "1", "k"});
+  other.send({"SCRIPT", "KILL"});
+  node.thaw();
+  EXPECT_EQ(other.read(), ok_reply);
+  EXPECT_TRUE(has(owner.read(), "-ERR Script killed by user"));
+}
+
+TEST(a_busy_script, does_not_keep_clients_beyond_the_limit_from_hearing_why) {
+  test_node node(
+      {.flags = {"--workers", "1", "--busy-reply-threshold", "10", "--max-clients", "2"}});
+  raw_client owner = node.connect();
+  owner.send({"EVAL", endless_writer, "1", "k"});
+  ASSERT_TRUE(has_overdue_script(node));
+  std::vector<raw_client> crowd;
+  while (crowd.size() < 50) crowd.push_back(node.connect());
+  EXPECT_TRUE(has(crowd.back().read(), "max number of clients"));
 }
 
 TEST(a_busy_script, does_not_keep_the_server_from_stopping) {

@@ -1,7 +1,7 @@
 slotwise_test(server_node_test
   SOURCES director_test.cpp http_test.cpp relay_test.cpp settings_test.cpp shared_state_test.cpp
           topology_test.cpp
-  LIBRARIES slotwise_server_node slotwise_test_support GTest::gmock
+  LIBRARIES slotwise_server_driver slotwise_server_node slotwise_test_support GTest::gmock
   LABELS server unit threads)
 
 slotwise_test(server_operator_test

@@ -36,8 +36,9 @@ std::string essence_of(const raw_reply& entry) {
     text << ::testing::PrintToString(texts_of(spec.at("flags")));
     for (const char* step : {"begin_search", "find_keys"}) {
       text << ' ' << spec.at(step).at("type").text;
-      for (const raw_reply& part : spec.at(step).at("spec").elements)
+      for (const raw_reply& part : spec.at(step).at("spec").elements) {
         text << part.text << part.integer;
+      }
     }
   }
   for (const raw_reply& part : entry.elements) text << ' ' << static_cast<int>(part.kind);

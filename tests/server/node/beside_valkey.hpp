@@ -17,21 +17,21 @@ namespace slotwise::test {
 class beside_valkey : public ::testing::TestWithParam<int> {
 protected:
   /// With these as the zone and the announced host name, where they are not empty.
-  bool start(const std::string& zone = "", const std::string& host_name = "") {
+  bool start(const std::string& zone = "", const std::string& hostname = "") {
     const auto valkey = local::find_engine("valkey");
     if (!valkey || !valkey->is_valkey(9, 1)) {
       go_without("Valkey 9.1 is not installed");
       return false;
     }
     local::server_options options{.engine = our_engine(), .zone = zone};
-    if (!host_name.empty()) options.flags = {"--announce-hostname", host_name};
+    if (!hostname.empty()) options.flags = {"--announce-hostname", hostname};
     our_node.emplace(options);
     their_node.emplace(local::server_options{
         .engine = *valkey,
         .clustered = true,
         .zone = zone,
         .config = {"cluster-announce-ip 127.0.0.1", "cluster-slot-stats-enabled yes",
-                   "cluster-announce-hostname \"" + host_name + '"'}});
+                   "cluster-announce-hostname \"" + hostname + '"'}});
     their_node->call({"CLUSTER", "ADDSLOTSRANGE", "0", "16383"});
     ours.emplace(our_node->address()).call({"HELLO", std::to_string(GetParam())});
     theirs.emplace(their_node->address()).call({"HELLO", std::to_string(GetParam())});

@@ -1,5 +1,5 @@
 // The decisions of a node whose role comes from a file, where real servers cannot be made to go.
-#include "server/node/director.hpp"
+#include "server/driver/director.hpp"
 
 #include <gmock/gmock.h>
 

@@ -248,8 +248,9 @@ TEST_F(reading_settings, no_mistake_echoes_a_secret) {
                                        {"--password", "my", "hunter2"}, {"-ahunter2"},
                                        {"--port", "hunter2"},           {"--password", too_long},
                                        {"--password hunter2"},          {"--format=hunter2"}};
-  for (const words& arguments : mistakes)
+  for (const words& arguments : mistakes) {
     EXPECT_THAT(refused(arguments), Not(HasSubstr("hunter2")));
+  }
   for (const std::string_view text : {"hunter2", "pasword = hunter2", "password = \"hunter2"}) {
     EXPECT_THAT(refused({"--config", file_of(text)}), Not(HasSubstr("hunter2")));
   }

@@ -41,7 +41,7 @@ TEST(topology_file, what_is_written_is_read_back) {
   EXPECT_EQ(to_number(cluster.epoch), 7U);
   const node_description& second = cluster.shards.at(1).primary();
   EXPECT_EQ(second.endpoint, address("fd00::2", 7000));
-  EXPECT_EQ(second.host_name, "b.example");
+  EXPECT_EQ(second.hostname, "b.example");
   EXPECT_EQ(second.zone, "az-b");
   EXPECT_EQ(parse_description(to_json(cluster)), cluster);
 }

@@ -1,3 +1,4 @@
+// The embedded node's workers, its sockets, and its reads and writes.
 #include "server/replication/embedded_node.hpp"
 
 #include <slotwise/local/wait.hpp>

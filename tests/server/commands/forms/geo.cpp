@@ -1,10 +1,9 @@
 // The geo commands. They have keys of their own, in which no two members are at one place.
-#include <slotwise/proto/text.hpp>
-
 #include <algorithm>
 
 #include "server/commands/family.hpp"
 #include "server/commands/random_commands.hpp"
+#include "server/commands/reply_checks.hpp"
 
 namespace slotwise::test {
 namespace {
@@ -58,12 +57,10 @@ std::vector<std::string> sorted_results(const std::string& reply) {
 // Unless it is asked for, a search has no order.
 bool equivalent(const std::string& name, const command_words& command, const std::string& expected,
                 const std::string& got) {
-  const auto orders = [](const std::string& word) {
-    return proto::equal_ignoring_case(word, "asc") || proto::equal_ignoring_case(word, "desc");
-  };
-  return (name.starts_with("georadius") || name == "geosearch") &&
-         std::ranges::none_of(command, orders) && expected.starts_with('*') &&
-         got.starts_with('*') && sorted_results(expected) == sorted_results(got);
+  const bool ordered = has_word(command, "asc") || has_word(command, "desc");
+  return (name.starts_with("georadius") || name == "geosearch") && !ordered &&
+         expected.starts_with('*') && got.starts_with('*') &&
+         sorted_results(expected) == sorted_results(got);
 }
 
 }  // namespace geo_forms

@@ -1,6 +1,4 @@
 // The hash commands.
-#include <slotwise/proto/text.hpp>
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -31,8 +29,9 @@ void check_random_fields(const command_words& command, raw_client& valkey, raw_c
   flatten(got, texts);
   const bool with_values = command.size() == 4;
   command_words lookup{"hmget", command[1]};
-  for (std::size_t at = 0; at < texts.size(); at += with_values ? 2 : 1)
+  for (std::size_t at = 0; at < texts.size(); at += with_values ? 2 : 1) {
     lookup.push_back(texts[at]);
+  }
   const raw_reply values = valkey.call_parsed(lookup);
   for (std::size_t at = 0; at < values.elements.size(); ++at) {
     EXPECT_EQ(values[at].kind, resp::type::string);
@@ -46,10 +45,7 @@ void check_hash(const std::string& name, const command_words& command, raw_clien
                 raw_client& ours) {
   if (both_refuse(command, valkey, ours)) return;
   if (name == "hrandfield") return check_random_fields(command, valkey, ours);
-  const bool bare = std::ranges::any_of(command, [](const std::string& word) {
-    return proto::equal_ignoring_case(word, "novalues");
-  });
-  compare_scans(command, 2, bare ? 1 : 2, valkey, ours);
+  compare_scans(command, 2, has_word(command, "novalues") ? 1 : 2, valkey, ours);
 }
 
 }  // namespace

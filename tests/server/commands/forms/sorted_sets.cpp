@@ -74,11 +74,6 @@ bool equivalent(const std::string& name, const command_words& command, const std
   return same_scores(parse_reply(expected), parse_reply(got));
 }
 
-bool has_word(const command_words& command, std::string_view keyword) {
-  return std::ranges::any_of(
-      command, [&](const std::string& word) { return proto::equal_ignoring_case(word, keyword); });
-}
-
 void expect_same(const command_words& command, raw_client& valkey, raw_client& ours) {
   const std::string expected = valkey.call(command);
   const std::string got = ours.call(command);

@@ -16,7 +16,7 @@ namespace slotwise::control {
 /// by the primary's lease. etcd can end a lease early, and a successor that allowed for that would
 /// always wait a whole lease more. So the primary pledges, in etcd, not to count on its lease for
 /// those replicas that are promising; it counts on it again only once it has withdrawn that.
-class write_fence {
+class fence_keeper {
 public:
   /// `followers` are of this term. `lease_until` is `min` unless the lease is known to rule out a
   /// failover. `settled` is the pledge for this term that etcd has, if that is certain.

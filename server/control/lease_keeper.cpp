@@ -1,5 +1,5 @@
 // Takes a lease, and renews it.
-#include "server/control/lease.hpp"
+#include "server/control/lease_keeper.hpp"
 
 namespace slotwise::control {
 

@@ -1,27 +1,27 @@
-// A line of text that one thread sets and others read.
+// A value that one thread sets and others read.
 #pragma once
 
 #include <mutex>
-#include <string>
 #include <utility>
 
 namespace slotwise::server {
 
-class shared_text {
+template <class Value>
+class shared_value {
 public:
-  std::string get() const {
+  Value get() const {
     const std::scoped_lock lock(mutex_);
-    return text_;
+    return value_;
   }
 
-  void set(std::string text) {
+  void set(Value value) {
     const std::scoped_lock lock(mutex_);
-    text_ = std::move(text);
+    value_ = std::move(value);
   }
 
 private:
   mutable std::mutex mutex_;
-  std::string text_;
+  Value value_;
 };
 
 }  // namespace slotwise::server

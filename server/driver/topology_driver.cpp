@@ -1,5 +1,5 @@
 // Asking peers, giving orders, and telling the log and clients what the node waits for.
-#include "server/node/topology_driver.hpp"
+#include "server/driver/topology_driver.hpp"
 
 #include <algorithm>
 #include <mutex>

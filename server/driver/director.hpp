@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/cluster/description.hpp"
-#include "server/replication/service.hpp"
+#include "server/replication/peer_standing.hpp"
 
 namespace slotwise::server {
 

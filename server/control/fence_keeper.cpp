@@ -1,13 +1,13 @@
 // Weighs a primary's lease and its replicas' promises.
-#include "server/control/write_fence.hpp"
+#include "server/control/fence_keeper.hpp"
 
 #include <algorithm>
 
 namespace slotwise::control {
 
-time_point write_fence::step(const turn& t, const shard_record& shard,
-                             const std::vector<replication::follower_status>& followers,
-                             time_point lease_until, const pledge_record* settled) {
+time_point fence_keeper::step(const turn& t, const shard_record& shard,
+                              const std::vector<replication::follower_status>& followers,
+                              time_point lease_until, const pledge_record* settled) {
   const milliseconds length = t.state.lease();
   if (settled != nullptr) maybe_pledged_ = {settled->bound_to.begin(), settled->bound_to.end()};
   // So that a link that comes and goes does not keep etcd busy.

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "server/node/director.hpp"
+#include "server/driver/director.hpp"
 #include "server/node/node_state.hpp"
 
 namespace slotwise::server {

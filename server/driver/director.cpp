@@ -1,5 +1,5 @@
 // The decisions of a primary and of a replica whose roles come from a file.
-#include "server/node/director.hpp"
+#include "server/driver/director.hpp"
 
 #include <algorithm>
 
@@ -14,10 +14,6 @@ using replication::copy_state;
 using replication::duty;
 using replication::history_id;
 using replication::peer_standing;
-
-bool is_whole(const peer_standing& node) noexcept {
-  return node.copy == copy_state::exact || node.copy == copy_state::ragged;
-}
 
 /// The positions of other copies say nothing of each other: they may be of different shards.
 bool continues(const peer_standing& later, const peer_standing& earlier) noexcept {
@@ -125,13 +121,13 @@ private:
 
   void lead_or_borrow() {
     const node_info* furthest = nullptr;
-    const peer_standing* best = is_whole(now_.own) ? &now_.own : nullptr;
+    const peer_standing* best = is_whole(now_.own.copy) ? &now_.own : nullptr;
     replication::term highest = next_.orders.in_term;
     for (const node_info& peer : peers_) {
       const peer_standing* const theirs = copy_of(peer);
       if (theirs == nullptr) continue;
       highest = std::max({highest, theirs->ordered_term, theirs->at.in_term});
-      if (!is_whole(*theirs) || (best != nullptr && theirs->at <= best->at)) continue;
+      if (!is_whole(theirs->copy) || (best != nullptr && theirs->at <= best->at)) continue;
       if (holds_other_keys(*theirs)) {
         if (theirs->has_keys) wait_for(peer, other_data);
         continue;
@@ -147,7 +143,7 @@ private:
       return wait_for(*furthest, "has writes that this node lacks, which are being copied");
     }
     next_.orders.what = duty::lead;
-    next_.orders.in_term = replication::term{static_cast<std::uint64_t>(highest) + 1};
+    next_.orders.in_term = next_after(highest);
   }
 
   /// Whether borrowing from `theirs` would destroy keys that it never had.
@@ -173,7 +169,7 @@ private:
   void warn_of_loss(const node_info& primary, const peer_standing& theirs) {
     const peer_standing& own = now_.own;
     if (!own.has_keys || own.copy == copy_state::filling) return;
-    if (is_whole(own) && continues(theirs, own)) return;
+    if (is_whole(own.copy) && continues(theirs, own)) return;
     next_.warning = fmt::format(
         "this node has keys that it cannot trace to its primary {}: ALL ITS KEYS ARE BEING "
         "REPLACED by the primary's, since the topology file makes it a replica",
