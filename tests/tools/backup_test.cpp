@@ -1,5 +1,6 @@
 // `slotwise backup` and `restore`: what is refused, and what is never lost in silence.
 #include <csignal>
+#include <ctime>
 
 #include <slotwise/local/wait.hpp>
 
@@ -87,6 +88,11 @@ TEST_F(backing_up, an_earlier_backup_outlives_one_that_is_killed) {
   const transfer_run checked = transfer({"restore", "--from", backup_file, "--dry-run"});
   EXPECT_TRUE(exited_with(checked, 0));
   EXPECT_EQ(checked.totals()["passed"], true);
+  const json summary = json_lines(checked.output).at(0).at("backup");
+  EXPECT_EQ(summary.at("types"), json::parse(R"({"list": 1, "string": 1})"));
+  for (const char* time : {"started_unix_seconds", "finished_unix_seconds"}) {
+    EXPECT_NEAR(summary.at(time).get<double>(), static_cast<double>(std::time(nullptr)), 86'400);
+  }
 }
 
 TEST_F(backing_up, a_key_that_cannot_be_read_fails_the_backup_and_its_restore) {

@@ -21,7 +21,7 @@ TEST(benchmark, measures_our_server_at_a_small_size) {
                  "--servers", "slotwise", "--keys", "4000", "--memory-mib", "2048"});
   ASSERT_TRUE(exited_with(ran, 0));
   for (const char* work : {"get", "connections", "keys", "hot-get", "set", "workers-set"}) {
-    EXPECT_GT(median_in(ran, work, "slotwise", "ops_per_s"), 0) << work;
+    EXPECT_GT(median_in(ran, work, "slotwise", "ops_per_second"), 0) << work;
   }
   EXPECT_GT(median_in(ran, "steady", "slotwise", "p999_us"), 0);
   EXPECT_GT(median_in(ran, "memory", "with a TTL", "index_bytes_per_key"), 0);
@@ -34,8 +34,11 @@ TEST_F(client_benchmark, a_get_allocates_only_its_value_and_nothing_into_a_buffe
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer has the allocator to itself";
 #endif
-  const auto ran = run_bench({"--work", "allocations", "--clients", "slotwise,slotwise-into"});
+  const auto ran =
+      run_bench({"--work", "allocations", "--clients", "floor,slotwise,slotwise-into"});
   ASSERT_TRUE(exited_with(ran, 0));
+  const json of_floor = json::parse(ran.output).at("work").at("allocations").at("floor");
+  EXPECT_TRUE(of_floor.at("per_async_get").at("slotwise_over_this").is_null()) << of_floor;
   // Timers allocate too, but by the clock and not by the call.
   for (const char* figure : {"per_async_get", "per_blocking_get"}) {
     EXPECT_NEAR(median_in(ran, "allocations", "slotwise", figure), 1, 0.25) << figure;
@@ -48,8 +51,8 @@ TEST_F(client_benchmark, loads_a_cluster_with_keys_that_expire) {
                               "--distribution", "zipf", "--prefix", "trial:"},
                              {"SLOTWISE_URL=" + url()});
   ASSERT_TRUE(exited_with(ran, 0));
-  EXPECT_GT(median_in(ran, "load", "slotwise", "answered_per_s"), 0);
-  EXPECT_LE(median_in(ran, "load", "slotwise", "answered_per_s"),
+  EXPECT_GT(median_in(ran, "load", "slotwise", "answered_per_second"), 0);
+  EXPECT_LE(median_in(ran, "load", "slotwise", "answered_per_second"),
             10 * median_in(ran, "totals", "slotwise", "calls"));
   EXPECT_EQ(median_in(ran, "totals", "slotwise", "missing"), 0);
   for (const std::string key : {"trial:00000000", "trial:00000299"}) {
@@ -70,12 +73,14 @@ TEST_F(client_benchmark, reports_calls_that_fail) {
 }
 
 TEST(benchmark, refuses_flags_that_make_no_sense) {
-  for (const words& flags : std::vector<words>{{"--rate", "10"},
-                                               {"--ulr=valkey://:secret@127.0.0.1:1"},
-                                               {"--work", "127.0.0.1:1?password=secret"},
-                                               {"--url", "ftp://user:secret@127.0.0.1"},
-                                               {"--url", "127.0.0.1:1", "--rate", "nan"},
-                                               {"--url", "127.0.0.1:1", "--work", "get"}}) {
+  for (const words& flags :
+       std::vector<words>{{"--rate", "10"},
+                          {"--ulr=valkey://:secret@127.0.0.1:1"},
+                          {"--work", "127.0.0.1:1?password=secret"},
+                          {"--work", "valkey://:secret@127.0.0.1:1,127.0.0.1:2"},
+                          {"--url", "ftp://user:secret@127.0.0.1"},
+                          {"--url", "127.0.0.1:1", "--rate", "nan"},
+                          {"--url", "127.0.0.1:1", "--work", "get"}}) {
     const auto ran = run_bench(flags);
     EXPECT_TRUE(exited_with(ran, 2)) << flags.back();
     EXPECT_FALSE(contains(ran.errors, "secret"));

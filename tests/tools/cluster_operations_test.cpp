@@ -27,15 +27,14 @@ protected:
   }
 
   background_program start(const words& arguments) const {
-    words command = command_for(arguments);
-    command.insert(command.begin(), "slotwise");
-    return background_program(command);
+    return background_program(followed_by({"slotwise"}, command_for(arguments)));
   }
 
   void store_values(int count, std::size_t bytes) const {
     batch<void> writes;
-    for (int n = 0; n < count; ++n)
+    for (int n = 0; n < count; ++n) {
       writes.add(cmd::set(std::to_string(n), std::string(bytes, 'v')));
+    }
     for (const auto& stored : client::connect(url())->exec(writes)) stored.value();
   }
 };

@@ -4,9 +4,9 @@
 #include <csignal>
 #include <set>
 
+#include <slotwise/local/certificate_authority.hpp>
 #include <slotwise/local/wait.hpp>
 
-#include <slotwise/local/certificate_authority.hpp>
 #include "programs.hpp"
 #include "support/repeating.hpp"
 

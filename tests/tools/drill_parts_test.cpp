@@ -1,13 +1,13 @@
 // The drill's arithmetic, plans, reports and precautions, without a server.
 #include <gtest/gtest.h>
 
+#include <slotwise/local/port.hpp>
+
 #include "drill/output.hpp"
 #include "drill/precautions.hpp"
 #include "drill/report.hpp"
-#include "subcommands.hpp"
 #include "this_machine.hpp"
-
-#include <slotwise/local/port.hpp>
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {
@@ -147,8 +147,9 @@ report report_on(const plan& drill, std::size_t sick) {
                .steps = {{"paused"}},
                .contenders = std::vector<contender_report>(1),
                .complete = true};
-  for (std::size_t second = 0; second < calls.seconds(); ++second)
+  for (std::size_t second = 0; second < calls.seconds(); ++second) {
     board.close_second(found.contenders[0]);
+  }
   return found;
 }
 

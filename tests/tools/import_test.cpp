@@ -311,14 +311,6 @@ TEST_F(importing, fails_if_the_target_restarts_and_then_starts_over) {
   EXPECT_EQ(target->call({"GET", "a"}).text, "1");
 }
 
-TEST(file_arguments, never_repeat_the_password_of_a_url) {
-  const auto refused =
-      run_slotwise({"plan", "--data=1GiB", "--prices", "redis://:hunter2@localhost"});
-  EXPECT_TRUE(exited_with(refused, 2));
-  EXPECT_TRUE(contains(refused.errors, "--prices takes the name of a file"));
-  EXPECT_FALSE(contains(refused.output + refused.errors, "hunter2"));
-}
-
 TEST_F(importing, after_a_kill_tells_its_own_keys_from_foreign_ones) {
   start(engine_named("redis7"), engine_named("valkey"));
   stop_an_import(SIGKILL);

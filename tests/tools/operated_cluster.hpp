@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include <slotwise/local/run_files.hpp>
 #include <slotwise/local/wait.hpp>
 
 #include "programs.hpp"
@@ -18,7 +19,7 @@ protected:
   void TearDown() override {
     for (int n = 0; HasFailure() && exists(directory / ("node-" + std::to_string(n))); ++n) {
       std::cout << "--- " << address_of(n) << '\n'
-                << local::read_file(directory / ("node-" + std::to_string(n)) / "server.log");
+                << local::read_file(directory / ("node-" + std::to_string(n)) / local::log_file);
     }
     local::stop_servers(directory, std::chrono::seconds(3), "node-");
     with_cluster_directory::TearDown();

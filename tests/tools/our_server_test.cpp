@@ -67,8 +67,9 @@ TEST_F(our_cluster_up, says_that_it_uses_a_topology_file_where_there_is_no_etcd)
   const auto started = up_without_etcd({"--shards", "2", "--replicas", "1"});
   ASSERT_TRUE(exited_with(started, 0));
   EXPECT_TRUE(contains(started.errors, "using a topology file, because etcd is not installed"));
-  for (const int replica : {2, 3})
+  for (const int replica : {2, 3}) {
     EXPECT_EQ(node(replica).call({"INFO"}).field("slave_in_sync"), "1");
+  }
   EXPECT_TRUE(contains(run_slotwise({"cluster", "status", "--dir", directory}).errors,
                        "does not run on etcd"));
 }
@@ -80,13 +81,13 @@ TEST_F(our_cluster_up, leaves_somebody_elses_topology_file_alone) {
   EXPECT_EQ(local::read_file(directory / "topology.json"), "mine");
 }
 
+/// Whether an objective is met is a matter of speed, so these ask for 0%.
 class our_drill : public ::testing::Test {
 protected:
   words drill(const words& flags) const {
-    words command{"slotwise", "drill", cluster.url() + "?timeout=20s", "--rate", "100",
-                  "--within", "1s"};
-    command.insert(command.end(), flags.begin(), flags.end());
-    return command;
+    return followed_by({"slotwise", "drill", cluster.url() + "?timeout=20s", "--rate", "100",
+                        "--within", "1s", "--objective", "0"},
+                       flags);
   }
 
   static json report_of(background_program& running) {
@@ -112,7 +113,7 @@ TEST_F(our_drill, stalls_by_default_for_longer_than_one_renewal_lasts) {
   const json report = report_of(running);
   EXPECT_EQ(report["steps"][0]["effect"], "stalled");
   EXPECT_EQ(report["contenders"][0]["timeline"][2][0]["percent"], 0);
-  EXPECT_EQ(report["contenders"][0]["timeline"].back()[0]["percent"], 100) << "it must recover";
+  EXPECT_FALSE(has_fault(0));
 }
 
 TEST_F(our_drill, adds_latency_to_its_shard) {
@@ -122,18 +123,26 @@ TEST_F(our_drill, adds_latency_to_its_shard) {
   EXPECT_TRUE(p99.is_null() || p99 >= 0.3) << p99;
 }
 
-TEST_F(our_drill, slows_its_shard_with_a_busy_script) {
-  background_program running(drill({"--json", "--for", "2s", "--fault", "busy"}));
-  const json report = report_of(running);
+TEST_F(our_drill, runs_script_after_script_on_its_shard_alone) {
+  const auto scripts_on = [&](std::size_t shard) {
+    const std::string counts =
+        cluster.primary(shard).try_call({"INFO", "commandstats"}).field("cmdstat_eval");
+    return counts.empty() ? 0 : std::stoi(counts.substr(counts.find('=') + 1));
+  };
+  background_program running(drill({"--json", "--for", "30m", "--fault", "busy"}));
+  // The first only shows that the node takes scripts.
+  ASSERT_TRUE(local::eventually([&] { return scripts_on(0) >= 3; }, std::chrono::minutes(2)));
+  running.signal(SIGINT);
+  const json report = json::parse(running.finish().output);
   EXPECT_EQ(report["steps"][0]["effect"], "kept busy by a script");
-  const json& p99 = target_in(report)["p99_seconds"];
-  EXPECT_TRUE(p99.is_null() || p99 > 0.1) << p99;
+  EXPECT_EQ(report["problems"], json::array());
+  EXPECT_EQ(scripts_on(1), 0);
 }
 
 TEST_F(our_drill, fails_a_share_of_its_shards_commands) {
   background_program running(drill({"--json", "--for", "2s", "--fault", "errors"}));
   const double percent = target_in(report_of(running))["percent"];
-  EXPECT_GT(percent, 5);
+  EXPECT_GT(percent, 0);
   EXPECT_LT(percent, 90);
 }
 

@@ -129,8 +129,9 @@ TEST_F(sampled_plan, weighs_each_shard_by_its_keys) {
   };
   const std::string text(100, 'v');
   for (int n = 0; n < 30; ++n) cluster().primary(0).call({"SET", name(0, n), text, "EX", "9999"});
-  for (int n = 0; n < 10; ++n)
+  for (int n = 0; n < 10; ++n) {
     cluster().primary(1).call({"HSET", name(1, n), "a", text, "b", text});
+  }
   for (int n = 0; n < 20; ++n) cluster().primary(2).call({"RPUSH", name(2, 0), text});
   const std::size_t bytes =
       30 * (name(0, 0).size() + 100) + 10 * (name(1, 0).size() + 202) + name(2, 0).size() + 2000;

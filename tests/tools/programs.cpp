@@ -35,8 +35,9 @@ void background_program::wait_for(std::string_view stream, std::string_view text
   const auto printed = [&](std::string_view name) {
     return local::read_file(files_.path() / name);
   };
-  if (local::eventually([&] { return contains(printed(stream), text); }, std::chrono::minutes(1)))
+  if (local::eventually([&] { return contains(printed(stream), text); }, std::chrono::minutes(1))) {
     return;
+  }
   throw std::runtime_error("the program did not print '" + std::string(text) + "', but:\n" +
                            printed("output") + printed("errors"));
 }

@@ -19,6 +19,11 @@ namespace slotwise::test {
 using words = std::vector<std::string>;
 using nlohmann::json;
 
+inline words followed_by(words first, const words& rest) {
+  first.insert(first.end(), rest.begin(), rest.end());
+  return first;
+}
+
 std::filesystem::path bin_directory();
 
 local::finished_process run_slotwise(words arguments, std::string_view input = {},
@@ -66,9 +71,8 @@ protected:
   void TearDown() override { local::stop_servers(directory); }
 
   words up_command(const words& flags) const {
-    words command{"cluster", "up", "--dir", directory, "--port", std::to_string(port)};
-    command.insert(command.end(), flags.begin(), flags.end());
-    return command;
+    return followed_by({"cluster", "up", "--dir", directory, "--port", std::to_string(port)},
+                       flags);
   }
   local::finished_process down() const {
     return run_slotwise({"cluster", "down", "--dir", directory, "--json"});

@@ -5,7 +5,7 @@
 
 #include <slotwise/local/files.hpp>
 
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {

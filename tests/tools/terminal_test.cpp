@@ -27,5 +27,11 @@ TEST(terminal, lines_stay_lines_but_a_lone_return_does_not_overwrite_one) {
   EXPECT_EQ(escaped_lines("a\r\nb\rc\n\nd"), "a\nb\\rc\n\nd");
 }
 
+TEST(terminal, a_shell_word_is_quoted_only_if_it_must_be) {
+  EXPECT_EQ(shell_word("http://Db-1:2379,db_2/a.b"), "http://Db-1:2379,db_2/a.b");
+  EXPECT_EQ(shell_word(""), "''");
+  EXPECT_EQ(shell_word("ada's $HOME"), R"('ada'\''s $HOME')");
+}
+
 }  // namespace
 }  // namespace slotwise::program

@@ -22,9 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 
 local::finished_process run_top(const std::string& url, const words& flags = {}) {
-  words command{"top", url, "--interval", "100ms"};
-  command.insert(command.end(), flags.begin(), flags.end());
-  auto ran = run_slotwise(command);
+  auto ran = run_slotwise(followed_by({"top", url, "--interval", "100ms"}, flags));
   EXPECT_TRUE(exited_with(ran, 0));
   return ran;
 }

@@ -45,11 +45,6 @@ struct transfer_run : local::finished_process {
 
 using listed_keys = std::map<std::string, std::string>;
 
-inline words followed_by(words first, const words& rest) {
-  first.insert(first.end(), rest.begin(), rest.end());
-  return first;
-}
-
 class with_transfers : public ::testing::Test {
 protected:
   void SetUp() override {

@@ -25,8 +25,9 @@ admin_reply copy_of(const redisReply& raw) {
 
 std::string encode(const std::vector<std::string>& command) {
   std::string bytes = '*' + std::to_string(command.size()) + "\r\n";
-  for (const auto& word : command)
+  for (const auto& word : command) {
     bytes += '$' + std::to_string(word.size()) + "\r\n" + word + "\r\n";
+  }
   return bytes;
 }
 

@@ -52,8 +52,9 @@ void cluster::begin_migration(hash_slot slot, std::size_t to) {
 void cluster::migrate_keys(const std::vector<std::string>& keys, std::size_t to) {
   std::vector<std::string> command = {"MIGRATE", "127.0.0.1", std::to_string(primary(to).port()),
                                       "",        "0",         "10000"};
-  if (!options_.node.password.empty())
+  if (!options_.node.password.empty()) {
     command.insert(command.end(), {"AUTH", options_.node.password});
+  }
   command.emplace_back("KEYS");
   command.insert(command.end(), keys.begin(), keys.end());
   primary(shard_of(keys.at(0))).call(command);

@@ -35,19 +35,8 @@ std::string etcd_member::peer_url() const {
 
 std::string etcd_member::log() const { return read_file(directory_ / log_file); }
 
-void etcd_member::freeze() noexcept {
-  process_.freeze();
-  frozen_ = true;
-}
-
-void etcd_member::thaw() noexcept {
-  process_.thaw();
-  frozen_ = false;
-}
-
 void etcd_member::launch() {
   kill();
-  frozen_ = false;
   std::vector<std::string> command = place_.launcher;
   command.insert(command.end(),
                  {"etcd", "--name=" + name_, "--data-dir=data", "--initial-cluster=" + peers_,
@@ -70,7 +59,7 @@ void etcd_member::launch() {
                       .directory = directory_,
                       .output = directory_ / log_file,
                       .detached = options_.detached});
-  write_file(directory_ / pid_file, std::to_string(process_.pid()) + '\n');
+  write_pid_file(directory_, process_.pid());
 }
 
 bool etcd_member::page_has(std::string_view path, std::string_view text) const try {

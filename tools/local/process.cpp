@@ -132,11 +132,12 @@ process::process(const process_options& options) {
 }
 
 process::process(process&& other) noexcept
-    : pid_(std::exchange(other.pid_, 0)), status_(other.status_) {}
+    : pid_(std::exchange(other.pid_, 0)), status_(other.status_), frozen_(other.frozen_) {}
 
 process& process::operator=(process other) noexcept {
   std::swap(pid_, other.pid_);
   std::swap(status_, other.status_);
+  std::swap(frozen_, other.frozen_);
   return *this;
 }
 
@@ -158,13 +159,17 @@ void process::signal(int number) noexcept {
 
 void process::freeze() noexcept {
   if (!running()) return;
+  frozen_ = true;
   ::kill(pid_, SIGSTOP);
   // WNOWAIT leaves the stop on record, so that freezing twice does not wait for ever.
   siginfo_t change{};
   TEMP_FAILURE_RETRY(::waitid(P_PID, pid_, &change, WSTOPPED | WEXITED | WNOWAIT));
 }
 
-void process::thaw() noexcept { signal(SIGCONT); }
+void process::thaw() noexcept {
+  signal(SIGCONT);
+  frozen_ = false;
+}
 
 void process::kill() noexcept {
   signal(SIGKILL);

@@ -1,11 +1,11 @@
 // The relay's poll loop.
 #include <slotwise/local/relay.hpp>
 
+#include "tcp.hpp"
+
 #include <slotwise/local/failure.hpp>
 #include <slotwise/local/port.hpp>
 
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -114,23 +114,6 @@ struct agenda {
   }
 };
 
-using resolved = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
-
-resolved resolve(const address& target) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  const std::string port = std::to_string(target.port);
-  if (const int code = ::getaddrinfo(target.host.c_str(), port.c_str(), &hints, &found)) {
-    throw failure("cannot resolve " + target.host + ": " + ::gai_strerror(code));
-  }
-  return {found, ::freeaddrinfo};
-}
-
-void send_promptly(const descriptor& socket) {
-  const int on = 1;
-  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-}
-
 }  // namespace
 
 class relay::loop {
@@ -190,8 +173,9 @@ private:
   }
 
   agenda forward_all() {
-    if (!state_.black_hole)
+    if (!state_.black_hole) {
       state_.passages.remove_if([&](passage& p) { return !p.forward(state_.delay); });
+    }
     agenda next{{{.fd = wake_.get(), .events = POLLIN}, {.fd = listener_.get(), .events = POLLIN}}};
     if (state_.black_hole) return next;
     for (const passage& p : state_.passages) {

@@ -81,7 +81,6 @@ void server::launch(std::vector<std::string> flags) {
 
 void server::launch() {
   kill();
-  frozen_ = false;
   const side_ports ports{number_of(bus_port_), number_of(plain_port_), number_of(metrics_port_)};
   const auto ours = dialect_of(options_.engine.family).prepare(options_, ports);
   std::vector<std::string> arguments = options_.launcher;
@@ -94,7 +93,7 @@ void server::launch() {
                       .output = directory() / log_file,
                       .cpus = options_.cpus,
                       .detached = options_.detached});
-  write_file(directory() / pid_file, std::to_string(pid()) + '\n');
+  write_pid_file(directory(), pid());
 }
 
 void server::wait_until_serving() {
@@ -110,16 +109,6 @@ void server::wait_until_serving() {
                   (process_.running() ? " (" + last.text + ')' : "") + "; its log ends:\n" +
                   end_of_log(log()));
   }
-}
-
-void server::freeze() noexcept {
-  process_.freeze();
-  frozen_ = true;
-}
-
-void server::thaw() noexcept {
-  process_.thaw();
-  frozen_ = false;
 }
 
 int server::stop() {

@@ -1,11 +1,10 @@
 // A blocking connection. OpenSSL works on memory here, since its own writes would raise SIGPIPE.
 #include <slotwise/local/stream.hpp>
 
+#include "tcp.hpp"
+
 #include <slotwise/local/failure.hpp>
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
@@ -38,20 +37,13 @@ int connect_within(int socket, const addrinfo& to, milliseconds limit) {
 }
 
 descriptor dial(const address& server, milliseconds limit) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (::getaddrinfo(server.host.c_str(), std::to_string(server.port).c_str(), &hints, &found) !=
-      0) {
-    throw failure("cannot resolve " + server.host);
-  }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
+  const resolved found = resolve(server);
   int code = 0;
-  for (const addrinfo* to = found; to != nullptr; to = to->ai_next) {
+  for (const addrinfo* to = found.get(); to != nullptr; to = to->ai_next) {
     descriptor socket(::socket(to->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     code = socket ? connect_within(socket.get(), *to, limit) : errno;
     if (code != 0) continue;
-    const int on = 1;
-    ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    send_promptly(socket);
     return socket;
   }
   throw failure("cannot connect to " + server.to_string(), code);

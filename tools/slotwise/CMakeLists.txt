@@ -5,6 +5,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 
+# Apart, so that slotwise-bench reads a URL and refuses a command line in the same way.
+add_library(slotwise_usage STATIC usage/mistake.cpp usage/url.cpp)
+slotwise_target(slotwise_usage)
+target_include_directories(slotwise_usage PUBLIC .)
+target_link_libraries(slotwise_usage PUBLIC slotwise::client slotwise::proto)
+
 add_library(slotwise_subcommands STATIC
   cli.cpp
   cli/answer.cpp
@@ -62,12 +68,12 @@ add_library(slotwise_subcommands STATIC
   terminal.cpp
   this_machine.cpp
   topology.cpp
-  topology_output.cpp
-  url.cpp)
+  topology_output.cpp)
 slotwise_target(slotwise_subcommands)
+set_target_properties(slotwise_subcommands PROPERTIES UNITY_BUILD_BATCH_SIZE 32)
 target_include_directories(slotwise_subcommands PUBLIC .)
 target_link_libraries(slotwise_subcommands
-  PUBLIC slotwise::client slotwise_local fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC slotwise::client slotwise_local slotwise_usage fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE slotwise::prometheus slotwise_server_cluster OpenSSL::Crypto PkgConfig::hiredis)
 
 # `plan`.
@@ -137,6 +143,5 @@ add_executable(slotwise
   command_line/watch_flags.cpp
   main.cpp)
 slotwise_target(slotwise)
-target_compile_definitions(slotwise PRIVATE SLOTWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slotwise
   PRIVATE slotwise_sizing slotwise_subcommands slotwise_transfer slotwise_watch CLI11::CLI11)

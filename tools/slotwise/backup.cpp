@@ -1,13 +1,13 @@
 // `slotwise backup`: writes every key of a running cluster to a file.
 #include <filesystem>
 
-#include "file_name.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "transfer/backup_writer.hpp"
 #include "transfer/live_origin.hpp"
 #include "transfer/preflight.hpp"
 #include "transfer/runner.hpp"
+#include "usage/file_name.hpp"
 
 namespace slotwise::program {
 

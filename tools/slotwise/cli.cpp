@@ -12,7 +12,7 @@
 #include "cli/answer.hpp"
 #include "cli/input.hpp"
 #include "subcommands.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace {

@@ -6,11 +6,6 @@
 namespace slotwise::program {
 namespace {
 
-bool is_retired(const control::cluster_state& state, const std::string& node) {
-  const auto* mark = find(state.standings(), node);
-  return mark != nullptr && mark->is == control::standing::retired;
-}
-
 change_plan plan_new_shard(const named_cluster& cluster, const std::vector<std::string>& ids,
                            bool force) {
   const control::cluster_state& state = cluster.state();
@@ -72,8 +67,7 @@ exit_status run(const cluster_add_node_arguments& arguments) {
   change_plan plan = arguments.new_shard ? plan_new_shard(cluster, ids, arguments.force)
                                          : plan_additions(cluster, ids, shard, arguments.force);
   for (const std::string& id : ids) {
-    const auto* report = cluster.state().current_report(id);
-    if (report == nullptr || !report->has_keys) continue;
+    if (!holds_keys(cluster.state(), id)) continue;
     plan.warnings.push_back(
         fmt::format("the keys that {} holds are given up", cluster.node_name(id)));
   }

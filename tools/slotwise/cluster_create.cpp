@@ -11,8 +11,7 @@ namespace {
 std::vector<std::string> unretired_live_nodes(const control::cluster_state& state) {
   std::vector<std::string> ids;
   for (const auto& [id, alive] : state.live()) {
-    const auto* mark = find(state.standings(), id);
-    if (mark == nullptr || mark->is != control::standing::retired) ids.push_back(id);
+    if (!is_retired(state, id)) ids.push_back(id);
   }
   return ids;
 }
@@ -58,10 +57,7 @@ exit_status run(const cluster_create_arguments& arguments) {
   }
   change_plan plan;
   plan.add_shards(cluster, std::move(request));
-  const auto has_keys = [&](const std::string& id) {
-    const auto* report = state.current_report(id);
-    return report != nullptr && report->has_keys;
-  };
+  const auto has_keys = [&](const std::string& id) { return holds_keys(state, id); };
   if (arguments.force && std::ranges::any_of(ids, has_keys)) {
     plan.warnings.emplace_back(
         "some nodes hold keys, and lose all but those that are in a primary's new slots");

@@ -23,8 +23,7 @@ exit_status run(const cluster_down_arguments& arguments) {
   } else if (stopped == 0 && !had_etcd) {
     print_line(fmt::format("No node was running in {}.", escaped(arguments.directory)));
   } else {
-    print_line(fmt::format("Stopped {} node{}{}.", stopped, stopped == 1 ? "" : "s",
-                           had_etcd ? " and etcd" : ""));
+    print_line(fmt::format("Stopped {}{}.", counted(stopped, "node"), had_etcd ? " and etcd" : ""));
   }
   return exit_status::done;
 }

@@ -69,8 +69,9 @@ slot_weights measure_slots(cluster_change& change, const cluster_rebalance_argum
   slot_weights first = read_slot_stats(change.cluster(), settings, measure);
   if (measure.kind == load_kind::volume) return first;
 
-  if (!arguments.json)
+  if (!arguments.json) {
     print_line(fmt::format("Sampling for {}.", format_duration(arguments.sample)));
+  }
   change.pause(arguments.sample);
   const std::chrono::duration<double> interval = std::chrono::steady_clock::now() - start;
   slot_weights rates = read_slot_stats(change.cluster(), settings, measure);

@@ -26,8 +26,9 @@ public:
   void ask_for_lag(const options& settings) {
     std::vector<address> primaries;
     for (const auto& [id, shard] : state().shards()) {
-      if (shard.replicas.empty() || shard.slots.empty() || !state().primary_is_live(shard))
+      if (shard.replicas.empty() || shard.slots.empty() || !state().primary_is_live(shard)) {
         continue;
+      }
       primaries.push_back(state().info(shard.primary).endpoint);
     }
     for (const auto& answer :
@@ -80,8 +81,9 @@ public:
                    {"replicas_per_shard", settings != nullptr ? json(settings->replicas) : json()},
                    {"lease_seconds", state().lease().count()},
                    {"controller", elected != nullptr ? cluster_.json_node(elected->node) : json()}};
-    for (const char* list : {"shards", "unplaced", "requests", "moves"})
+    for (const char* list : {"shards", "unplaced", "requests", "moves"}) {
       report[list] = json::array();
+    }
     for (const std::string& id : cluster_.shard_ids()) {
       const control::shard_record& shard = cluster_.shard(id);
       json replicas = json::array();
@@ -131,8 +133,7 @@ private:
     if (const auto* shard = find(state().shards(), state().shard_of(node))) {
       return shard->primary == node ? "primary" : "replica";
     }
-    const auto* mark = find(state().standings(), node);
-    return mark != nullptr && mark->is == control::standing::retired ? "retired" : "spare";
+    return is_retired(state(), node) ? "retired" : "spare";
   }
 
   std::string health_of(const std::string& node) const {
@@ -186,8 +187,9 @@ private:
     if (state().settings() == nullptr) {
       all.emplace_back("there is no cluster yet: run `slotwise cluster create`");
     }
-    if (state().election() == nullptr)
+    if (state().election() == nullptr) {
       all.emplace_back("there is no controller, so nothing fails over");
+    }
     for (const std::string& id : cluster_.shard_ids()) {
       const control::shard_record& shard = cluster_.shard(id);
       const std::string name = cluster_.shard_name(id);

@@ -1,20 +1,20 @@
-// Parses the command line, and says what is wrong with one without repeating a secret.
+// Parses the command line.
 #include "command_line.hpp"
 
 #include <algorithm>
 #include <iterator>
-#include <string_view>
 #include <utility>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <slotwise/version.hpp>
+
 #include "command_line/subcommand.hpp"
+#include "usage/mistake.hpp"
 
 namespace slotwise::program {
 namespace {
-
-bool is_flag(std::string_view word) { return word.size() > 1 && word.front() == '-'; }
 
 /// Takes the command of `cli`, or the keys of `route`, off the end of `words`. They are data, in
 /// which CLI11 would take `-inf` for a flag and `[1,2]` for a list.
@@ -40,28 +40,6 @@ std::vector<std::string> take_data(std::vector<std::string>& words) {
   return data;
 }
 
-/// A stray word may be a misplaced URL or password, so only the names of flags are repeated.
-std::string describe_extras(const std::vector<std::string>& extras) {
-  const auto flag = std::ranges::find_if(extras, is_flag);
-  if (flag == extras.end()) return "there are more arguments than expected";
-  const std::size_t name_size =
-      flag->starts_with("--") ? flag->find_first_not_of("-abcdefghijklmnopqrstuvwxyz") : 2;
-  return "there is no flag " + flag->substr(0, name_size);
-}
-
-/// CLI11 quotes a value that it cannot use, which may be the URL if the real one was left out.
-std::string describe_bad_value(std::string_view message, const std::vector<std::string>& words) {
-  const auto quotes_secret = [&](std::string_view word) {
-    if (is_flag(word)) word.remove_prefix(word.find('=') + 1);
-    return word.find_first_of("@:=") != std::string_view::npos &&
-           message.find(word) != std::string_view::npos;
-  };
-  const auto secret = std::ranges::find_if(words, quotes_secret);
-  if (secret == words.end()) return std::string(message);
-  const std::string& flag = is_flag(*secret) || secret == words.begin() ? *secret : secret[-1];
-  return flag.substr(0, flag.find_first_of("@:=")) + " lacks a value that it can use";
-}
-
 /// The subcommand that the command line got as far as, and its name in full.
 std::pair<const CLI::App*, std::string> innermost(const CLI::App& top) {
   const CLI::App* app = &top;
@@ -79,14 +57,9 @@ std::string describe(const CLI::ParseError& problem, const CLI::App& top,
   std::vector<std::string> choices;
   for (const CLI::App* choice : app->get_subcommands({})) choices.push_back(choice->get_name());
 
-  std::string cause;
-  if (!choices.empty()) {
-    cause = "expected one of the subcommands " + CLI::detail::join(choices, ", ");
-  } else if (const auto extras = top.remaining(true); !extras.empty()) {
-    cause = describe_extras(extras);
-  } else {
-    cause = describe_bad_value(problem.what(), words);
-  }
+  const std::string cause =
+      choices.empty() ? describe_mistake(problem.what(), words, top.remaining(true))
+                      : "expected one of the subcommands " + CLI::detail::join(choices, ", ");
   return fmt::format("{}; see `{} --help`", cause, name);
 }
 
@@ -101,7 +74,7 @@ invocation parse_command_line(std::vector<std::string> words) {
   const std::vector<std::string> data = take_data(words);
   invocation chosen;
   CLI::App app("Talk to, run, drill and watch a Valkey or Redis Cluster", "slotwise");
-  app.set_version_flag("--version", "slotwise " SLOTWISE_VERSION);
+  app.set_version_flag("--version", "slotwise " SLOTWISE_VERSION_STRING);
   app.require_subcommand(1);
   define_cli(app, chosen, data);
   define_topology(app, chosen);

@@ -7,12 +7,11 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "cluster/names.hpp"
 #include "doctor/checks.hpp"
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace doctor {

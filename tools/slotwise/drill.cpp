@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
-#include <random>
 
 #include <fmt/core.h>
 
@@ -17,9 +16,10 @@
 #include "drill/precautions.hpp"
 #include "drill/runner.hpp"
 #include "drill/scenario_file.hpp"
+#include "random_id.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace {
@@ -60,10 +60,7 @@ private:
   std::ofstream file_;
 };
 
-std::string unique_prefix() {
-  std::random_device random;
-  return fmt::format("slotwise-drill:{:08x}{:08x}:", random(), random());
-}
+std::string unique_prefix() { return fmt::format("slotwise-drill:{:016x}:", random_id()); }
 
 /// Nothing for a built-in one, which depends on the cluster.
 std::optional<drill::scenario> scenario_in_file(const std::string& name) {
@@ -166,8 +163,9 @@ exit_status run(const drill_arguments& arguments) {
   if (wanted.fail_back) fail_back(cluster, found, stop);
   if (!arguments.json) {
     print_findings(found);
-    if (!wanted.fail_back && operator_wants_fail_back(cluster, found, stop))
+    if (!wanted.fail_back && operator_wants_fail_back(cluster, found, stop)) {
       fail_back(cluster, found, stop);
+    }
     print_conclusion(found);
   } else {
     print_as_json(found);

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "file_name.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "transfer/checkpoint.hpp"
@@ -13,6 +12,7 @@
 #include "transfer/runner.hpp"
 #include "transfer/verification.hpp"
 #include "transfer/writer.hpp"
+#include "usage/file_name.hpp"
 
 namespace slotwise::program {
 namespace transfer {

@@ -1,19 +1,19 @@
 // `slotwise plan`: the machines that some data needs in DRAM and on SSD, and what they cost.
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <slotwise/proto/quantity.hpp>
 
-#include "cluster/names.hpp"
-#include "file_name.hpp"
 #include "json_output.hpp"
 #include "sizing/fleet.hpp"
 #include "sizing/sample.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
-#include "url.hpp"
+#include "usage/file_name.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace sizing {

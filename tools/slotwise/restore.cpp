@@ -7,7 +7,6 @@
 
 #include <slotwise/local/files.hpp>
 
-#include "file_name.hpp"
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
@@ -16,13 +15,24 @@
 #include "transfer/runner.hpp"
 #include "transfer/verification.hpp"
 #include "transfer/writer.hpp"
+#include "usage/file_name.hpp"
 
 namespace slotwise::program {
 namespace transfer {
 namespace {
 
+json json_summary(const backup_summary& summary) {
+  return {{"engine", summary.engine},
+          {"started_unix_seconds", static_cast<double>(summary.started_at_ms) / 1000},
+          {"finished_unix_seconds", static_cast<double>(summary.finished_at_ms) / 1000},
+          {"keys", summary.keys},
+          {"failed_keys", summary.failed_keys},
+          {"hashes_with_field_expiry", summary.hashes_with_field_expiry},
+          {"types", summary.types}};
+}
+
 void print_summary(const backup_summary& summary, bool as_json) {
-  if (as_json) return print_json({{"backup", json::parse(encode_summary(summary))}});
+  if (as_json) return print_json({{"backup", json_summary(summary)}});
   const auto utc = [](std::int64_t unix_ms) { return fmt::gmtime(std::time_t{unix_ms / 1000}); };
   print_line(
       escaped(fmt::format("The backup is sound: {} of {}, read from {:%F %T} to {:%F %T} UTC.",

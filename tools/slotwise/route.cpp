@@ -7,7 +7,7 @@
 #include "json_output.hpp"
 #include "subcommands.hpp"
 #include "terminal.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace {

@@ -1,13 +1,13 @@
 // Writing a Prometheus configuration, and the command that uses it.
 #include "scrape_config.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <string_view>
 
 #include <fmt/core.h>
 
 #include <slotwise/local/files.hpp>
+
+#include "terminal.hpp"
 
 namespace slotwise::program {
 namespace {
@@ -34,16 +34,6 @@ constexpr std::string_view before_the_nodes = R"(
       - targets:
 )";
 
-std::string as_shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + '\'';
-}
-
 }  // namespace
 
 std::filesystem::path scrape_config_in(const std::filesystem::path& directory) {
@@ -66,7 +56,8 @@ void write_scrape_config(const std::filesystem::path& directory, const local::cl
 std::string prometheus_command(const std::filesystem::path& directory) {
   return fmt::format(
       "prometheus --config.file={} --storage.tsdb.path={} --web.listen-address=127.0.0.1:9090",
-      as_shell_word(scrape_config_in(directory)), as_shell_word(directory / "prometheus-data"));
+      shell_word(scrape_config_in(directory).string()),
+      shell_word((directory / "prometheus-data").string()));
 }
 
 }  // namespace slotwise::program

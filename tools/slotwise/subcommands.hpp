@@ -5,23 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "doctor/limits.hpp"
 #include "drill/settings.hpp"
 #include "transfer/settings.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program {
 
 enum class exit_status : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
-
-/// Ends the program with `wrong_usage`. Any other exception ends it with `failed`.
-class usage_error : public std::runtime_error {
-public:
-  using std::runtime_error::runtime_error;
-};
 
 struct cli_arguments {
   std::string url;
@@ -97,6 +91,8 @@ struct cluster_flags {
   std::string ca_file;
   std::string cert_file;
   std::string key_file;
+
+  bool name_a_cluster() const noexcept { return !meta.empty() || !directory.empty(); }
 };
 
 struct cluster_status_arguments {

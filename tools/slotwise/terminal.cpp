@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <slotwise/proto/text.hpp>
 #include <slotwise/proto/utf8.hpp>
 
 namespace slotwise::program {
@@ -64,6 +65,16 @@ std::string escaped_lines(std::string_view bytes) {
 }
 
 std::string in_quotes(std::string_view bytes) { return '"' + escape(bytes, "\"\\") + '"'; }
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789-_./:,";
+  if (!text.empty() && proto::to_lower(text).find_first_not_of(plain) == std::string::npos) {
+    return std::string(text);
+  }
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + '\'';
+}
 
 bool is_in_background(int descriptor) noexcept {
   const pid_t foreground = ::tcgetpgrp(descriptor);

@@ -29,6 +29,9 @@ std::string escaped_lines(std::string_view bytes);
 /// `bytes` escaped between double quotes, in the form that `slotwise cli` reads back.
 std::string in_quotes(std::string_view bytes);
 
+/// `text` as one word of a shell command, in quotes unless it needs none. It is not escaped.
+std::string shell_word(std::string_view text);
+
 /// `1 slot`, `2 slots`.
 std::string counted(std::uint64_t count, std::string_view noun);
 

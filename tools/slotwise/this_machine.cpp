@@ -1,8 +1,6 @@
 // Telling whether a server is on this machine.
 #include "this_machine.hpp"
 
-#include <arpa/inet.h>
-
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -12,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <slotwise/proto/host.hpp>
 #include <slotwise/proto/text.hpp>
 
 namespace slotwise::program {
@@ -45,13 +44,7 @@ std::set<fs::path> listeners_on(std::uint16_t port) {
 }  // namespace
 
 bool is_loopback(const std::string& host) {
-  if (in_addr v4{}; ::inet_pton(AF_INET, host.c_str(), &v4) == 1) {
-    return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  if (in6_addr v6{}; ::inet_pton(AF_INET6, host.c_str(), &v6) == 1) {
-    return IN6_IS_ADDR_LOOPBACK(&v6);
-  }
-  return proto::equal_ignoring_case(host, "localhost");
+  return proto::is_loopback_address(host) || proto::equal_ignoring_case(host, "localhost");
 }
 
 bool listens_on(pid_t process, std::uint16_t port) {

@@ -9,7 +9,7 @@
 #include "subcommands.hpp"
 #include "top/overview.hpp"
 #include "top/screen.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace {

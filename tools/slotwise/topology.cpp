@@ -7,7 +7,7 @@
 #include "subcommands.hpp"
 #include "terminal.hpp"
 #include "topology_output.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 

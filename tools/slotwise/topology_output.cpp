@@ -6,19 +6,11 @@
 
 #include <slotwise/route.hpp>
 
+#include "server/control/slot_set.hpp"
 #include "terminal.hpp"
 
 namespace slotwise::program {
 namespace {
-
-std::string describe(const std::vector<slot_range>& slots) {
-  std::string text;
-  for (const slot_range& range : slots) {
-    text += fmt::format("{}{}", text.empty() ? "" : " ", to_index(range.first));
-    if (range.size() > 1) text += fmt::format("-{}", to_index(range.last));
-  }
-  return text;
-}
 
 // Such a server's slots mean nothing but for their number.
 std::string describe_share(const shard& independent) {
@@ -29,7 +21,7 @@ std::string describe_share(const shard& independent) {
 json json_node(const node_info& node) {
   return {{"address", node.endpoint.to_string()},
           {"id", json_or_null(node.id.text)},
-          {"hostname", json_or_null(node.host_name)},
+          {"hostname", json_or_null(node.hostname)},
           {"zone", json_or_null(node.zone)}};
 }
 
@@ -44,7 +36,7 @@ void print_topology(const topology& map) {
                       std::string(to_string(role)), node.zone.empty() ? "-" : node.zone, slots});
     };
     add(each.primary, node_role::primary,
-        map.independent() ? describe_share(each) : describe(each.slots));
+        map.independent() ? describe_share(each) : control::to_text(each.slots));
     for (const node_info& replica : each.replicas) add(replica, node_role::replica, "");
     ++number;
   }

@@ -5,7 +5,7 @@
 
 #include "cluster_directory.hpp"
 #include "server/cluster/text_file.hpp"
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program {
 namespace {

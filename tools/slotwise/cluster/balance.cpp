@@ -24,8 +24,9 @@ slot_range only(std::size_t slot) {
 std::vector<std::size_t> numbers_in(const slot_set& slots) {
   std::vector<std::size_t> numbers;
   for (const slot_range range : slots) {
-    for (std::size_t n = to_index(range.first); n <= to_index(range.last); ++n)
+    for (std::size_t n = to_index(range.first); n <= to_index(range.last); ++n) {
       numbers.push_back(n);
+    }
   }
   return numbers;
 }

@@ -11,7 +11,7 @@
 #include <slotwise/proto/host.hpp>
 #include <slotwise/proto/text.hpp>
 
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program {
 namespace {
@@ -99,6 +99,16 @@ std::vector<std::string> members_of(const control::shard_record& shard) {
   std::vector<std::string> ids{shard.primary};
   for (const control::replica_record& replica : shard.replicas) ids.push_back(replica.id);
   return ids;
+}
+
+bool is_retired(const control::cluster_state& state, const std::string& node) {
+  const auto* mark = find(state.standings(), node);
+  return mark != nullptr && mark->is == control::standing::retired;
+}
+
+bool holds_keys(const control::cluster_state& state, const std::string& node) {
+  const auto* report = state.current_report(node);
+  return report != nullptr && report->has_keys;
 }
 
 bool is_start_of_id(std::string_view name) {

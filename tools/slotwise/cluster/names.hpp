@@ -54,6 +54,11 @@ private:
 /// The primary, and then the replicas.
 std::vector<std::string> members_of(const control::shard_record& shard);
 
+bool is_retired(const control::cluster_state& state, const std::string& node);
+
+/// Whether the node runs, and has reported that it holds some.
+bool holds_keys(const control::cluster_state& state, const std::string& node);
+
 /// The start of an id, as the servers' logs show it.
 std::string short_id(std::string_view id);
 bool is_start_of_id(std::string_view name);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,16 @@
 #include "command_line.hpp"
 
 namespace slotwise::program {
+
+/// At least 1 KiB, as in `50MiB` or `50MiB/s`. To `import`, a bare number is keys, so it never
+/// passes for bytes.
+inline std::optional<std::uint64_t> parse_byte_rate(std::string_view text) {
+  if (text.ends_with("/s")) text.remove_suffix(2);
+  if (text.find_first_not_of("0123456789. ") == std::string_view::npos) return std::nullopt;
+  const auto bytes = proto::parse_quantity(text, proto::size_units());
+  if (!bytes || !(*bytes >= 1024 && *bytes < proto::quantity_limit)) return std::nullopt;
+  return static_cast<std::uint64_t>(*bytes);
+}
 
 /// A subcommand that leaves its arguments in `chosen` if it is the one on the command line.
 template <class Arguments>
@@ -49,9 +60,7 @@ public:
       }
       value = *number;
     };
-    return app_->add_option_function<std::string>(name, read, help)
-        ->type_name("N")
-        ->default_str(fmt::format("{}", value));
+    return add_parsed(name, read, help)->type_name("N")->default_str(fmt::format("{}", value));
   }
 
   CLI::Option* add_duration(const std::string& name, std::chrono::nanoseconds& value,
@@ -68,9 +77,7 @@ public:
     };
     std::string initial = format_duration(value);
     std::erase(initial, ' ');
-    return app_->add_option_function<std::string>(name, read, help)
-        ->type_name("TIME")
-        ->default_str(initial);
+    return add_parsed(name, read, help)->type_name("TIME")->default_str(initial);
   }
 
   /// `read` throws a `usage_error` if it cannot use the text.
@@ -117,17 +124,13 @@ public:
 
   void add_rate() {
     const auto read = [&value = arguments_->bytes_per_second](std::string_view text) {
-      if (text.ends_with("/s")) text.remove_suffix(2);
-      const auto bytes = proto::parse_quantity(text, proto::size_units());
-      // To `import`, a bare number is keys, so here it must not pass for bytes.
-      const bool has_unit = text.find_first_not_of("0123456789. ") != std::string_view::npos;
-      if (!has_unit || !bytes || !(*bytes >= 1024 && *bytes < proto::quantity_limit)) {
+      const auto bytes = parse_byte_rate(text);
+      if (!bytes) {
         throw usage_error("--rate takes a size of at least 1KiB, with its unit, such as 50MiB");
       }
-      value = static_cast<std::uint64_t>(*bytes);
+      value = *bytes;
     };
-    app_->add_option_function<std::string>("--rate", read,
-                                           "The most that each shard sends in a second (no limit)")
+    add_parsed("--rate", read, "The most that each shard sends in a second (no limit)")
         ->type_name("SIZE");
   }
 

@@ -7,11 +7,10 @@ namespace {
 void read_transfer_rate(std::string_view text, transfer::job_settings& job) {
   if (text.ends_with("/s")) text.remove_suffix(2);
   const auto keys = proto::parse_number<std::uint64_t>(text);
-  const auto bytes = proto::parse_quantity(text, proto::size_units());
   if (keys && *keys > 0) {
     job.keys_per_second = *keys;
-  } else if (bytes && *bytes >= 1024 && *bytes < proto::quantity_limit) {
-    job.bytes_per_second = static_cast<std::uint64_t>(*bytes);
+  } else if (const auto bytes = parse_byte_rate(text)) {
+    job.bytes_per_second = *bytes;
   } else {
     throw usage_error("--rate takes a number of keys, or a size of at least 1KiB such as 50MiB");
   }

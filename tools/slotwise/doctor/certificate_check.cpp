@@ -99,7 +99,7 @@ std::map<std::time_t, std::vector<std::string>> ask_nodes(const evidence& seen, 
         earlier != nullptr && earlier->silence && earlier->silence->kind() == errc::tls_failed;
     if (node.silence && !distrusted) continue;
     std::string name = seen.settings.tls.server_name;
-    if (name.empty()) name = node.host_name.empty() ? node.endpoint.host : node.host_name;
+    if (name.empty()) name = node.hostname.empty() ? node.endpoint.host : node.hostname;
     asked.emplace_back(node.name(), std::async(std::launch::async, ask_expiry, context,
                                                node.endpoint, name, limit));
     if (asked.size() == handshakes_at_once) collect();
@@ -115,8 +115,9 @@ verdict check_certificates(const evidence& seen) {
   verdict found;
   const std::time_t now = std::time(nullptr);
   const auto judge = [&](const std::string& whose, std::time_t expiry, const char* cure) {
-    if (std::chrono::seconds(expiry - now) > std::chrono::days(seen.limits.certificate_days))
+    if (std::chrono::seconds(expiry - now) > std::chrono::days(seen.limits.certificate_days)) {
       return;
+    }
     found.findings.push_back(
         {fmt::format("{} {} at {:%F %R} UTC", whose, expiry < now ? "expired" : "expires",
                      fmt::gmtime(expiry)),

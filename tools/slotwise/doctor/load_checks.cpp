@@ -6,8 +6,8 @@
 
 #include <slotwise/proto/quantity.hpp>
 
-#include "cluster/names.hpp"
 #include "doctor/checks.hpp"
+#include "terminal.hpp"
 
 namespace slotwise::program::doctor {
 namespace {

@@ -1,7 +1,8 @@
 // Phrases that the findings share.
 #include <algorithm>
+#include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "doctor/checks.hpp"
 
@@ -14,9 +15,9 @@ std::string introduce(const surveyed_node& node) {
 
 std::string some_of(const std::vector<std::string>& names) {
   const std::size_t shown = std::min<std::size_t>(names.size(), 4);
-  std::string text;
-  for (std::size_t i = 0; i < shown; ++i) text += (i == 0 ? "" : ", ") + names[i];
-  return shown == names.size() ? text : fmt::format("{} and {} more", text, names.size() - shown);
+  std::string text = fmt::format("{}", fmt::join(std::span(names).first(shown), ", "));
+  if (shown == names.size()) return text;
+  return fmt::format("{} and {} more", text, names.size() - shown);
 }
 
 }  // namespace slotwise::program::doctor

@@ -60,15 +60,6 @@ std::optional<address> await_places(drilled_cluster& cluster, const std::set<add
   return *missing;
 }
 
-std::string shell_word(const std::string& text) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789-_./:,";
-  if (!text.empty() && proto::to_lower(text).find_first_not_of(plain) == std::string::npos)
-    return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return word + "'";
-}
-
 std::string fail_back_command(drilled_cluster& cluster, const address& node) {
   const std::string to = shell_word(node.to_string());
   if (!cluster.is_slotwise()) {
@@ -79,7 +70,7 @@ std::string fail_back_command(drilled_cluster& cluster, const address& node) {
   }
   const cluster_flags& flags = cluster.controller_flags();
   std::string line = "slotwise cluster failover --to " + to;
-  if (flags.meta.empty() && flags.directory.empty()) return line + " --meta URLS";
+  if (!flags.name_a_cluster()) return line + " --meta URLS";
   for (const auto& [name, value] :
        {std::pair("--meta", flags.meta), std::pair("--dir", flags.directory),
         std::pair("--meta-user", flags.user),
@@ -166,8 +157,7 @@ void fail_back(drilled_cluster& cluster, report& found, interruption& stop) {
 }
 
 bool operator_wants_fail_back(drilled_cluster& cluster, const report& found, interruption& stop) {
-  const cluster_flags& flags = cluster.controller_flags();
-  const bool can = !cluster.is_slotwise() || !flags.meta.empty() || !flags.directory.empty();
+  const bool can = !cluster.is_slotwise() || cluster.controller_flags().name_a_cluster();
   const bool attended = ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0 &&
                         !is_in_background(STDIN_FILENO);
   const auto is_ours = [](const failover& change) { return !change.command.empty(); };

@@ -14,7 +14,7 @@
 #include "drill/drilled_cluster.hpp"
 #include "drill/fault.hpp"
 #include "drill/plan.hpp"
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {

@@ -153,8 +153,9 @@ private:
     std::ranges::sort(order, {},
                       [&](std::size_t shard) { return std::pair(totals[shard].percent(), shard); });
     std::vector<std::size_t> spared;
-    for (const std::size_t shard : order)
+    for (const std::size_t shard : order) {
       (found_.drill.is_target[shard] ? rows_ : spared).push_back(shard);
+    }
     rows_.resize(std::min(rows_.size(), most_rows - std::min(spared.size(), most_rows / 2)));
     spared.resize(std::min(spared.size(), most_rows - rows_.size()));
     rows_.insert(rows_.end(), spared.begin(), spared.end());

@@ -17,6 +17,7 @@
 
 #include "cluster/access.hpp"
 #include "drill/plan.hpp"
+#include "survey/info_report.hpp"
 #include "survey/slow_log.hpp"
 #include "this_machine.hpp"
 
@@ -46,16 +47,6 @@ options patient(const options& load) {
   return control;
 }
 
-std::string engine_in(std::string_view info) {
-  for (const auto& [field, name] :
-       {std::pair("slotwise_version", "slotwise-server"), std::pair("valkey_version", "Valkey"),
-        std::pair("redis_version", "Redis")}) {
-    const std::string_view version = proto::info_field(info, field);
-    if (!version.empty()) return fmt::format("{} {}", name, version);
-  }
-  return "an unknown server";
-}
-
 }  // namespace
 
 drilled_cluster::drilled_cluster(options load, cluster_flags controller)
@@ -71,11 +62,12 @@ drilled_cluster::drilled_cluster(options load, cluster_flags controller)
       patient_.seeds.push_back(each.primary.endpoint);
     }
   }
-  const auto about = ask(first_node(), cmd::call<std::string>("INFO"));
-  engine_ = engine_in(about ? *about : "");
-  is_slotwise_ = engine_.starts_with("slotwise");
+  const info_report about =
+      ask(first_node(), cmd::call<info_report>("INFO")).value_or(info_report());
+  engine_ = about.engine();
+  is_slotwise_ = about.is_slotwise();
   uses_etcd_ = is_slotwise_ && !info(first_node(), "cluster", "meta_reachable").empty();
-  if (!uses_etcd_ || !controller_.meta.empty() || !controller_.directory.empty()) return;
+  if (!uses_etcd_ || controller_.name_a_cluster()) return;
   const auto process = find_process(first_node());
   const auto directory = process ? directory_of_local_node(*process) : std::nullopt;
   if (directory) controller_.directory = directory->parent_path();
@@ -171,8 +163,8 @@ pid_t drilled_cluster::process_of(const address& node) {
 
 std::optional<failover_setting> drilled_cluster::failover_rule() {
   if (!is_slotwise_) {
-    const std::string name = "cluster-node-timeout";
     failover_setting rule{.name = "cluster-node-timeout", .usual = 15s};
+    const std::string name(rule.name);
     const auto config =
         ask(first_node(), cmd::call<std::map<std::string, std::int64_t>>("CONFIG", "GET", name));
     if (config && config->contains(name)) rule.value = std::chrono::milliseconds(config->at(name));
@@ -193,7 +185,7 @@ local::cluster_keys drilled_cluster::controller(std::string_view purpose) {
     throw local::failure(
         fmt::format("{} needs a cluster on etcd, and this one runs on a topology file", purpose));
   }
-  if (controller_.meta.empty() && controller_.directory.empty()) {
+  if (!controller_.name_a_cluster()) {
     throw local::failure(fmt::format("{} needs the cluster's etcd: give --meta URLS", purpose));
   }
   if (open_keys(controller_).state().shard_of(map_->shards().front().primary.id.text).empty()) {

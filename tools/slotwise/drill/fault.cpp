@@ -53,8 +53,9 @@ const fault_kind* find_fault(std::string_view name) {
 
 std::string fault_names() {
   std::string names;
-  for (const fault_kind& kind : fault_kinds)
+  for (const fault_kind& kind : fault_kinds) {
     names.append(names.empty() ? "" : ", ").append(kind.name);
+  }
   return names;
 }
 

@@ -112,7 +112,7 @@ void await_succession(const fault_site& site, const std::vector<address>& heirs)
 
 void revive(const fault_site& site, const local::process_options& again) {
   local::process server(again);
-  local::write_file(again.directory / local::pid_file, fmt::format("{}\n", server.pid()));
+  local::write_pid_file(again.directory, server.pid());
   const auto answers = [&] { return !site.cluster.info(site.node, "server", "run_id").empty(); };
   const bool is_back =
       comes_true([&] { return !server.running() || answers(); }, 2min) && server.running();

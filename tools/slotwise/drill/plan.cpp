@@ -9,8 +9,8 @@
 
 #include <slotwise/options.hpp>
 
-#include "subcommands.hpp"
 #include "terminal.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {
@@ -40,11 +40,10 @@ std::string why_no_target(const step& wanted, const topology& map) {
 
 std::string target_text(const planned_step& planned) {
   const std::string first = planned.nodes.front().to_string();
-  const std::size_t count = planned.nodes.size();
   if (planned.shard) return fmt::format("Shard {} ({})", *planned.shard, first);
   if (planned.node) return "Node " + first;
   if (planned.zone.empty()) return "Every node";
-  return fmt::format("Zone {} ({} node{})", planned.zone, count, count == 1 ? "" : "s");
+  return fmt::format("Zone {} ({})", planned.zone, counted(planned.nodes.size(), "node"));
 }
 
 planned_step lay_out(const step& wanted, const topology& map, const std::string& place) {

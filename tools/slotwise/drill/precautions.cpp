@@ -10,8 +10,8 @@
 #include "drill/drilled_cluster.hpp"
 #include "drill/fault.hpp"
 #include "drill/plan.hpp"
-#include "subcommands.hpp"
 #include "this_machine.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 

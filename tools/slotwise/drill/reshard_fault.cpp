@@ -44,8 +44,9 @@ std::uint64_t lend(const loan& terms, const std::stop_token& stop, clock::time_p
   std::int64_t begun = 0;
   std::string problem;
   try {
-    while (begun < count && wait_for_turn(begun))
+    while (begun < count && wait_for_turn(begun)) {
       terms.move(terms.batches[begun++], terms.borrower);
+    }
   } catch (const std::exception& failure) {
     problem = failure.what();
   }
@@ -58,8 +59,9 @@ std::uint64_t lend(const loan& terms, const std::stop_token& stop, clock::time_p
       returned += terms.batches[batch].size();
     } catch (const std::exception& failure) {
       problem += problem.empty() ? "these slots" : "; these slots";
-      for (const hash_slot slot : terms.batches[batch])
+      for (const hash_slot slot : terms.batches[batch]) {
         problem += fmt::format(" {}", to_index(slot));
+      }
       problem += fmt::format(" may not be back with {}: {}", terms.lender.endpoint.to_string(),
                              failure.what());
     }

@@ -68,8 +68,10 @@ void runner::announce(injector& faults) const {
 /// False if the drill is to end early.
 bool runner::carries_on_until(clock::time_point time, injector& faults, interruption& stop) const {
   do {
-    if (stop.wait_until(std::min<clock::time_point>(time, clock::now() + 100ms)) || faults.failed())
+    if (stop.wait_until(std::min<clock::time_point>(time, clock::now() + 100ms)) ||
+        faults.failed()) {
       return false;
+    }
     announce(faults);
   } while (clock::now() < time);
   return true;

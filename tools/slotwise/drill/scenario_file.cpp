@@ -16,7 +16,7 @@
 #include "drill/fault.hpp"
 #include "server/cluster/json_document.hpp"
 #include "server/cluster/text_file.hpp"
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {
@@ -149,8 +149,9 @@ objective read_objective(const located& entry, window faults) {
     shards.refuse(R"(must be "healthy", "target" or "all")");
   }
   if (const auto p99 = entry.find("p99")) read.p99 = read_time(*p99, shortest_wait, longest_wait);
-  if (const auto from = entry.find("from"))
+  if (const auto from = entry.find("from")) {
     read.when.begin = read_time(*from, {}, 2 * longest_fault);
+  }
   if (const auto until = entry.find("until")) {
     read.when.end = read_time(*until, {}, 2 * longest_fault);
   }

@@ -5,7 +5,7 @@
 
 #include "drill/load.hpp"
 #include "drill/workers.hpp"
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::drill {
 namespace {

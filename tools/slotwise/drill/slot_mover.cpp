@@ -79,9 +79,10 @@ private:
   void drain(hash_slot slot, const node_info& giver, const node_info& taker) {
     const options login = cluster_.load_options();
     std::vector<std::string> auth;
-    if (login.auth)
+    if (login.auth) {
       auth = {"AUTH2", login.auth->user.empty() ? "default" : login.auth->user,
               login.auth->password};
+    }
     const auto list =
         cmd::call<std::vector<std::string>>("CLUSTER", "GETKEYSINSLOT", to_index(slot), 100);
     while (true) {

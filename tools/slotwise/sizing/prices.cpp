@@ -13,7 +13,7 @@
 
 #include "server/cluster/json_document.hpp"
 #include "server/cluster/text_file.hpp"
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::sizing {
 namespace {
@@ -80,8 +80,9 @@ machine_type read_machine(const located& entry, const price_list& so_far) {
     name.refuse("an earlier machine has this name: give each its own");
   }
   if (read.memory_bytes == 0) memory.refuse("must not be 0");
-  if (const auto ssd = entry.find("ssd"))
+  if (const auto ssd = entry.find("ssd")) {
     read.ssd_bytes = read_capacity(*ssd, drive_units, "3.84 TB");
+  }
   read.hourly_micros = read_price(entry.required("price_per_hour"), so_far.currency);
   return read;
 }
@@ -99,8 +100,9 @@ price_list parse_prices(std::string_view text) {
     read.hours_per_month = static_cast<std::int64_t>(hours->number(1, std::uint64_t{31} * 24));
   }
   const located machines = top.required("machines");
-  for (const located& entry : machines.elements())
+  for (const located& entry : machines.elements()) {
     read.machines.push_back(read_machine(entry, read));
+  }
   if (std::ranges::count(read.machines, 0.0, &machine_type::ssd_bytes) ==
       std::ssize(read.machines)) {
     machines.refuse(R"(list at least one machine with an "ssd")");

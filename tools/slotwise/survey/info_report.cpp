@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -59,6 +60,15 @@ std::string_view info_report::field(std::string_view name) const noexcept {
 
 std::uint64_t info_report::number(std::string_view name) const noexcept {
   return proto::parse_number<std::uint64_t>(field(name)).value_or(0);
+}
+
+std::string info_report::engine() const {
+  for (const auto& [version, name] :
+       {std::pair("slotwise_version", "slotwise-server"), std::pair("valkey_version", "Valkey"),
+        std::pair("redis_version", "Redis")}) {
+    if (!field(version).empty()) return fmt::format("{} {}", name, field(version));
+  }
+  return "an unknown server";
 }
 
 std::map<address, replica_lag> info_report::lags() const {

@@ -57,6 +57,9 @@ struct info_report {
 
   bool is_slotwise() const noexcept { return !field("slotwise_version").empty(); }
 
+  /// Such as `Valkey 9.1.0`.
+  std::string engine() const;
+
   /// Of a primary's replicas, by the addresses that it knows them under.
   std::map<address, replica_lag> lags() const;
 

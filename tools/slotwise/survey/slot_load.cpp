@@ -32,8 +32,9 @@ std::vector<slot_load> slot_loads(const survey& before, const survey& after) {
     if (!node.slots) continue;
     for (const slot_figures& figures : *node.slots) {
       auto& load = by_slot[to_index(figures.slot)];
-      if (!load)
+      if (!load) {
         load = {figures.slot, node.shard, figures.keys.value_or(0), figures.bytes.value_or(0)};
+      }
     }
     if (const surveyed_node* earlier = before.find(node.endpoint)) {
       add_rates(*earlier, node, by_slot);

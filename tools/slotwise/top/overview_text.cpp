@@ -8,7 +8,6 @@
 
 #include <slotwise/proto/quantity.hpp>
 
-#include "cluster/names.hpp"
 #include "seconds.hpp"
 #include "top/overview.hpp"
 

@@ -69,8 +69,9 @@ backup_reader::block backup_reader::read_block(std::uint64_t& offset) const {
   const std::uint64_t start = offset;
   const block_header header = skip_block(offset);
   std::string body = bytes_at(start + block_header_bytes, header.size);
-  if (body_checksum(body) != header.checksum)
+  if (body_checksum(body) != header.checksum) {
     refuse_as_damaged(start, "a block's checksum is wrong");
+  }
   return {header.kind, std::move(body)};
 }
 

@@ -7,8 +7,8 @@
 
 #include <slotwise/local/failure.hpp>
 
+#include "random_id.hpp"
 #include "transfer/file_bytes.hpp"
-#include "transfer/writer.hpp"
 
 namespace slotwise::program::transfer {
 

@@ -11,7 +11,7 @@
 #include <slotwise/local/files.hpp>
 
 #include "json_output.hpp"
-#include "transfer/writer.hpp"
+#include "random_id.hpp"
 
 namespace slotwise::program::transfer {
 namespace {

@@ -6,7 +6,6 @@
 #include <deque>
 #include <filesystem>
 #include <mutex>
-
 #include <string>
 #include <vector>
 

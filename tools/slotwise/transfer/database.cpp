@@ -10,7 +10,7 @@
 
 #include <slotwise/each_node.hpp>
 
-#include "url.hpp"
+#include "usage/url.hpp"
 
 namespace slotwise::program::transfer {
 namespace {
@@ -148,12 +148,7 @@ void database::require_same_primaries() {
 }
 
 std::string database::engine() const {
-  if (reports_.empty()) return "a server that does not answer INFO";
-  const info_report& first = reports_.front();
-  if (first.is_slotwise()) return fmt::format("slotwise {}", first.field("slotwise_version"));
-  const std::string_view valkey = first.field("valkey_version");
-  return valkey.empty() ? fmt::format("Redis {}", first.field("redis_version"))
-                        : fmt::format("Valkey {}", valkey);
+  return reports_.empty() ? "a server that does not answer INFO" : reports_.front().engine();
 }
 
 std::int64_t database::now_ms() const noexcept {

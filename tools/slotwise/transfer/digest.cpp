@@ -14,29 +14,29 @@
 namespace slotwise::program::transfer {
 namespace {
 
+void add_hash(digest::sum& total, XXH128_hash_t hash) {
+  total.low += hash.low64;
+  total.high += hash.high64;
+}
+
 void add_words(digest::sum& total, row words, std::uint64_t seed) {
   XXH128_hash_t hash{seed, 0};
   for (const std::string& word : words) {
     const XXH128_hash_t next = XXH3_128bits_withSeed(word.data(), word.size(), hash.low64);
     hash = {next.low64, next.high64 ^ std::rotl(hash.high64, 1)};
   }
-  total.low += hash.low64;
-  total.high += hash.high64;
+  add_hash(total, hash);
 }
 
 void add_bytes(digest::sum& total, std::string_view bytes, std::uint64_t seed) {
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
-  total.low += hash.low64;
-  total.high += hash.high64;
+  add_hash(total, XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed));
 }
 
 /// `place` is an index or a score. As a seed it would merely be XORed into a short element.
 void add_placed(digest::sum& total, std::string_view element, std::uint64_t place) {
   const XXH128_hash_t inner = XXH3_128bits(element.data(), element.size());
   const std::array<std::uint64_t, 3> both{inner.low64, inner.high64, place};
-  const XXH128_hash_t hash = XXH3_128bits(&both, sizeof both);
-  total.low += hash.low64;
-  total.high += hash.high64;
+  add_hash(total, XXH3_128bits(&both, sizeof both));
 }
 
 bool is_hyperloglog(std::string_view bytes) {

@@ -126,8 +126,9 @@ piece take_field_expiries(piece& fields, const flat_reply& times) {
   for (std::size_t i = 0; i < std::min(times.words.size(), fields.words.size() / 2); ++i) {
     const std::int64_t time = number_in(times.words[i]);
     if (time == -2) continue;
-    if (time >= 0)
+    if (time >= 0) {
       expiries.words.insert(expiries.words.end(), {fields.words[2 * i], times.words[i]});
+    }
     kept.push_back(std::move(fields.words[2 * i]));
     kept.push_back(std::move(fields.words[(2 * i) + 1]));
   }

@@ -14,8 +14,9 @@ ledger::ledger(std::filesystem::path file, const std::string& if_taken, std::siz
   sorted_runs_ = entries == 0 ? 0 : (entries - 1) / run_length_;
   const std::string bytes =
       read_at(descriptor_, sorted_runs_ * run_length_ * 8, run_length_ * 8, file_);
-  for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8)
+  for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8) {
     last_run_.push_back(fixed_at(bytes, at));
+  }
 }
 
 void ledger::clear() {

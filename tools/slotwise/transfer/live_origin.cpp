@@ -84,11 +84,4 @@ void live_origin::read_again(std::vector<record>& group, int attempt, const grou
   read_scanned(from_, keys, visit, /*lists_at_once=*/attempt >= 2);
 }
 
-word_vector keys_of(const std::vector<record>& group) {
-  word_vector keys;
-  keys.reserve(group.size());
-  for (const record& value : group) keys.push_back(value.key);
-  return keys;
-}
-
 }  // namespace slotwise::program::transfer

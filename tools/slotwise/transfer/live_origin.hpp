@@ -33,6 +33,4 @@ private:
   word_vector first_;
 };
 
-word_vector keys_of(const std::vector<record>& group);
-
 }  // namespace slotwise::program::transfer

@@ -14,10 +14,10 @@
 #include <slotwise/proto/text.hpp>
 
 #include "json_output.hpp"
-#include "subcommands.hpp"
 #include "survey/ask_each.hpp"
 #include "terminal.hpp"
 #include "transfer/live_origin.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program::transfer {
 namespace {
@@ -66,8 +66,9 @@ void find_functions(database& source, findings& out) {
   const result<reply> libraries =
       source.db().exec(cmd::call("FUNCTION", "LIST").on(source.nodes().at(0)));
   if (!libraries) {
-    if (!says(libraries.error(), "ERR unknown"))
+    if (!says(libraries.error(), "ERR unknown")) {
       note_unchecked(out, "functions", libraries.error());
+    }
     return;
   }
   for (const reply& library : libraries->elements()) {

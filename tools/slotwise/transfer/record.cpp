@@ -69,6 +69,13 @@ void record::for_each_piece(const piece_visitor& visit) {
   for (const piece& each : pieces) visit(each);
 }
 
+word_vector keys_of(const std::vector<record>& group) {
+  word_vector keys;
+  keys.reserve(group.size());
+  for (const record& value : group) keys.push_back(value.key);
+  return keys;
+}
+
 std::span<const known_type> known_types() noexcept { return types_with_parts; }
 
 const known_type* find_type(std::string_view name) noexcept {

@@ -68,6 +68,8 @@ struct record {
 
 using group_visitor = std::function<void(std::vector<record>&)>;
 
+word_vector keys_of(const std::vector<record>& group);
+
 /// A type that is copied by its own commands.
 struct known_type {
   std::string_view name;

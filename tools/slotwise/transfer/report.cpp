@@ -87,8 +87,9 @@ void report::print_progress() {
   }
   std::string line = fmt::format("{}: {} of about {} keys, {}, {:.0f} keys/s", activity_, done,
                                  expected, proto::format_size(bytes_), rate);
-  if (rate > 0)
+  if (rate > 0) {
     line += fmt::format(", {:.0f} s to go", static_cast<double>(expected - done) / rate);
+  }
   print_notice(line);
 }
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "transfer/digest.hpp"
-#include "transfer/live_origin.hpp"
 #include "transfer/reader.hpp"
 
 namespace slotwise::program::transfer {

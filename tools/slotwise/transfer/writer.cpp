@@ -3,13 +3,13 @@
 
 #include <algorithm>
 #include <optional>
-#include <random>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <slotwise/scan_range.hpp>
 
+#include "random_id.hpp"
 #include "transfer/digest.hpp"
 #include "transfer/reader.hpp"
 #include "transfer/value_builder.hpp"
@@ -78,11 +78,6 @@ std::int64_t growth(const piece& added, const std::vector<answer>& answers) {
 }
 
 }  // namespace
-
-std::uint64_t random_id() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>()(device);
-}
 
 writer::writer(database& target, std::uint64_t job, ledger* own,
                std::chrono::nanoseconds ttl_tolerance)

@@ -46,6 +46,4 @@ private:
   std::atomic<std::uint64_t> next_name_;
 };
 
-std::uint64_t random_id();
-
 }  // namespace slotwise::program::transfer

@@ -39,9 +39,9 @@ public:
   std::string log() const;
 
   /// Running, and not frozen.
-  bool awake() noexcept { return !frozen_ && process_.running(); }
-  void freeze() noexcept;
-  void thaw() noexcept;
+  bool awake() noexcept { return process_.awake(); }
+  void freeze() noexcept { process_.freeze(); }
+  void thaw() noexcept { process_.thaw(); }
 
   /// As `kill -9`. The member keeps its ports and its files.
   void kill() noexcept { process_.kill(); }
@@ -63,7 +63,6 @@ private:
   reserved_port peer_port_;
   std::string peers_;
   process process_;
-  bool frozen_ = false;
 };
 
 /// Runs from construction, which returns once it serves, to destruction. It has etcd's default

@@ -37,6 +37,9 @@ public:
   pid_t pid() const noexcept { return pid_; }
   bool running() noexcept;
 
+  /// Running, and not frozen.
+  bool awake() noexcept { return !frozen_ && running(); }
+
   /// Does nothing once the process has ended.
   void signal(int number) noexcept;
 
@@ -58,6 +61,7 @@ private:
 
   pid_t pid_ = 0;
   std::optional<int> status_;
+  bool frozen_ = false;
 };
 
 struct finished_process {

@@ -74,9 +74,9 @@ public:
   std::string log() const;
 
   /// Running, and not frozen.
-  bool awake() noexcept { return !frozen_ && process_.running(); }
-  void freeze() noexcept;
-  void thaw() noexcept;
+  bool awake() noexcept { return process_.awake(); }
+  void freeze() noexcept { process_.freeze(); }
+  void thaw() noexcept { process_.thaw(); }
 
   /// As `kill -9`. The server keeps its ports.
   void kill() noexcept { process_.kill(); }
@@ -116,7 +116,6 @@ private:
   admin admin_;
   process process_;
   std::string id_;
-  bool frozen_ = false;
 };
 
 /// The servers that run in the subdirectories of `directory`, whoever started them. With

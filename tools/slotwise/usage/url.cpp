@@ -1,9 +1,9 @@
 // The URL argument that most subcommands take.
-#include "url.hpp"
+#include "usage/url.hpp"
 
 #include <cstdlib>
 
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "subcommands.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::program {
 
