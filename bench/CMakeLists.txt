@@ -37,9 +37,11 @@ add_executable(slotwise-bench
   servers/throughput.cpp
   servers/ycsb.cpp)
 slotwise_target(slotwise-bench)
+# In larger units, with_slotwise.cpp's `value` would be shadowed by other files' locals.
+set_target_properties(slotwise-bench PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(slotwise-bench PRIVATE .)
-target_link_libraries(slotwise-bench PRIVATE slotwise::client slotwise_local CLI11::CLI11 fmt::fmt
-  nlohmann_json::nlohmann_json PkgConfig::hiredis PkgConfig::libevent)
+target_link_libraries(slotwise-bench PRIVATE slotwise::client slotwise_local slotwise_usage
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::hiredis PkgConfig::libevent)
 
 if(NOT SLOTWISE_SANITIZE)
   target_compile_definitions(slotwise-bench PRIVATE SLOTWISE_BENCH_COUNTS_ALLOCATIONS)

@@ -11,7 +11,7 @@ namespace {
 figures figures_of(const load_outcome& round) {
   const auto calls = static_cast<double>(round.calls);
   const auto failed = static_cast<double>(round.failed);
-  return {{"answered_per_s", (calls - failed) / round.seconds},
+  return {{"answered_per_second", (calls - failed) / round.seconds},
           {"p50_us", percentile(round.latency_us, 0.5)},
           {"p99_us", percentile(round.latency_us, 0.99)},
           {"p999_us", percentile(round.latency_us, 0.999)},
@@ -23,8 +23,8 @@ figures figures_of(const load_outcome& round) {
 bool measure_cluster(const cluster_load& wanted, report& out) {
   const load_shape& shape = wanted.shape;
   offered_load load(wanted.settings);
-  out.say(fmt::format("{} keys from {}00000000, {}; values of {} bytes; median of {} rounds.",
-                      shape.keys, proto::printable(shape.key_prefix),
+  out.say(fmt::format("{} keys from {}00000000, {}; values of {} bytes; rounds: {}.", shape.keys,
+                      proto::printable(shape.key_prefix),
                       shape.choice == key_choice::zipf ? "by Zipf's law" : "uniformly",
                       shape.value_bytes, wanted.rounds));
   if (wanted.fill) load.fill(shape);
@@ -32,8 +32,7 @@ bool measure_cluster(const cluster_load& wanted, report& out) {
   comparison results{"load",
                      fmt::format("{}% GETs, {}", shape.read_percent,
                                  shape.per_second ? fmt::format("{} a second", *shape.per_second)
-                                                  : fmt::format("{} in flight", shape.in_flight)),
-                     {}};
+                                                  : fmt::format("{} in flight", shape.in_flight))};
   load_outcome all;
   for (std::size_t round = 0; round < wanted.rounds; ++round) {
     const load_outcome outcome = load.run(shape, wanted.round_time);
@@ -46,7 +45,7 @@ bool measure_cluster(const cluster_load& wanted, report& out) {
   out.publish(std::move(results));
 
   // A median would hide the one round in which things went wrong.
-  comparison totals{"totals", "of all rounds", {}};
+  comparison totals{"totals", "of all rounds"};
   totals.add("slotwise", {{"calls", static_cast<double>(all.calls)},
                           {"failed", static_cast<double>(all.failed)},
                           {"missing", static_cast<double>(all.missing)}});

@@ -9,11 +9,15 @@
 #include <CLI/CLI.hpp>
 
 #include <slotwise/proto/text.hpp>
+#include <slotwise/version.hpp>
 
 #include "clients/client_work.hpp"
 #include "clients/contenders.hpp"
 #include "cluster_load.hpp"
 #include "servers/server_work.hpp"
+#include "usage/mistake.hpp"
+#include "usage/url.hpp"
+#include "usage/usage_error.hpp"
 
 namespace slotwise::bench {
 namespace {
@@ -44,10 +48,6 @@ struct flags {
 };
 
 void append(name_list& to, const name_list& more) { to.insert(to.end(), more.begin(), more.end()); }
-
-clock::duration in_seconds(double count) {
-  return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(count));
-}
 
 // CLI11's ranges let NaN through.
 CLI::Validator between(double least, double most) {
@@ -112,6 +112,7 @@ void describe_load(CLI::App& group, flags& given) {
 }
 
 void describe(CLI::App& app, plan& wanted, flags& given) {
+  app.set_version_flag("--version", "slotwise-bench " SLOTWISE_VERSION_STRING);
   app.add_option("--rounds", given.rounds, "Rounds to take the median of")
       ->capture_default_str()
       ->check(between(1, 1000));
@@ -139,13 +140,8 @@ void describe(CLI::App& app, plan& wanted, flags& given) {
 }
 
 cluster_load load_from(const flags& given) {
-  const char* const url = *given.url == "-" ? std::getenv("SLOTWISE_URL") : given.url->c_str();
-  if (url == nullptr) throw CLI::ValidationError("--url", "$SLOTWISE_URL is not set");
-  const auto settings = options::parse(url);
-  if (!settings) throw CLI::ValidationError("--url", settings.error().message());
-  cluster_load load{*settings, given.shape, !given.no_fill, given.rounds,
-                    in_seconds(given.seconds)};
-  load.settings.lazy_connect = false;
+  cluster_load load{program::read_url(*given.url), given.shape, !given.no_fill, given.rounds,
+                    from_seconds(given.seconds)};
   load.shape.keys = given.keys.value_or(load.shape.keys);
   load.shape.value_bytes = given.value_bytes.value_or(load.shape.value_bytes);
   if (given.distribution == "zipf") load.shape.choice = key_choice::zipf;
@@ -160,25 +156,20 @@ void apply(const flags& given, plan& wanted) {
   if (std::erase(wanted.work, "client") > 0) append(wanted.work, usual_client_work());
   if (std::erase(wanted.work, "server") > 0) append(wanted.work, usual_server_work());
   wanted.clients.rounds = wanted.servers.rounds = given.rounds;
-  wanted.servers.round_time = wanted.clients.round_time = in_seconds(given.seconds);
-  wanted.clients.soak_time = in_seconds(60 * given.soak_minutes);
+  wanted.servers.round_time = wanted.clients.round_time = from_seconds(given.seconds);
+  wanted.clients.soak_time = from_seconds(60 * given.soak_minutes);
   if (given.value_bytes) {
     wanted.clients.value_bytes = wanted.servers.value_bytes = *given.value_bytes;
   }
   wanted.servers.keys = given.keys.value_or(wanted.servers.keys);
-  if (wanted.servers.keys < 1000) throw CLI::ValidationError("--keys", "a server needs 1,000");
+  if (wanted.servers.keys < 1000) {
+    throw program::usage_error("a server needs --keys of at least 1000");
+  }
 }
 
-// CLI11 quotes a word that it cannot place, and a URL may hold a password.
-std::string without_urls(std::string message, const name_list& words) {
-  for (std::string word : words) {
-    if (word.starts_with("--")) word.erase(0, word.find('=') + 1);
-    if (word.find_first_of("@?") == std::string::npos) continue;
-    for (auto at = message.find(word); at != std::string::npos; at = message.find(word)) {
-      message.replace(at, word.size(), "(a URL)");
-    }
-  }
-  return proto::printable(message, 1000);
+int refuse(std::string_view cause) {
+  fmt::print(stderr, "slotwise-bench: {}; see --help\n", proto::printable(cause, 1000));
+  return 2;
 }
 
 bool run(plan wanted) {
@@ -193,8 +184,9 @@ bool run(plan wanted) {
     passed = measure_cluster(*wanted.load, out);
   } else {
     wanted.clients.cpus = wanted.servers.cpus = placement::claim();
-    measure_clients(wanted.clients, wanted.work, out);
-    measure_servers(wanted.servers, wanted.engines, wanted.work, out);
+    const chosen_work work{wanted.work};
+    measure_clients(wanted.clients, work, out);
+    measure_servers(wanted.servers, wanted.engines, work, out);
   }
   if (wanted.json) fmt::print("{}", out.json());
   if (!wanted.report_file.empty() && !(std::ofstream(wanted.report_file) << out.json()).flush()) {
@@ -217,10 +209,10 @@ int main(int argc, char** argv) try {
     slotwise::bench::apply(given, wanted);
   } catch (const CLI::ParseError& problem) {
     if (problem.get_exit_code() == 0) return app.exit(problem);
-    const std::string cause =
-        slotwise::bench::without_urls(problem.what(), {argv + 1, argv + argc});
-    fmt::print(stderr, "slotwise-bench: {}; see --help\n", cause);
-    return 2;
+    return slotwise::bench::refuse(slotwise::program::describe_mistake(
+        problem.what(), {argv + 1, argv + argc}, app.remaining(true)));
+  } catch (const std::exception& mistake) {
+    return slotwise::bench::refuse(mistake.what());
   }
   return slotwise::bench::run(wanted) ? 0 : 1;
 } catch (const std::exception& problem) {

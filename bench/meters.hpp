@@ -17,6 +17,14 @@ inline double in_microseconds(clock::duration time) {
   return std::chrono::duration<double, std::micro>(time).count();
 }
 
+inline double in_seconds(clock::duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+inline clock::duration from_seconds(double count) {
+  return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(count));
+}
+
 /// User plus system time of every thread.
 double cpu_seconds_of(pid_t process);
 

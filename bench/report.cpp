@@ -21,7 +21,10 @@ std::vector<double> column(const comparison::row& row, const std::string& figure
 }
 
 double median(const comparison::row& row, const std::string& figure) {
-  return percentile(column(row, figure), 0.5);
+  std::vector<double> values = column(row, figure);
+  if (values.empty()) return std::nan("");
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 // The row that the others are compared with, if there is one.
@@ -30,33 +33,54 @@ const comparison::row* ours_in(const comparison& results) {
   return ours != results.rows.end() && results.rows.size() > 1 ? &*ours : nullptr;
 }
 
+// A figure that is shown as 0.00, such as one stray allocation in 10,000 calls, gives no ratio.
+double ratio(const comparison::row& ours, const comparison::row& other, const std::string& figure) {
+  const double theirs = median(other, figure);
+  return std::abs(theirs) < 0.005 ? std::nan("") : median(ours, figure) / theirs;
+}
+
 std::string number(double value) {
   if (!std::isfinite(value)) return "-";
   const bool whole = value >= 100 || value == std::floor(value);
   return fmt::format("{:.{}f}", value, whole ? 0 : value >= 10 ? 1 : 2);
 }
 
-void print_table(const comparison& results) {
-  const figures& names = results.rows.front().rounds.front();
-  const std::string& first = names.front().first;
-  const comparison::row* const ours = ours_in(results);
+std::string spread(const std::vector<double>& rounds) {
+  return fmt::format("({}-{})", number(percentile(rounds, 0)), number(percentile(rounds, 1)));
+}
 
-  fmt::print("\n{}: {}\n{:20}{:>20}{:>18}{}", results.work, results.description, "", first,
-             "(least-most)", ours != nullptr ? "  slotwise/this" : "");
-  for (std::size_t i = 1; i < names.size(); ++i) fmt::print("  {:>10}", names[i].first);
-  fmt::print("\n");
-  for (const comparison::row& row : results.rows) {
-    const std::vector<double> rounds = column(row, first);
-    fmt::print(
-        "{:20}{:>20}{:>18}", row.contender, number(median(row, first)),
-        fmt::format("({}-{})", number(percentile(rounds, 0)), number(percentile(rounds, 1))));
-    if (ours != nullptr) fmt::print("{:>15}", number(median(*ours, first) / median(row, first)));
-    for (std::size_t i = 1; i < names.size(); ++i) {
-      fmt::print("  {:>{}}", number(median(row, names[i].first)),
-                 std::max<std::size_t>(10, names[i].first.size()));
+void print_table(const comparison& results) {
+  std::vector<std::string> lines{fmt::format("{:18}", "")};
+  for (const auto& row : results.rows) lines.push_back(fmt::format("{:18}", row.contender));
+  const auto add_column = [&](const std::string& heading, const auto& cell_of) {
+    std::vector<std::string> cells{heading};
+    for (const comparison::row& row : results.rows) cells.push_back(cell_of(row));
+    std::size_t width = 0;
+    for (const std::string& cell : cells) width = std::max(width, cell.size());
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      lines[i] += fmt::format("  {:>{}}", cells[i], width);
     }
-    fmt::print("\n");
+  };
+  const auto add_medians = [&](const std::string& figure) {
+    add_column(figure, [&](const auto& row) { return number(median(row, figure)); });
+  };
+
+  const figures& all = results.rows.front().rounds.front();
+  std::vector<std::string> deciding = results.deciding;
+  if (deciding.empty()) deciding.push_back(all.front().first);
+  const comparison::row* const ours = ours_in(results);
+  for (const std::string& figure : deciding) {
+    add_medians(figure);
+    add_column("(least-most)", [&](const auto& row) { return spread(column(row, figure)); });
+    if (ours == nullptr) continue;
+    add_column("slotwise/this", [&](const auto& row) { return number(ratio(*ours, row, figure)); });
   }
+  for (const auto& [figure, value] : all) {
+    if (std::ranges::count(deciding, figure) == 0) add_medians(figure);
+  }
+
+  fmt::print("\n{}: {}\n", results.work, results.description);
+  for (const std::string& line : lines) fmt::print("{}\n", line);
 }
 
 }  // namespace
@@ -99,7 +123,7 @@ std::string report::json() const {
         const std::string& name = figure.first;
         document& entry = all["work"][each.work][row.contender][name];
         entry = {{"median", median(row, name)}, {"rounds", column(row, name)}};
-        if (ours != nullptr) entry["slotwise_over_this"] = median(*ours, name) / median(row, name);
+        if (ours != nullptr) entry["slotwise_over_this"] = ratio(*ours, row, name);
       }
     }
   }

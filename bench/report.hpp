@@ -13,7 +13,7 @@ using figures = std::vector<std::pair<std::string, double>>;
 /// The value that `share` of `values` lie at or below. NaN if there are none.
 double percentile(std::vector<double> values, double share);
 
-/// One workload's results. The first row's figures are the columns, and its first decides.
+/// One workload's results. The first row's figures are the columns.
 struct comparison {
   struct row {
     std::string contender;
@@ -22,6 +22,8 @@ struct comparison {
 
   std::string work;
   std::string description;
+  /// The figures that are shown first, each with its spread and its ratios. Empty: the first one.
+  std::vector<std::string> deciding;
   std::vector<row> rows;
 
   void add(const std::string& contender, figures round);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "chosen_work.hpp"
 #include "meters.hpp"
 #include "placement.hpp"
 #include "report.hpp"
@@ -25,7 +26,6 @@ std::vector<std::string> usual_client_work();
 std::vector<std::string> further_client_work();
 
 /// Measures those of `work` that are the client's.
-void measure_clients(const client_conditions& given, const std::vector<std::string>& work,
-                     report& out);
+void measure_clients(const client_conditions& given, const chosen_work& work, report& out);
 
 }  // namespace slotwise::bench

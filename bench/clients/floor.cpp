@@ -46,8 +46,9 @@ public:
         links_[next.shard].unsent += next.wire;
       }
       for (link& each : links_) {
-        if (!each.unsent.empty())
+        if (!each.unsent.empty()) {
           checked(send(each.socket, each.unsent.data(), each.unsent.size(), 0));
+        }
         each.unsent.clear();
       }
     }

@@ -98,7 +98,7 @@ void outage(const client_conditions& given, comparison& results) {
     load_for(1s);
     most_dials = std::max(most_dials, dials() - before);
   }
-  results.add("slotwise", {{"most_dials_per_s", most_dials},
+  results.add("slotwise", {{"most_dials_per_second", most_dials},
                            {"resident_growth_kib", resident_kib_of(::getpid()) - resident_before}});
 }
 
@@ -116,8 +116,9 @@ void promotion(const client_conditions& given, comparison& results) {
   data.cluster().replica(0).call({"CLUSTER", "FAILOVER", "TAKEOVER"});
   const auto promoted = clock::now();
   while (!db.set(key, "written")) {
-    if (clock::now() - promoted > 30s)
+    if (clock::now() - promoted > 30s) {
       throw std::runtime_error("the promoted replica was never found");
+    }
     std::this_thread::sleep_for(1ms);
   }
   results.add("slotwise", {{"recovery_ms", in_microseconds(clock::now() - promoted) / 1000}});
@@ -140,7 +141,7 @@ void resharding(const client_conditions& given, comparison& results) {
     });
   }
   const stats after = db.stats().read();
-  const double seconds = in_microseconds(clock::now() - began) / 1e6;
+  const double seconds = in_seconds(clock::now() - began);
   results.add("slotwise", {{"failed_calls", failed},
                            {"seconds", seconds},
                            {"topology_queries",
@@ -173,6 +174,7 @@ void frozen_shard(const client_conditions& given, comparison& results) {
 // On one CPU, two loops could never get in each other's way. So here the client has them all.
 void two_loops(const client_conditions& given, comparison& results) {
   const data_set data(given.cpus, {given.value_bytes});
+  results.deciding = {"cpu_us_per_get"};
   run_on(given.cpus.all_cpus);
   for (std::size_t round = 0; round < given.rounds; ++round) {
     for (const std::uint32_t loops : {2U, 1U}) {
@@ -180,7 +182,6 @@ void two_loops(const client_conditions& given, comparison& results) {
       settings.io_threads = loops;
       figures measured =
           call_from_threads(*blocking_slotwise(data, settings), data, given.round_time);
-      std::ranges::reverse(measured);
       results.add(loops == 2 ? "slotwise" : "with one", std::move(measured));
     }
   }

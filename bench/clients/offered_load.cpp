@@ -8,13 +8,12 @@
 #include <random>
 
 #include <fmt/core.h>
+#include <asio/steady_timer.hpp>
 
 #include <slotwise/local/failure.hpp>
 
 #include "clients/load_target.hpp"
 #include "servers/records.hpp"
-
-#include <asio/steady_timer.hpp>
 
 namespace slotwise::bench {
 namespace {
@@ -51,7 +50,7 @@ public:
     }
     while (under_way_ > 0 || scheduled_) loop_.run_one();
     if (shape_.per_second) loop_.run_until(end_);  // The last call may have fallen due long before.
-    outcome_.seconds = in_microseconds(clock::now() - began) / 1e6;
+    outcome_.seconds = in_seconds(clock::now() - began);
     outcome_.cpu_seconds = cpu_seconds_of(::getpid()) - cpu_before;
     return std::move(outcome_);
   }
@@ -74,8 +73,7 @@ private:
   }
 
   clock::duration gap() {
-    const double seconds = std::exponential_distribution(*shape_.per_second)(random_);
-    return std::chrono::duration_cast<clock::duration>(std::chrono::duration<double>(seconds));
+    return from_seconds(std::exponential_distribution(*shape_.per_second)(random_));
   }
 
   void start(clock::time_point due) {

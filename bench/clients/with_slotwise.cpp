@@ -16,7 +16,7 @@
 namespace slotwise::bench {
 namespace {
 
-using value = result<std::optional<std::string>>;
+using fetched_value = result<std::optional<std::string>>;
 
 std::size_t size_of(const auto& got) { return got && *got ? (*got)->size() : SIZE_MAX; }
 
@@ -58,14 +58,14 @@ public:
   void fan_out(key_sequence& keys, std::size_t count) override {
     std::vector<std::string_view> wanted(count);
     for (auto& key : wanted) key = keys.next();
-    for (const value& got : blocking_.mget(wanted)) data_.check(size_of(got));
+    for (const fetched_value& got : blocking_.mget(wanted)) data_.check(size_of(got));
   }
 
 private:
   void start_one() override {
     const std::string* key = next_key();
     if (key == nullptr) return;
-    db().async_exec(cmd::get(*key), [this](const value& got) {
+    db().async_exec(cmd::get(*key), [this](const fetched_value& got) {
       on_value(got);
       start_one();
     });

@@ -55,7 +55,7 @@ std::optional<figures> pipelined(const contender& who, const data_set& data, clo
   const double mean_us = std::reduce(taken.step_us.begin(), taken.step_us.end()) /
                          static_cast<double>(taken.step_us.size());
   return figures{{"cpu_us_per_get", taken.cpu_us_per_step / gets},
-                 {"gets_per_s", 1e6 * gets / mean_us}};
+                 {"gets_per_second", 1e6 * gets / mean_us}};
 }
 
 std::optional<figures> threaded(const contender& who, const data_set& data, clock::duration time) {
@@ -133,21 +133,23 @@ figures call_from_threads(blocking_client& client, const data_set& data, clock::
   gets = 0;
   std::this_thread::sleep_for(time);
   const auto count = static_cast<double>(gets.load());
-  figures measured{{"gets_per_s", 1e6 * count / in_microseconds(clock::now() - began)},
+  figures measured{{"gets_per_second", count / in_seconds(clock::now() - began)},
                    {"cpu_us_per_get", (cpu_microseconds() - cpu_before) / count}};
   for (std::jthread& each : threads) each.request_stop();
   return measured;
 }
 
 std::vector<workload> all_workloads() {
-  return {{"async", "256 GETs in flight", pipelined},
+  const std::vector<std::string> cost_and_rate{"cpu_us_per_get", "gets_per_second"};
+  const std::vector<std::string> median_and_tail{"p50_us", "p99_us"};
+  return {{"async", "256 GETs in flight", pipelined, cost_and_rate},
           {"allocations", "calls of malloc and its kin, in any thread", allocations},
           {"threads", "64 threads, blocking GET", threaded},
-          {"single", "one blocking GET at a time", one_at_a_time},
-          {"fan-out", "200 random keys at a time", fanned_out},
+          {"single", "one blocking GET at a time", one_at_a_time, median_and_tail},
+          {"fan-out", "200 random keys at a time", fanned_out, median_and_tail},
           {"cache-hit", "one blocking GET at a time, from the near cache", cache_hits},
-          {"tls", "256 GETs in flight, over TLS", pipelined, true},
-          {"large", "256 GETs of 16 KiB in flight", pipelined, false, 16 << 10}};
+          {"tls", "256 GETs in flight, over TLS", pipelined, cost_and_rate, true},
+          {"large", "256 GETs of 16 KiB in flight", pipelined, cost_and_rate, false, 16 << 10}};
 }
 
 }  // namespace slotwise::bench

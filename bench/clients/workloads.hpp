@@ -19,6 +19,7 @@ struct workload {
   /// One round of about `time`. Nothing if the contender cannot do this work.
   std::function<std::optional<figures>(const contender&, const data_set&, clock::duration time)>
       run;
+  std::vector<std::string> deciding = {};  ///< As in `comparison`.
   bool tls = false;
   std::optional<std::size_t> value_bytes = {};  ///< If the work is about a size of its own.
 };

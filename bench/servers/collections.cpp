@@ -110,9 +110,8 @@ void measure_collections(const local::engine& ours, const server_conditions& giv
   comparison costs{
       "collections",
       fmt::format("one element among {} of {} bytes, and its time beside that among {}",
-                  given.elements, element_bytes, few),
-      {}};
-  comparison wholes{"whole-collections", "the larger one's memory, and then its DEL, once", {}};
+                  given.elements, element_bytes, few)};
+  comparison wholes{"whole-collections", "the larger one's memory, and then its DEL, once"};
 
   const auto large_kinds = collection_kinds(given.elements);
   const auto small_kinds = collection_kinds(few);

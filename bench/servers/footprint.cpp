@@ -67,10 +67,8 @@ void measure_footprint(const local::engine& ours, const server_conditions& given
   std::ranges::transform(expiring.bytes_per_key, plain.bytes_per_key, added.begin(), std::minus());
 
   comparison results{
-      "memory",
-      fmt::format("resident growth at {} checkpoints up to {} values of {} bytes, once",
-                  checkpoints, given.keys * keys_per_large_key, small_value_bytes),
-      {}};
+      "memory", fmt::format("resident growth at {} checkpoints up to {} values of {} bytes, once",
+                            checkpoints, given.keys * keys_per_large_key, small_value_bytes)};
   results.add("no TTL", growth_figures(plain, std::nan("")));
   results.add("with a TTL", growth_figures(expiring, std::ranges::max(added)));
   out.publish(std::move(results));

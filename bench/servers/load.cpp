@@ -23,7 +23,6 @@ namespace slotwise::bench {
 namespace {
 
 using local::failure;
-using real_seconds = std::chrono::duration<double>;
 
 constexpr std::chrono::milliseconds longest_silence = std::chrono::minutes(1);
 
@@ -169,8 +168,7 @@ private:
       throw failure("the server stopped taking requests");
     }
     if (shape_.per_second) {
-      const real_seconds gap(std::exponential_distribution(*shape_.per_second)(random_));
-      due_ += std::chrono::duration_cast<clock::duration>(gap);
+      due_ += from_seconds(std::exponential_distribution(*shape_.per_second)(random_));
     }
   }
 
@@ -216,7 +214,8 @@ const load_result& load_result::without_errors() const {
   return *this;
 }
 
-load_result run_load(const address& server, const std::vector<traffic>& mix, real_seconds time) {
+load_result run_load(const address& server, const std::vector<traffic>& mix,
+                     std::chrono::duration<double> time) {
   const local::descriptor epoll(::epoll_create1(EPOLL_CLOEXEC));
   std::deque<flow> flows;
   for (const traffic& shape : mix) flows.emplace_back(server, shape, epoll.get());
@@ -226,7 +225,7 @@ load_result run_load(const address& server, const std::vector<traffic>& mix, rea
   const double cpu_before = cpu_seconds_of(::getpid());
   const auto began = clock::now();
   for (flow& each : flows) {
-    each.start(began, began + std::chrono::duration_cast<clock::duration>(time));
+    each.start(began, began + from_seconds(time.count()));
   }
   std::vector<char> buffer(std::size_t{128} << 10U);
   std::array<epoll_event, 128> events{};
@@ -243,7 +242,7 @@ load_result run_load(const address& server, const std::vector<traffic>& mix, rea
     }
   }
 
-  load_result result{.seconds = real_seconds(clock::now() - began).count(),
+  load_result result{.seconds = in_seconds(clock::now() - began),
                      .cpu_seconds = cpu_seconds_of(::getpid()) - cpu_before};
   for (flow& each : flows) result.by_traffic.push_back(std::move(each.result));
   return result;

@@ -36,8 +36,8 @@ public:
             {"over_all_three", amplification_since(at_start)},
             {"errors", errors_},
             {"full_percent", 100 * server_.storage("live_bytes") / capacity_},
-            {"peak_sets_per_s", peak_per_second_},
-            {"steady_sets_per_s", steady_per_second}};
+            {"peak_sets_per_second", peak_per_second_},
+            {"steady_sets_per_second", steady_per_second}};
   }
 
   figures latency_round() {
@@ -62,7 +62,7 @@ public:
             {"quiet_p99_us", quiet_p99},
             {"p50_us", percentile(both.by_traffic[0].latency_us, 0.5)},
             {"quiet_p50_us", percentile(quiet.latency_us, 0.5)},
-            {"sets_per_s", both.per_second(1)},
+            {"sets_per_second", both.per_second(1)},
             {"cleaned_segments", server_.storage("cleaned_segments") - cleaned_before}};
   }
 
@@ -117,15 +117,14 @@ private:
 
 void measure_overwrites(const local::engine& ours, const server_conditions& given, report& out) {
   overwritten_store store(ours, given);
-  comparison writes{"overwrite", "random SETs for three times the capacity, once", {}};
+  comparison writes{"overwrite", "random SETs for three times the capacity, once"};
   writes.add("slotwise", store.overwrite());
   out.publish(std::move(writes));
 
   comparison reads{
       "overwrite-latency",
       fmt::format("then {} GETs a second, alone and beside a quarter of the peak SET rate",
-                  gets_per_second),
-      {}};
+                  gets_per_second)};
   for (std::size_t round = 0; round < given.rounds; ++round) {
     reads.add("slotwise", store.latency_round());
   }

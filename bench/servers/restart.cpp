@@ -18,7 +18,7 @@ figures crash_and_restart(measured_server& server, const server_conditions& give
 
   const auto began = clock::now();
   server.process().restart();
-  const double seconds = in_microseconds(clock::now() - began) / 1e6;
+  const double seconds = in_seconds(clock::now() - began);
   // The kernel misses what the page cache served, and the server what it read around its engine.
   const double read_bytes = std::max(server.disk_read_bytes(), server.storage("device_read_bytes"));
 
@@ -27,7 +27,7 @@ figures crash_and_restart(measured_server& server, const server_conditions& give
   }
   sample.what = verb::get;
   server.run({sample}).without_errors();
-  return {{"read_%_of_log", 100 * read_bytes / log_bytes},
+  return {{"read_percent_of_log", 100 * read_bytes / log_bytes},
           {"read_mib", read_bytes / mebibyte},
           {"log_mib", log_bytes / mebibyte},
           {"seconds", seconds}};
@@ -39,7 +39,7 @@ void measure_restart(const local::engine& ours, const server_conditions& given, 
   measured_server server(ours, given, {given.scaled_mib(8192, 256), given.cache_mib()});
   server.sweep(given.uniform(verb::set));
   server.settle();
-  comparison results{"restart", "from kill -9 to the first answer", {}};
+  comparison results{"restart", "from kill -9 to the first answer"};
   for (std::size_t round = 0; round < given.rounds; ++round) {
     results.add(server.name(), crash_and_restart(server, given));
   }

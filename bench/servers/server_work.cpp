@@ -81,18 +81,14 @@ std::vector<std::string> further_server_work() {
 }
 
 void measure_servers(server_conditions given, const std::vector<std::string>& engines,
-                     const std::vector<std::string>& work, report& out) {
-  const auto wants = [&](std::string_view name) { return std::ranges::count(work, name) > 0; };
-  if (std::ranges::none_of(usual_server_work(), wants) &&
-      std::ranges::none_of(further_server_work(), wants)) {
-    return;
-  }
+                     const chosen_work& work, report& out) {
+  if (!work.has_any(usual_server_work()) && !work.has_any(further_server_work())) return;
   stop_loads_on_interrupt();
   allow_all_descriptors();
   given.engines = find_engines(engines, out);
   std::string names;
   for (const local::engine& each : given.engines) names += each.name() + ", ";
-  out.say(fmt::format("Servers: {}median of {} rounds; {}.", names, given.rounds,
+  out.say(fmt::format("Servers: {}rounds: {}; {}.", names, given.rounds,
                       given.cpus.all_cpus.size() == 1
                           ? "ONE CPU for everything"
                           : "one CPU for the server, another for the load"));
@@ -105,10 +101,10 @@ void measure_servers(server_conditions given, const std::vector<std::string>& en
 
   measure_throughput(given, work, out);
   for (const lone_work& each : lone_works) {
-    if (wants(each.name)) each.measure(local::require_engine("slotwise"), given, out);
+    if (work.has(each.name)) each.measure(local::require_engine("slotwise"), given, out);
   }
-  if (wants("steady")) measure_steady_load(given, out);
-  if (wants("ycsb")) measure_ycsb(given, out);
+  if (work.has("steady")) measure_steady_load(given, out);
+  if (work.has("ycsb")) measure_ycsb(given, out);
 }
 
 }  // namespace slotwise::bench

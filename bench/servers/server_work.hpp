@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "chosen_work.hpp"
 #include "report.hpp"
 #include "servers/conditions.hpp"
 
@@ -16,11 +17,10 @@ std::vector<std::string> further_server_work();
 /// Measures those of `work` that are the servers', on the `engines` named or else on all that are
 /// installed. Before that it says the conditions, with any that this machine cannot meet.
 void measure_servers(server_conditions given, const std::vector<std::string>& engines,
-                     const std::vector<std::string>& work, report& out);
+                     const chosen_work& work, report& out);
 
 /// Those of `work` that run at full speed on a server with all the keys.
-void measure_throughput(const server_conditions& given, const std::vector<std::string>& work,
-                        report& out);
+void measure_throughput(const server_conditions& given, const chosen_work& work, report& out);
 
 /// Latencies at half the peak load, for the engines that can form a cluster.
 void measure_steady_load(const server_conditions& given, report& out);

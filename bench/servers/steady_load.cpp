@@ -106,11 +106,9 @@ void measure_steady_load(const server_conditions& given, report& out) {
   if (ours == servers.end()) return;
   const double per_second = ours->peak_per_second() / 2;
   comparison results{
-      "steady",
-      fmt::format("{:.0f} calls a second, half of slotwise-server's peak, on {} keys, "
-                  "with a replica, expiry and cleaning",
-                  per_second, tenth.keys),
-      {}};
+      "steady", fmt::format("{:.0f} calls a second, half of slotwise-server's peak, on {} keys, "
+                            "with a replica, expiry and cleaning",
+                            per_second, tenth.keys)};
   for (std::size_t round = 0; round < given.rounds; ++round) {
     for (replicated_server& each : servers) results.add(each.name, each.round(per_second));
   }

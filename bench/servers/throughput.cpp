@@ -23,7 +23,7 @@ figures timed_round(measured_server& server, const traffic& shape, const server_
   const double cpu = server.cpu_seconds() - cpu_before;
 
   const auto count = static_cast<double>(load.by_traffic[0].answered);
-  figures round{{"ops_per_s", load.per_second()},
+  figures round{{"ops_per_second", load.per_second()},
                 {"cpu_us_per_op", 1e6 * cpu / count},
                 {"server_cpu_percent", 100 * cpu / load.seconds},
                 {"load_cpu_percent", 100 * load.cpu_seconds / load.seconds}};
@@ -82,14 +82,15 @@ public:
 
   std::vector<entrant> all_running(const traffic& shape, std::uint64_t warming = 0) {
     std::vector<entrant> all;
-    for (measured_server& each : servers_)
+    for (measured_server& each : servers_) {
       all.push_back(running(each.name(), each, shape, warming));
+    }
     return all;
   }
 
   comparison take_turns(std::string work, std::string description,
                         const std::vector<entrant>& entrants) const {
-    comparison results{std::move(work), std::move(description), {}};
+    comparison results{std::move(work), std::move(description)};
     for (std::size_t round = 0; round < given_.rounds; ++round) {
       for (const entrant& each : entrants) results.add(each.name, each.round());
     }
@@ -116,7 +117,7 @@ comparison beside_fio(const filled_servers& servers, measured_server& ours,
   if (raw_disk::available()) {
     disk.emplace(given);
     entrants.push_back(
-        {"fio", [&] { return figures{{"ops_per_s", disk->random_reads_per_second()}}; }});
+        {"fio", [&] { return figures{{"ops_per_second", disk->random_reads_per_second()}}; }});
   } else {
     out.say("WITHOUT fio, which is not installed.");
   }
@@ -148,11 +149,9 @@ comparison by_keys(const filled_servers& servers, measured_server& ours,
 
 }  // namespace
 
-void measure_throughput(const server_conditions& given, const std::vector<std::string>& work,
-                        report& out) {
-  const auto wants = [&](std::string_view name) { return std::ranges::count(work, name) > 0; };
-  const bool of_all = wants("get") || wants("hot-get") || wants("set");
-  const bool of_ours = wants("pipelined") || wants("connections") || wants("keys");
+void measure_throughput(const server_conditions& given, const chosen_work& work, report& out) {
+  const bool of_all = work.has_any({"get", "hot-get", "set"});
+  const bool of_ours = work.has_any({"pipelined", "connections", "keys"});
   filled_servers servers(given);
   measured_server* ours = nullptr;
   for (const local::engine& engine : given.engines) {
@@ -162,15 +161,15 @@ void measure_throughput(const server_conditions& given, const std::vector<std::s
   }
   const auto compare = [&](const char* name, const std::string& description, const traffic& shape,
                            std::uint64_t warming) {
-    if (!wants(name)) return;
+    if (!work.has(name)) return;
     out.publish(servers.take_turns(name, description, servers.all_running(shape, warming)));
   };
 
   compare("get", "GET of uniformly random keys", given.uniform(verb::get), given.keys / 4);
   if (ours != nullptr) {
-    if (wants("pipelined")) out.publish(beside_fio(servers, *ours, given, out));
-    if (wants("connections")) out.publish(by_connections(servers, *ours, given));
-    if (wants("keys")) out.publish(by_keys(servers, *ours, given));
+    if (work.has("pipelined")) out.publish(beside_fio(servers, *ours, given, out));
+    if (work.has("connections")) out.publish(by_connections(servers, *ours, given));
+    if (work.has("keys")) out.publish(by_keys(servers, *ours, given));
   }
   const traffic hot = hot_gets(given);
   compare("hot-get", fmt::format("GET of {} keys that fit the cache", hot.keys), hot,
@@ -193,9 +192,7 @@ void measure_workers(const local::engine& ours, const server_conditions& given, 
         "workers-" + proto::to_lower(verb_name),
         fmt::format("uniform {} of {} keys, with two workers, on every CPU", verb_name, shape.keys),
         entrants);
-    for (comparison::row& row : results.rows) {
-      for (figures& round : row.rounds) std::swap(round[0], round[1]);  // CPU decides here.
-    }
+    results.deciding = {"cpu_us_per_op"};
     out.publish(std::move(results));
   };
   compare("GET", tenth.uniform(verb::get));
@@ -206,8 +203,9 @@ void measure_ycsb(const server_conditions& given, report& out) {
   const std::uint64_t records =
       std::max<std::uint64_t>(given.keys * given.value_bytes / ycsb_record_bytes, 1);
   filled_servers servers(given);
-  for (const local::engine& engine : given.engines)
+  for (const local::engine& engine : given.engines) {
     servers.add(engine, given, ycsb_filling(records));
+  }
   for (const unsigned percent : {5U, 50U}) {
     out.publish(servers.take_turns(
         fmt::format("ycsb-{}/{}", 100 - percent, percent),
