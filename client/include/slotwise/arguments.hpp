@@ -1,8 +1,6 @@
 // The parameter types through which commands take strings, numbers and any range of them.
 #pragma once
 
-#include <array>
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
@@ -10,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <slotwise/detail/number.hpp>
 #include <slotwise/detail/request.hpp>
 
 namespace slotwise {
@@ -22,11 +21,8 @@ public:
   word(const Text& text) : held_{.text = text} {}
 
   template <detail::number Number>
-  word(Number value) noexcept : held_{.digits = {}} {
-    char* const first = held_.digits.data();
-    const char* const end = std::to_chars(first, first + held_.digits.size(), value).ptr;
-    digit_count_ = static_cast<std::size_t>(end - first);
-  }
+  word(Number value) noexcept
+      : held_{.digits = {}}, digit_count_(detail::spell(value, held_.digits).size()) {}
 
   std::string_view view() const noexcept {
     return digit_count_ == 0 ? held_.text : std::string_view(held_.digits.data(), digit_count_);
@@ -36,7 +32,7 @@ private:
   // A union, so that a string does not pay for clearing the digits.
   union {
     std::string_view text;
-    std::array<char, 48> digits;
+    detail::number_digits digits;
   } held_;
   std::size_t digit_count_ = 0;
 };

@@ -1,6 +1,7 @@
 // Building commands: their bytes, their slot and flags, and what keeps one from being sent.
 #include <gtest/gtest.h>
 
+#include <limits>
 #include <ranges>
 #include <sstream>
 
@@ -45,6 +46,23 @@ TEST(command, flattens_numbers_pairs_and_ranges) {
   const std::map<std::string, double> scores = {{"a", 0.1}, {"b", -2}};
   EXPECT_EQ(words_of(cmd::call("X", -7, ~std::uint64_t{0}, scores, keys(), keys{"", "z"})),
             "*[$X $-7 $18446744073709551615 $a $0.1 $b $-2 $ $z]");
+}
+
+TEST(command, gives_only_extreme_numbers_an_exponent) {
+  const auto expect_spelt = [](auto value, const std::string& digits) {
+    EXPECT_EQ(words_of(cmd::call("X", value)), "*[$X $" + digits + "]");
+    EXPECT_EQ(word(value).view(), digits);
+  };
+  expect_spelt(100'000.0, "100000");
+  expect_spelt(-3e6F, "-3000000");
+  expect_spelt(1e18, "1000000000000000000");
+  expect_spelt(1e19, "1e+19");
+  expect_spelt(0.0001, "0.0001");
+  expect_spelt(1e-6F, "0.000001");
+  expect_spelt(-1.2345678901234567e-6, "-0.0000012345678901234567");
+  expect_spelt(1e-7, "1e-07");
+  expect_spelt(0.0, "0");
+  expect_spelt(-std::numeric_limits<double>::infinity(), "-inf");
 }
 
 TEST(command, takes_one_word_a_braced_list_or_any_range) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -18,6 +17,7 @@
 #include <vector>
 
 #include <slotwise/address.hpp>
+#include <slotwise/detail/number.hpp>
 #include <slotwise/proto/command_table.hpp>
 #include <slotwise/read_policy.hpp>
 #include <slotwise/resp/writer.hpp>
@@ -35,10 +35,6 @@ struct command_description;
 }
 
 namespace slotwise::detail {
-
-/// Not a byte, or else a vector of them would be sent as so many decimal numbers.
-template <class T>
-concept number = std::is_arithmetic_v<T> && sizeof(T) > 1;
 
 /// A range of arguments, as opposed to a string, which is one.
 template <class T>
@@ -131,9 +127,8 @@ public:
 
   template <number Number>
   void add(Number value) {
-    std::array<char, 48> digits{};
-    const auto end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
-    add(std::string_view(digits.data(), end));
+    number_digits digits{};
+    add(spell(value, digits));
   }
 
   template <std::same_as<slotwise::word> Word>
