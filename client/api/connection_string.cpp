@@ -225,9 +225,10 @@ void remove_repeats(std::vector<address>& seeds) {
 
 }  // namespace
 
-result<options> options::parse(std::string_view url) {
-  if (url.size() > max_url_bytes) return invalid("the connection string is longer than 64 KiB");
-  const auto [servers, query] = cut(trim(url), '?');
+result<options> options::parse(setting_text url) {
+  const std::string_view text = url;
+  if (text.size() > max_url_bytes) return invalid("the connection string is longer than 64 KiB");
+  const auto [servers, query] = cut(trim(text), '?');
   if (const auto shape = check_shape(servers, query); !shape) return shape.error();
 
   server_list list(sharding_in(query));

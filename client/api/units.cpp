@@ -24,7 +24,7 @@ result<std::int64_t> parse_steps(std::string_view text, std::span<const unit> un
 
 }  // namespace
 
-result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
+result<std::chrono::nanoseconds> parse_duration(setting_text text) {
   const auto count =
       parse_steps(text, proto::time_units(),
                   "a duration needs a number and a unit (us, ms, s, m or h), such as 250ms");

@@ -97,7 +97,7 @@ private:
   std::deque<blocking::lane> lanes_;
 };
 
-result<client> client::connect(std::string_view url) {
+result<client> client::connect(setting_text url) {
   auto settings = options::parse(url);
   if (!settings) return settings.error();
   return connect(*settings);

@@ -98,7 +98,7 @@ void* reply_after(int appended, context* c) {
 
 inline namespace SLOTWISE_HIREDIS_LAYOUT {
 
-context* connect(std::string_view url) { return open_in_resp2(options::parse(url)); }
+context* connect(setting_text url) { return open_in_resp2(options::parse(url)); }
 
 context* connect(options settings) { return open_in_resp2(std::move(settings)); }
 

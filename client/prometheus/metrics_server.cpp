@@ -19,7 +19,7 @@ bool is_host_and_port(std::string_view text) {
 
 }  // namespace
 
-result<metrics_server> metrics_server::start(std::string_view listen_on, const stats_source& source,
+result<metrics_server> metrics_server::start(setting_text listen_on, const stats_source& source,
                                              const prometheus::Labels& labels) {
   const std::string failure = "cannot serve metrics on '" + proto::printable(listen_on) + "': ";
   if (!is_host_and_port(listen_on)) {

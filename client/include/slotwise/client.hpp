@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -29,7 +28,7 @@ namespace slotwise {
 class client {
 public:
   /// Succeeds once a seed has given a slot map, or at once with `lazy_connect`.
-  static result<client> connect(std::string_view url);
+  static result<client> connect(setting_text url);
   static result<client> connect(const options& settings);
 
   /// A client that was moved from may only be assigned to or destroyed.

@@ -8,7 +8,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <slotwise/address.hpp>
@@ -16,6 +15,7 @@
 #include <slotwise/option_duration.hpp>
 #include <slotwise/read_policy.hpp>
 #include <slotwise/result.hpp>
+#include <slotwise/setting_text.hpp>
 #include <slotwise/sharding.hpp>
 #include <slotwise/topology.hpp>
 #include <slotwise/trace.hpp>
@@ -51,13 +51,14 @@ struct zone_rule {
 
 /// In a connection string each field is an option of the same name; `tls.ca` is `tls_ca`.
 struct options {
-  /// validate() allows each from 1 us to 24 h. For a longer call, see command::timeout.
+  /// validate() allows each from 1 us to 24 h, and 0 where that has a meaning. For a longer call,
+  /// see command::timeout.
   using duration = option_duration;
 
   options();
 
   /// Reads a connection string, such as `valkey://a:7000,b:7000?zone=az-a&read=zone`.
-  static result<options> parse(std::string_view url);
+  static result<options> parse(setting_text url);
 
   /// What parse() checks, for options that were set in code. The clients call it too.
   result<void> validate() const;
@@ -145,7 +146,7 @@ struct options {
 };
 
 /// Reads a duration as connection strings spell it: a number and one of us, ms, s, m or h.
-result<std::chrono::nanoseconds> parse_duration(std::string_view text);
+result<std::chrono::nanoseconds> parse_duration(setting_text text);
 
 /// Writes one for people: `250 ms`.
 std::string format_duration(std::chrono::nanoseconds time);

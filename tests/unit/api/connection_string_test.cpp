@@ -189,6 +189,13 @@ TEST(connection_string, keeps_the_case_of_names_and_the_order_of_zone_rules) {
   EXPECT_EQ(rules, "n1:1 in EU-1; 10.0.0.0/8 in b; *.c in c; ");
 }
 
+TEST(connection_string, from_a_variable_that_is_not_set_is_an_error) {
+  const char* const unset = nullptr;
+  EXPECT_EQ(options::parse(unset).error().message(), complaint(""));
+  EXPECT_EQ(options::parse(static_cast<char*>(nullptr)).error().message(), complaint(""));
+  EXPECT_EQ(parse_duration(unset).error().kind(), errc::invalid_options);
+}
+
 TEST(connection_string, explains_a_wrong_address) {
   expect_complaints({
       {"", "no address"},

@@ -74,8 +74,9 @@ static_assert(calls_that_take_as_key<nullptr> == 0);
 
 template <class Client, class Request>
 constexpr int mistakes_that_compile = how_many(
-    requires(Client& db) { db.get(0); }, requires(Client& db) { db.del(0); },
-    requires(Client& db) { db.get({"a", "b"}); }, requires(Client& db) { db.get({0, 1}); },
+    requires { Client::connect(0); }, requires(Client& db) { db.get(0); },
+    requires(Client& db) { db.del(0); }, requires(Client& db) { db.get({"a", "b"}); },
+    requires(Client& db) { db.get({0, 1}); },
     requires(Request& behind_call) { behind_call.add(nullptr); });
 static_assert(mistakes_that_compile<client, detail::request> == 0);
 

@@ -6,7 +6,6 @@
 #include <cstdarg>
 #include <cstddef>
 #include <optional>
-#include <string_view>
 
 #include <slotwise/client.hpp>
 
@@ -33,7 +32,7 @@ protected:
 };
 
 /// In place of redisConnect: check `err` afterwards. Speaks RESP2 whatever `protocol` says.
-context* connect(std::string_view url);
+context* connect(setting_text url);
 context* connect(options settings);
 
 /// A context for another thread, with the client and the connections of `first`. Threads may call

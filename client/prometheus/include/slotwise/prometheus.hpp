@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string_view>
 #include <vector>
 
 #include <prometheus/collectable.h>
@@ -17,6 +16,7 @@
 
 #include <slotwise/option_duration.hpp>
 #include <slotwise/result.hpp>
+#include <slotwise/setting_text.hpp>
 #include <slotwise/stats.hpp>
 
 namespace prometheus {
@@ -59,7 +59,7 @@ class metrics_server {
 public:
   /// Listens on `host:port`. `0.0.0.0:9464` is every interface; port 0 picks a free one. An address
   /// that is busy or not this machine's gives `errc::unavailable`.
-  static result<metrics_server> start(std::string_view listen_on, const stats_source& source,
+  static result<metrics_server> start(setting_text listen_on, const stats_source& source,
                                       const prometheus::Labels& labels = {});
 
   /// A server that was moved from may only be assigned to or destroyed.
