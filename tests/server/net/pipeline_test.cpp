@@ -173,6 +173,7 @@ TEST(requests, are_refused_with_the_cause) {
 
 TEST(pause, of_writes_holds_them_and_what_follows_them_but_no_other_read) {
   test_node node;
+  node.call({"SET", "kept", "1"});
   node.call({"CLIENT", "PAUSE", "600000", "WRITE"});
   raw_client writer = node.connect();
   writer.send_bytes("SET a 1\nSET b 2\nGET a\nDBSIZE\n");
@@ -190,14 +191,15 @@ TEST(pause, of_writes_holds_them_and_what_follows_them_but_no_other_read) {
   EXPECT_EQ(flusher.read_until_closed(), "");
 
   node.call({"CLIENT", "UNPAUSE"});
-  for (const std::string reply : {"+OK\r\n", "+OK\r\n", "$1\r\n1\r\n", ":2\r\n"}) {
+  for (const std::string reply : {"+OK\r\n", "+OK\r\n", "$1\r\n1\r\n", ":3\r\n"}) {
     EXPECT_EQ(writer.read(), reply);
   }
-  EXPECT_EQ(node.call({"DBSIZE"}).integer, 2);
+  EXPECT_EQ(node.call({"DBSIZE"}).integer, 3);
 }
 
 TEST(pause, keeps_no_client_that_has_given_up) {
   test_node node;
+  node.call({"SET", "kept", "1"});
   node.call({"CLIENT", "PAUSE", "600000", "WRITE"});
   for (const auto* command : {"SET a 1\n", "SET b 1\n", "SET c 1\n", "FLUSHALL\n"}) {
     raw_client leaving = node.connect();
@@ -206,7 +208,8 @@ TEST(pause, keeps_no_client_that_has_given_up) {
     EXPECT_EQ(leaving.read_until_closed(), "");
   }
   node.call({"CLIENT", "UNPAUSE"});
-  EXPECT_FALSE(local::eventually([&] { return node.call({"DBSIZE"}).integer > 0; }, 100ms));
+  EXPECT_FALSE(local::eventually([&] { return node.call({"DBSIZE"}).integer != 1; }, 100ms));
+  EXPECT_EQ(node.call({"GET", "kept"}).text, "1");
 }
 
 TEST(pause, of_all_can_be_ended_and_ends_by_itself) {
