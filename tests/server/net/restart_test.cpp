@@ -244,9 +244,10 @@ TEST(start_up, chooses_no_more_workers_than_a_small_store_has_room_for) {
   test_node node;
   const local::temporary_directory small;
   node.restart({"--dir", small.path(), "--capacity", "32MiB"});
+  EXPECT_EQ(node.number("workers"), 1U);
   node.restart({"--dir", small.path()});
-  EXPECT_FALSE(has(node.log(), " 2 worker"));
-  node.kill();
+  EXPECT_EQ(node.number("workers"), 1U);
+  node.kill();  // Before its directory goes.
 }
 
 TEST(a_damaged_value, fails_its_own_read_and_the_offline_check) {

@@ -164,6 +164,7 @@ TEST(a_script, leaves_nothing_for_the_next) {
   const command_words probe{
       "EVAL", "return {cjson.encode(1/3), redis.call('get', 'none') == false, #ARGV, #math}", "0"};
   const std::string expected = client.call(probe);
+  ASSERT_TRUE(expected.starts_with("*4\r\n")) << expected;
   for (const char* meddler : {"cjson.encode_number_precision(2)", "redis.setresp(3)", "ARGV[1] = 1",
                               "pcall(table.insert, math, 1)", "collectgarbage('stop')"}) {
     EXPECT_EQ(client.call({"EVAL", meddler, "0"}), null_reply) << meddler;

@@ -244,7 +244,7 @@ TEST_F(secure_syncing, needs_the_primarys_password_and_never_logs_it) {
   ASSERT_TRUE(leads(0));
   reload(0, {0, 1});
   start(1, {0, 1}, {.password = "barley"});
-  EXPECT_TRUE(node(1).logs("password"));
+  EXPECT_TRUE(node(1).logs("it wants another password"));
   EXPECT_TRUE(local::eventually([&] { return node(0).number("acl_access_denied_auth") > 0; }));
   EXPECT_EQ(node(0).number("sync_full"), 0U);
   node(1).call({"CONFIG", "SET", "password", "sesame"});
