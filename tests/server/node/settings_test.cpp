@@ -66,7 +66,7 @@ TEST_F(reading_settings, a_port_and_a_directory_are_enough) {
   EXPECT_FALSE(config.enable_faults || config.format || config.salvage);
 }
 
-TEST_F(reading_settings, every_setting_is_the_same_as_a_flag_a_variable_and_a_line) {
+TEST_F(reading_settings, a_setting_is_the_same_as_a_flag_a_variable_and_a_line) {
   const std::vector<std::pair<std::string, std::string>> given = {
       {"port", "7001"},
       {"bind", "::1"},
@@ -87,6 +87,9 @@ TEST_F(reading_settings, every_setting_is_the_same_as_a_flag_a_variable_and_a_li
       {"tls-peer-ca", "p"},
       {"max-clients", "5"},
       {"client-memory", "2097152"},
+      {"busy-reply-threshold", "7"},
+      {"script-time-limit", "700ms"},
+      {"script-memory", "2097152"},
       {"topology", "t.json"},
       {"zone", "zürich"},
       {"announce-address", "[fd00::1]:7"},
@@ -97,6 +100,7 @@ TEST_F(reading_settings, every_setting_is_the_same_as_a_flag_a_variable_and_a_li
       {"metrics-port", "9"},
       {"slowlog-log-slower-than", "-1"},
       {"slowlog-max-len", "7"},
+      {"tracking-table-max-keys", "7"},
       {"log-level", "debug"},
       {"enable-faults", "on"}};
   std::vector<std::string> flags;

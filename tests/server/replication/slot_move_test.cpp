@@ -133,6 +133,7 @@ TEST_F(a_move, fails_when_the_source_is_flushed) {
   ASSERT_TRUE(is_under_way());
   a.flush_all();
   EXPECT_TRUE(target.logged("FLUSHALL ran on the source"));
+  EXPECT_TRUE(reaches(move_state::failed));
 }
 
 TEST_F(a_move, fails_when_the_target_is_flushed) {
@@ -140,6 +141,7 @@ TEST_F(a_move, fails_when_the_target_is_flushed) {
   ASSERT_TRUE(is_under_way());
   target.flush_all();
   EXPECT_TRUE(a.logged("FLUSHALL ran on the target"));
+  EXPECT_TRUE(reaches(move_state::failed));
 }
 
 }  // namespace

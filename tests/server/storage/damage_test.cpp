@@ -182,11 +182,14 @@ TEST_F(damage, to_a_durable_frame_is_not_taken_for_a_torn_tail) {
   EXPECT_GE(expect_refusal_until_salvaged(), 1U);
 }
 
-TEST_F(damage, a_file_that_was_cut_short_is_refused) {
+TEST_F(damage, a_file_or_device_that_was_cut_short_is_refused) {
   const std::uint64_t end = make_closed_store().used.back().start;
-  simulated_disk shorter(1);
-  shorter.add_block_device(disk.contents().substr(0, end));
-  EXPECT_THROW(running_store(shorter, options, clock).load(), storage::store_error);
+  simulated_disk file(1);
+  file.add_file(disk.contents().substr(0, end));
+  EXPECT_THROW(running_store(file, options, clock).load(), storage::store_error);
+  simulated_disk device(1);
+  device.add_block_device(disk.contents().substr(0, end));
+  EXPECT_THROW(running_store(device, options, clock).load(), storage::store_error);
 }
 
 TEST_F(damage, to_one_superblock_is_reported_and_mended_and_to_both_refused) {

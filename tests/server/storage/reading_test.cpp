@@ -185,6 +185,7 @@ TEST_P(overtaken, a_relocation_changes_nothing) {
   churn(5);
   for (int run = 0; run < 2; ++run, restart()) {
     for (std::size_t i = 0; i < changed; ++i) ASSERT_EQ(get(key(i)), expected);
+    EXPECT_EQ(count_intact(changed, count), GetParam() == change::flush ? 0 : count - changed);
   }
 }
 
