@@ -102,7 +102,7 @@ TEST(connection_commands, list_and_kill_the_clients_of_every_worker) {
   node.call({"CLIENT", "KILL", first.substr(peer, first.find(' ', peer) - peer)});
   for (const std::size_t n : {0, 1, 3, 5}) EXPECT_TRUE(clients[n].closes());
   for (const std::size_t n : {2, 4}) EXPECT_EQ(clients[n].call({"PING"}), pong_reply);
-  EXPECT_EQ(node.number("connected_clients"), 3U);
+  EXPECT_TRUE(local::eventually([&] { return node.number("connected_clients") == 3; }));
 }
 
 }  // namespace
