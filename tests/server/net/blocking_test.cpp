@@ -60,8 +60,7 @@ TEST_P(blocking, serves_waiters_in_order_before_later_commands_and_after_a_whole
 
 TEST_P(blocking, keeps_a_waiters_turn_while_it_reads_from_the_device) {
   node.call({"RPUSH", "{q}done", "old"});
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
+  node.empty_the_cache();
   raw_client mover = blocked_in("BLMOVE {q}jobs {q}done LEFT RIGHT 0");
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
   const std::size_t misses = node.number("cache_misses");

@@ -16,8 +16,7 @@ TEST_P(pipeline, answers_in_order_across_workers_disk_reads_and_barriers) {
   constexpr std::size_t keys = 600;
   test_node node({.flags = {"--fsync", GetParam(), "--cache", "1MiB"}});
   node.fill(keys, 3 * kib);
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
+  node.empty_the_cache();
 
   std::map<std::size_t, std::string> model;
   for (std::size_t n = 0; n < keys; ++n) model[n] = value_of(n, 3 * kib);
@@ -72,8 +71,7 @@ TEST(disk_reads, of_a_pipeline_overlap_and_hold_up_no_other_client) {
   constexpr std::size_t keys = 60;
   test_node node({.flags = {"--workers", "1"}});
   node.fill(keys, 8 * kib);
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
+  node.empty_the_cache();
   const std::size_t reads_before = node.number("device_reads");
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
 
@@ -93,8 +91,7 @@ TEST(disk_reads, of_a_pipeline_overlap_and_hold_up_no_other_client) {
 TEST(disk_reads, may_outlast_their_client) {
   test_node node;
   node.fill(30, kib);
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
+  node.empty_the_cache();
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
   for (const std::string command : {"get key:1\nget key:2\nget key:3\nget key:4\n", "keys *\n"}) {
     raw_client leaving = node.connect();

@@ -70,8 +70,7 @@ TEST(published_messages, that_were_counted_come_before_the_end_of_a_subscription
 TEST(published_messages, of_a_transaction_leave_once_and_only_if_it_commits) {
   test_node node;
   node.call({"SET", "k", "on the device"});
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();  // So that the first attempt has to wait, and is thrown away.
+  node.empty_the_cache();  // So that the first attempt has to wait, and is thrown away.
   raw_client listener = resp3_client(node.address(), {"SUBSCRIBE", "a"});
   raw_client client = node.connect();
   const std::vector<command_words> transaction = {

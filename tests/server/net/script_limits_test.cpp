@@ -229,8 +229,7 @@ TEST_F(script_on_disk, reads_little_of_a_large_value_for_a_few_scattered_fields)
     fill.insert(fill.end(), {std::to_string(n), std::string(kib, 'x')});
   }
   ASSERT_EQ(node.connect().call(fill), integer_reply(fields));
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
+  node.empty_the_cache();
   const std::string probe =
       "for i = 1, 20 do assert(#redis.call('hget', 'h', i * 1237 % 4000) == 1024) end";
   EXPECT_EQ(node.connect().call({"EVAL", probe, "1", "h"}), null_reply);

@@ -11,11 +11,6 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view no_auth = "-NOAUTH Authentication required.\r\n";
 
-local::server_tls tls_by(local::certificate_authority& authority, bool mutual) {
-  const local::identity own = authority.issue("IP:127.0.0.1");
-  return {own.certificate, own.key, authority.file(), mutual};
-}
-
 bool is_served(const test_node& node, const std::optional<local::stream_tls>& tls) {
   try {
     return raw_client(node.address(), tls).call({"PING"}) == pong_reply;

@@ -1,6 +1,7 @@
 // A real slotwise-server for one test, and what the tests of its runtime say to it.
 #pragma once
 
+#include <slotwise/local/certificate_authority.hpp>
 #include <slotwise/local/server.hpp>
 #include <slotwise/local/wait.hpp>
 
@@ -55,6 +56,11 @@ inline std::mt19937 seeded_random() {
   return std::mt19937(seed);
 }
 
+inline local::server_tls tls_by(local::certificate_authority& authority, bool mutual) {
+  const local::identity own = authority.issue("IP:127.0.0.1");
+  return {own.certificate, own.key, authority.file(), mutual};
+}
+
 /// Has three workers unless told otherwise, so that most commands cross to another thread. Unless
 /// the test has ended it, it must stop cleanly: that is where a sanitizer reports.
 class test_node : public local::server {
@@ -79,6 +85,12 @@ public:
     std::vector<command_words> writes;
     for (std::size_t n = 0; n < keys; ++n) writes.push_back({"SET", key_of(n), value_of(n, bytes)});
     ASSERT_EQ(std::ranges::count(connect().pipeline(writes), ok_reply), std::ssize(writes));
+  }
+
+  /// Restarts cleanly, so that every value must be read from the device.
+  void empty_the_cache() {
+    ASSERT_EQ(stop(), 0);
+    restart();
   }
 
   /// Waits until the server has parsed `command` from a client that has not sent one before.

@@ -19,15 +19,10 @@ std::string transact(raw_client& client, std::vector<command_words> commands) {
 
 bool watches_hold(raw_client& client) { return transact(client, {{"PING"}}) != watch_broke; }
 
-void empty_the_cache(test_node& node) {
-  ASSERT_EQ(node.stop(), 0);
-  node.restart();
-}
-
 TEST(transaction, shows_nothing_while_it_waits_for_the_device_and_sees_what_happened_meanwhile) {
   test_node node;
   node.call({"MSET", "{t}cold", "old", "{t}other", "old"});
-  empty_the_cache(node);
+  node.empty_the_cache();
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
 
   raw_client plain = node.connect();
@@ -56,7 +51,7 @@ TEST(transaction, asks_for_the_records_of_all_its_commands_at_once) {
     appends.push_back({"HINCRBY", "{t}" + key_of(n), "f", "1"});
   }
   node.connect().pipeline(writes);
-  empty_the_cache(node);
+  node.empty_the_cache();
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
 
   raw_client client = node.connect();
@@ -71,7 +66,7 @@ TEST(transaction, overlaps_its_reads_with_those_of_the_next_in_its_pipeline) {
   test_node node({.flags = {"--workers", "1"}});
   node.fill(1, kib);
   node.call({"SET", "cold", "value"});
-  empty_the_cache(node);
+  node.empty_the_cache();
   node.call({"FAULT", "DISK-LATENCY", "60000", "FOR", "600000"});
   raw_client client = node.connect();
   client.send_bytes("MULTI\nSTRLEN key:0\nEXEC\nMULTI\nGET cold\nEXEC\n");
@@ -91,7 +86,7 @@ TEST(transaction, that_pops_page_after_page_does_not_start_anew_for_each) {
     expected += bulk(push.emplace_back(value_of(n, 1400)));
   }
   node.connect().call(push);
-  empty_the_cache(node);
+  node.empty_the_cache();
 
   raw_client client = node.connect();
   const std::size_t reads = node.number("device_reads");
@@ -111,7 +106,7 @@ TEST(transaction, keeps_only_the_last_of_many_writes_to_a_key) {
   }
   raw_client client = node.connect();
   EXPECT_EQ(parse_reply(transact(client, commands)).elements.size(), commands.size());
-  empty_the_cache(node);
+  node.empty_the_cache();
   EXPECT_EQ(node.connect().call({"MGET", "{t}gone", "{t}early", "{t}text"}),
             "*3\r\n$-1\r\n" + bulk("kept") +
                 bulk(std::string(writes, 'y') + std::string(15 * kib - writes, 'x')));

@@ -54,9 +54,7 @@ TEST_F(shard_messages, for_a_frozen_node_are_bounded_and_hold_up_nobody) {
 
 TEST_F(shard_messages, travel_with_the_password_and_mutual_tls) {
   local::certificate_authority authority;
-  const local::identity own = authority.issue("IP:127.0.0.1");
-  start_all(2, {.password = "sesame",
-                .tls = local::server_tls{own.certificate, own.key, authority.file(), true}});
+  start_all(2, {.password = "sesame", .tls = tls_by(authority, true)});
   node(1).call({"PUBLISH", "c", std::string(mib, 'x')});
   EXPECT_TRUE(shows(0, "pubsub_link_bytes_received", std::to_string(4 + 1 + mib)));
 }

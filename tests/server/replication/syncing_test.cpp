@@ -223,9 +223,7 @@ TEST_F(syncing, leaves_expiry_to_the_primary_when_a_replicas_clock_is_ahead) {
 class secure_syncing : public file_shard {
 protected:
   local::server_options secured(local::certificate_authority& by, bool mutual) {
-    const local::identity own = by.issue("IP:127.0.0.1");
-    return {.password = "sesame",
-            .tls = local::server_tls{own.certificate, own.key, by.file(), mutual}};
+    return {.password = "sesame", .tls = tls_by(by, mutual)};
   }
 
   void expect_a_write_to_arrive() {
