@@ -49,22 +49,10 @@ protected:
     copy->load();
   }
 
-  static outcome insist(running_store& on, storage::partition& data,
-                        const std::function<outcome(storage::working_set&)>& call) {
-    caller from(data);
-    outcome result = call(from.loaded);
-    if (result == outcome::again) {
-      from.may_run = false;
-      on.turn_until("a change", [&] {
-        return std::exchange(from.may_run, false) && (result = call(from.loaded)) != outcome::again;
-      });
-    }
-    return result;
-  }
-
   outcome apply(storage::partition& data, const fed& change) {
-    return insist(*copy, data,
-                  [&](auto& loaded) { return data.apply(loaded, change.slot, change.bytes); });
+    return copy->run_on(data, "a change", [&](auto& loaded) {
+      return data.apply(loaded, change.slot, change.bytes);
+    });
   }
 
   void deliver() {
@@ -124,9 +112,10 @@ TEST_F(changes, and_exports_make_an_exact_copy_under_renames_flushes_and_restart
     for (; cursor.stage != storage::export_cursor::phase::done; ++pieces) {
       std::string piece;
       storage::partition& source = store->owner(cursor.slot);
-      ASSERT_EQ(insist(*store, source,
-                       [&](auto& loaded) { return source.export_some(loaded, cursor, piece); }),
-                outcome::done);
+      ASSERT_EQ(
+          store->run_on(source, "an export",
+                        [&](auto& loaded) { return source.export_some(loaded, cursor, piece); }),
+          outcome::done);
       append(cursor.slot, piece);
       write_at_random(random, 150);
       deliver();
@@ -139,9 +128,9 @@ TEST_F(changes, and_exports_make_an_exact_copy_under_renames_flushes_and_restart
 
   const hash_slot first = slot_of("a");
   storage::partition& source = store->owner(first);
-  ASSERT_EQ(
-      insist(*store, source, [&](auto& loaded) { return source.flush(loaded, {first, first}); }),
-      outcome::done);
+  ASSERT_EQ(store->run_on(source, "a flush",
+                          [&](auto& loaded) { return source.flush(loaded, {first, first}); }),
+            outcome::done);
   deliver();
   EXPECT_EQ(copy->owner(first).usage(first).keys, 0U);
   EXPECT_GT(copy->stats().keys, 0U);
@@ -212,19 +201,6 @@ TEST_F(changes, that_are_cut_short_are_refused_whole) {
   stream.front().bytes.pop_back();
   EXPECT_EQ(apply(copy->owner(slot_of("a")), stream.front()), outcome::unreadable);
   EXPECT_EQ(copy->stats().keys, 0U);
-}
-
-using note = on_store;
-
-TEST_F(note, outlasts_a_power_cut_and_its_loss_is_not_passed_over) {
-  open();
-  EXPECT_EQ(store->whole().note(), "");
-  store->whole().save_note(*disk.make_queue(), "so far");
-  lose_power_and_open();
-  EXPECT_EQ(store->whole().note(), "so far");
-  close();
-  for (int copy = 0; copy < 2; ++copy) disk.overwrite(0, disk.contents().find("so far"), "no");
-  EXPECT_THAT(refusal(), HasSubstr("--salvage"));
 }
 
 }  // namespace

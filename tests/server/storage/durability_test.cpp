@@ -146,5 +146,16 @@ TEST_F(durability, after_a_failed_write_or_sync_no_worker_takes_another_write) {
   }
 }
 
+TEST_F(durability, a_note_outlasts_a_power_cut_and_its_loss_is_not_passed_over) {
+  open();
+  EXPECT_EQ(store->whole().note(), "");
+  store->whole().save_note(*disk.make_queue(), "so far");
+  lose_power_and_open();
+  EXPECT_EQ(store->whole().note(), "so far");
+  close();
+  for (int copy = 0; copy < 2; ++copy) disk.overwrite(0, disk.contents().find("so far"), "no");
+  EXPECT_THAT(refusal(), HasSubstr("--salvage"));
+}
+
 }  // namespace
 }  // namespace slotwise::test

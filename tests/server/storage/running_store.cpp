@@ -101,17 +101,22 @@ outcome running_store::run(hash_slot slot, const command& body) {
   return finish(from, slot, body);
 }
 
+outcome running_store::run_on(storage::partition& data, std::string_view what,
+                              const std::function<outcome(storage::working_set&)>& call) {
+  caller from(data);
+  return insist(from, what, [&] { return call(from.loaded); });
+}
+
 outcome running_store::flush(std::size_t number) {
-  caller from(worker(number));
-  return insist(from, "a flush", [&] { return worker(number).flush(from.loaded); });
+  storage::partition& data = worker(number);
+  return run_on(data, "a flush", [&](auto& loaded) { return data.flush(loaded); });
 }
 
 outcome running_store::sync() {
   for (const auto& each : partitions_) {
-    caller from(*each);
     const storage::frame_number last = each->last_frame();
     const outcome result =
-        insist(from, "a sync", [&] { return each->make_durable(last, from.loaded); });
+        run_on(*each, "a sync", [&](auto& loaded) { return each->make_durable(last, loaded); });
     if (result != outcome::done) return result;
   }
   return outcome::done;

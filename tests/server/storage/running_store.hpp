@@ -67,6 +67,9 @@ public:
   /// Turns until the outcome is something other than `again`.
   storage::outcome finish(caller& from, hash_slot slot, const command& body);
   storage::outcome run(hash_slot slot, const command& body);
+  /// The same for a call on a partition that is no transaction. `what` names it if it is stuck.
+  storage::outcome run_on(storage::partition& data, std::string_view what,
+                          const std::function<storage::outcome(storage::working_set&)>& call);
   storage::outcome flush(std::size_t number);
   /// Makes every frame so far durable.
   storage::outcome sync();
