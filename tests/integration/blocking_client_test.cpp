@@ -152,7 +152,7 @@ TEST_F(blocking_client, releases_blocked_threads_when_it_is_destroyed) {
       EXPECT_TRUE(failed(shared.call("BLPOP", key, 0), errc::closed));
     });
   }
-  EXPECT_TRUE(eventually([&] { return primary(0).info("blocked_clients") == "4"; }));
+  EXPECT_TRUE(blocked_on(0, 4));
   db.reset();
 }
 

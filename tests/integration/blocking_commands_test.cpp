@@ -8,10 +8,6 @@ using strings = std::vector<std::string>;
 
 class blocking_commands : public both_clients<on_resharding_cluster> {
 protected:
-  bool blocked_on_first_shard(int clients) {
-    return eventually(
-        [&] { return primary(0).info("blocked_clients") == std::to_string(clients); });
-  }
   static auto pop(const std::string& key) { return cmd::call<strings>("BLPOP", key, 0); }
 };
 SLOTWISE_RUN_ON_BOTH_CLIENTS(blocking_commands);
@@ -21,7 +17,7 @@ TEST_P(blocking_commands, hold_up_no_other_call_to_their_node) {
   const strings keys = keys_in(0, 2);
   auto first = db.start(pop(keys[0]));
   auto second = db.start(pop(keys[1]));
-  ASSERT_TRUE(blocked_on_first_shard(2));
+  ASSERT_TRUE(blocked_on(0, 2));
   ASSERT_TRUE(succeeded(db.call("RPUSH", keys[1], "two")));
   EXPECT_TRUE(gave(second.get(), {keys[1], "two"}));
   ASSERT_TRUE(succeeded(db.call("RPUSH", keys[0], "one")));
@@ -42,7 +38,7 @@ TEST_P(blocking_commands, are_not_mistaken_for_a_stalled_node) {
   settings.dead_after = 2s;
   auto db = connect(settings);
   auto waiting = db.start(pop(key_in(0)));
-  ASSERT_TRUE(blocked_on_first_shard(1));
+  ASSERT_TRUE(blocked_on(0, 1));
   EXPECT_FALSE(eventually([&] { return db.route(key_in(0))->state != node_state::healthy; }, 3s));
   primary(0).call({"RPUSH", key_in(0), "v"});
   EXPECT_TRUE(succeeded(waiting.get()));
@@ -62,7 +58,7 @@ TEST_P(blocking_commands, take_no_more_connections_than_allowed) {
   auto db = connect(settings);
   auto first = db.start(pop(key_in(0)));
   auto second = db.start(pop(key_in(0)));
-  ASSERT_TRUE(blocked_on_first_shard(2));
+  ASSERT_TRUE(blocked_on(0, 2));
   const auto third = db.exec(cmd::call("BLPOP", key_in(0), 0.1).timeout(100ms));
   ASSERT_FALSE(third);
   EXPECT_EQ(third.error().delivery(), delivery::not_sent);
@@ -76,7 +72,7 @@ TEST_P(blocking_commands, follow_their_slot_when_it_moves) {
   auto db = connect(settings);
   const std::string key = key_in(0);
   auto waiting = db.start(pop(key));
-  ASSERT_TRUE(blocked_on_first_shard(1));
+  ASSERT_TRUE(blocked_on(0, 1));
   move_slot(slot_of(key), 1);
   primary(1).call({"RPUSH", key, "v"});
   EXPECT_TRUE(gave(waiting.get(), {key, "v"}));
@@ -86,10 +82,10 @@ TEST_P(blocking_commands, that_would_wait_for_ever_end_when_the_client_closes) {
   settings.timeout = 1s;
   auto db = connect(settings);
   auto waiting = db.start(pop(key_in(0)));
-  ASSERT_TRUE(blocked_on_first_shard(1));
+  ASSERT_TRUE(blocked_on(0, 1));
   db.close();
   EXPECT_TRUE(failed(waiting.get(), errc::closed, delivery::unknown));
-  EXPECT_TRUE(blocked_on_first_shard(0));
+  EXPECT_TRUE(blocked_on(0, 0));
 }
 
 }  // namespace

@@ -41,11 +41,6 @@ protected:
   void move_slot_of(const std::string& key, std::size_t to) const {
     cluster().migrate({slot_of(key), slot_of(key)}, to);
   }
-
-  bool blocked_on(std::size_t shard, int clients) const {
-    return eventually(
-        [&] { return primary(shard).info("blocked_clients") == std::to_string(clients); });
-  }
 };
 
 /// Another key in the slot of `key`.

@@ -81,6 +81,11 @@ std::int64_t on_cluster::cluster_calls_of(std::string_view command) const {
   return total;
 }
 
+bool on_cluster::blocked_on(std::size_t shard, int clients) const {
+  return eventually(
+      [&] { return primary(shard).info("blocked_clients") == std::to_string(clients); });
+}
+
 void on_replicated_cluster::read_from_zone(const std::string& zone) {
   settings.read = read_policy::zone;
   settings.zone = zone;

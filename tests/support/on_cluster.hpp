@@ -37,6 +37,8 @@ protected:
 
   /// The sum of `calls_of` over the nodes that are awake.
   std::int64_t cluster_calls_of(std::string_view command) const;
+  /// Waits until just so many clients are blocked on the primary of `shard`.
+  bool blocked_on(std::size_t shard, int clients) const;
 
   options settings;  ///< Patient, and seeded with the primaries.
 
