@@ -18,6 +18,7 @@ protected:
 
   test_client connect_and_learn_the_usual_delay(int reads = 300) {
     auto db = connect(settings);
+    await_connections(db);
     EXPECT_TRUE(all_succeeded(db.exec(cmd::get_each(std::vector(reads, key)))));
     return db;
   }

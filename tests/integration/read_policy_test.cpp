@@ -14,10 +14,9 @@ protected:
     return calls_of(node, "get") - before;
   }
 
-  // A copy that is still being dialled may be passed over.
   test_client connect_to_every_node() {
     auto db = connect(settings);
-    for (auto* node : cluster().nodes()) db.exec(cmd::call("PING").on(node->address())).value();
+    await_connections(db);
     return db;
   }
 };

@@ -86,6 +86,12 @@ bool on_cluster::blocked_on(std::size_t shard, int clients) const {
       [&] { return primary(shard).info("blocked_clients") == std::to_string(clients); });
 }
 
+void on_cluster::await_connections(test_client& db) const {
+  for (local::server* node : cluster_->nodes()) {
+    db.exec(cmd::call("PING").on(node->address())).value();
+  }
+}
+
 void on_replicated_cluster::read_from_zone(const std::string& zone) {
   settings.read = read_policy::zone;
   settings.zone = zone;

@@ -39,6 +39,8 @@ protected:
   std::int64_t cluster_calls_of(std::string_view command) const;
   /// Waits until just so many clients are blocked on the primary of `shard`.
   bool blocked_on(std::size_t shard, int clients) const;
+  /// Returns once `db` is connected to every node. Some tell their zone only then.
+  void await_connections(test_client& db) const;
 
   options settings;  ///< Patient, and seeded with the primaries.
 
