@@ -294,8 +294,11 @@ TEST_F(async_operations, are_released_when_the_context_goes_without_running_them
   {
     asio::io_context stopped;
     async_client db(stopped.get_executor(), settings);
-    db.async_exec(cmd::call("BLPOP", "list", 0), [witness](const result<reply>&) {});
-    stopped.run_for(50ms);
+    db.async_exec(cmd::call("BLPOP", key_in(0), 0), [witness](const result<reply>&) {});
+    ASSERT_TRUE(eventually([&] {
+      stopped.poll();
+      return primary(0).info("blocked_clients") == "1";
+    }));
     db.async_exec(cmd::incr("n"), [witness](const number&) {});
   }
   EXPECT_EQ(witness.use_count(), 1);
