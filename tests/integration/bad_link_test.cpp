@@ -15,6 +15,9 @@ protected:
 
   local::relay& path() { return path_.value(); }
 
+  // The relay's count would include the connections that only ask for the map.
+  std::uint64_t dials(const test_client& db) { return db.stats_of(server().address()).dials; }
+
   // Lets the server run `what`, and then resets the connection with the reply still on its way.
   template <class T>
   result<T> lose_reply_to(test_client& db, command<T> what, std::string_view name) {
@@ -89,10 +92,10 @@ TEST_P(bad_link, a_connection_that_makes_no_progress_is_replaced) {
   settings.timeout = 200ms;
   settings.dead_after = 300ms;
   auto db = connect_through_relay();
-  const auto connections = path().connections_accepted();
+  const auto before = dials(db);
   path().set_black_hole(true);
   EXPECT_FALSE(db.get("k"));
-  EXPECT_TRUE(eventually([&] { return path().connections_accepted() > connections; }));
+  EXPECT_TRUE(eventually([&] { return dials(db) > before; }));
   path().set_black_hole(false);
   EXPECT_TRUE(eventually([&] { return db.get("k").has_value(); }));
 }
@@ -100,9 +103,9 @@ TEST_P(bad_link, a_connection_that_makes_no_progress_is_replaced) {
 TEST_P(bad_link, an_idle_connection_that_misses_a_ping_is_replaced) {
   settings.timeout = settings.dead_after = settings.ping_interval = 200ms;
   const auto db = connect_through_relay();
-  const auto connections = path().connections_accepted();
+  const auto before = dials(db);
   path().set_black_hole(true);
-  EXPECT_TRUE(eventually([&] { return path().connections_accepted() > connections; }));
+  EXPECT_TRUE(eventually([&] { return dials(db) > before; }));
 }
 
 }  // namespace

@@ -77,10 +77,12 @@ TEST_P(hedging, waits_longer_for_a_copy_that_is_always_slow) {
   path.set_delay(20ms);
   divert(settings, our_copy().address(), path);
   settings.retry_reserve = 10'000;
-  auto db = connect(settings);
+  auto db = connect_and_learn_the_usual_delay();
   const auto unhedged_round = [&] {
     const auto before = db.stats().hedges;
-    for (int i = 0; i < 5; ++i) db.exec(cmd::get_each(std::vector(20, key)));
+    for (int i = 0; i < 5; ++i) {
+      EXPECT_TRUE(all_succeeded(db.exec(cmd::get_each(std::vector(20, key)))));
+    }
     return db.stats().hedges == before;
   };
   EXPECT_TRUE(eventually(unhedged_round));

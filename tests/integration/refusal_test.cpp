@@ -82,7 +82,10 @@ TEST_P(scripted_refusal, of_a_write_is_retried_after_a_pause) {
     const auto before = a.count("SET");
     a.on_next(2, "SET", '-' + word + " not now\r\n");
     EXPECT_TRUE(succeeded(connect(settings).set(key_of_a, "v"))) << word;
-    EXPECT_EQ(a.count("SET"), before + 3) << word;
+    const auto tries = a.received("SET");
+    ASSERT_EQ(tries.size(), before + 3) << word;
+    // The shortest pauses are TRYAGAIN's: 2 ms and 4 ms, less up to 40% of jitter.
+    EXPECT_GE(tries.back().time - tries[before].time, 3ms) << word;
   }
 }
 

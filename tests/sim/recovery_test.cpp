@@ -78,6 +78,13 @@ TEST(recovery, reply_over_the_limit_costs_one_connection_and_one_call) {
   options settings = seeded_options();
   settings.max_reply_bytes = 2048;
   scenario story(settings);
+  const auto dials = [&] {
+    const stats counted = story.subject.read_stats();
+    const address& primary = story.servers.at(0).info().endpoint;
+    const auto found = std::ranges::find(counted.nodes, primary, &node_stats::node);
+    return found != counted.nodes.end() ? found->dials : 0;
+  };
+  const std::uint64_t dials_before = dials();
   const auto& huge = story.start(cmd::call("HGET", story.key(0), "#61"));
   const auto& next = story.start(cmd::call("HGET", story.key(0), "#1"));
   story.time.run_for(2s);
@@ -85,6 +92,7 @@ TEST(recovery, reply_over_the_limit_costs_one_connection_and_one_call) {
   EXPECT_EQ(huge->error().kind(), errc::protocol_error);
   EXPECT_EQ(std::ranges::count(story.runs, 61), 1);
   EXPECT_TRUE(next && *next);
+  EXPECT_EQ(dials(), dials_before + 1);
 }
 
 TEST(down_node, gets_at_most_two_dials_a_second) {
