@@ -245,7 +245,6 @@ TEST(a_flood_of_messages, counts_as_progress_while_a_confirmation_is_owed) {
   EXPECT_EQ(first->last[flooded], 80U);
   EXPECT_EQ(busy.dials.size(), dials);
   EXPECT_EQ(story.subject.read_stats().pubsub.interruptions, 0U);
-  EXPECT_EQ(story.time.violation(), "");
 }
 
 }  // namespace

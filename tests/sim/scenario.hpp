@@ -1,6 +1,8 @@
 // One client of a small model cluster, for tests that tell one story in virtual time.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <deque>
 #include <optional>
 #include <string>
@@ -28,6 +30,9 @@ public:
     subject.engine().connect(nullptr);
     time.run_for(2s);
   }
+
+  // A violation stops all events, after which a story could pass because nothing happens in it.
+  ~scenario() { EXPECT_EQ(time.violation(), ""); }
 
   hash_slot slot(std::size_t shard) const { return servers.first_slot_of(shard); }
   const std::string& key(std::size_t shard) const { return key_in(slot(shard)); }
