@@ -1,5 +1,6 @@
 # The parsers' invariants, and a libFuzzer program for each folder of corpus/. `tools/dev fuzz` runs
-# those; every other build replays the corpus in property_test. Add an input that found a bug to it.
+# those. Every other build replays the corpus: payload/ and recovery/ in the server's tests, and the
+# rest in property_test. Add an input that found a bug to it.
 
 # The value types and options without the rest of the client, which spares building Asio's share.
 add_library(slotwise_api_alone STATIC $<TARGET_OBJECTS:slotwise_api>)

@@ -19,7 +19,7 @@ std::string bulk(std::string_view text);
 std::string array_of(const std::vector<std::string>& values);
 
 /// Acts as a RESP3 cluster node until told otherwise. GET gives the node's id, so that a test can
-/// see who answered; other commands on keys give OK. Thread-safe.
+/// see who answered; SET gives OK, and other commands on keys are unknown. Thread-safe.
 class scripted_node {
 public:
   struct request {

@@ -26,6 +26,4 @@ slotwise_test(property_test
 target_compile_definitions(property_test PRIVATE
   SLOTWISE_CORPUS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/core/CMakeLists.txt)
-  add_subdirectory(core)
-endif()
+add_subdirectory(core)
