@@ -113,7 +113,7 @@ template <class T>
 concept pair_range = argument_range<T> && is_word_pair<range_element<T>>;
 
 /// What a braced list is taken for, since no type is deduced from one.
-using braced_keys = std::initializer_list<word>;
+using braced_keys = std::initializer_list<text_view>;
 using braced_pairs = std::initializer_list<std::pair<word, word>>;
 
 /// Writes commands. Types of options befriend it.

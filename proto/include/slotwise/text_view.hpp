@@ -2,7 +2,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <string_view>
 #include <type_traits>
 
@@ -16,7 +15,8 @@ concept text = std::convertible_to<const T&, std::string_view> && !std::is_null_
 }  // namespace detail
 
 /// Any bytes, which it does not own. Made from whatever converts to a std::string_view, except `0`
-/// and `nullptr`: that would take them for a null pointer, and read from it.
+/// and `nullptr`: that would take them for a null pointer, and read from it. Nor from
+/// `{pointer, size}`, which among members or fields is a list of two.
 class text_view {
 public:
   /// Empty.
@@ -24,10 +24,6 @@ public:
 
   template <detail::text Text>
   constexpr text_view(const Text& text) : view_(text) {}
-
-  constexpr text_view(const char* bytes, std::size_t size) noexcept : view_(bytes, size) {}
-  template <std::integral Number>
-  text_view(Number, std::size_t) = delete;
 
   constexpr operator std::string_view() const noexcept { return view_; }
 

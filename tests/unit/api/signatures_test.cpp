@@ -80,6 +80,18 @@ constexpr int mistakes_that_compile = how_many(
     requires(Request& behind_call) { behind_call.add(nullptr); });
 static_assert(mistakes_that_compile<client, detail::request> == 0);
 
+// As a list, this would be a string that runs on to the next zero, and a key named after the size.
+template <class Size>
+constexpr int calls_that_take_pointer_and_size = how_many(
+    requires(client& db, const char* at, Size size) { db.get({at, size}); },
+    requires(client& db, const char* at, Size size) { db.del({at, size}); },
+    requires(client& db, const char* at, Size size) { db.mget({at, size}); },
+    requires(const char* at, Size size) { cmd::unlink({at, size}); },
+    requires(const char* at, Size size) { cmd::fcall("f", {at, size}); });
+static_assert(calls_that_take_pointer_and_size<std::size_t> == 0);
+static_assert(calls_that_take_pointer_and_size<int> == 0);
+static_assert(calls_that_take_pointer_and_size<std::string> == 4);
+
 TEST(key, is_any_kind_of_string) {
   const auto wire = [](const auto& command) {
     return std::string(detail::access::request_of(command).wire());
@@ -89,7 +101,7 @@ TEST(key, is_any_kind_of_string) {
   EXPECT_EQ(wire(cmd::get(key)), expected);
   EXPECT_EQ(wire(cmd::get(key.c_str())), expected);
   EXPECT_EQ(wire(cmd::get(std::string_view(key))), expected);
-  EXPECT_EQ(wire(cmd::get({"abc", 2})), expected);
+  EXPECT_EQ(wire(cmd::del({key, "cd"})), wire(cmd::call("DEL", "ab", "cd")));
   EXPECT_EQ(wire(cmd::get({})), wire(cmd::get("")));
 }
 
