@@ -83,7 +83,8 @@ void lane::run(detail::parked_job& job) {
   callers_.fetch_sub(1, std::memory_order_relaxed);
 }
 
-void lane::lead_until_finished(detail::parked_job& job) {
+// Only a lack of memory can throw here. Unwinding would leave the engine pointing into the stack.
+void lane::lead_until_finished(detail::parked_job& job) noexcept {
   const leadership lead(*this);
   leaders_job_ = &job;
   // Nobody has watched the sockets, and a write must not go to one that is already closed.

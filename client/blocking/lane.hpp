@@ -52,7 +52,7 @@ private:
   friend class detail::parked_job;
   class leadership;
 
-  void lead_until_finished(detail::parked_job& job);
+  void lead_until_finished(detail::parked_job& job) noexcept;
   void lead_in_background();
   void background();
   void poll();

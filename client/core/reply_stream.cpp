@@ -41,6 +41,14 @@ bool reply_stream::keep_the_rest() {
   return false;
 }
 
+bool reply_stream::give_up_for_memory() {
+  std::string().swap(kept_);
+  parser_ = resp::parser();
+  unread_ = {};
+  problem_ = "there is not enough memory for a reply";
+  return false;
+}
+
 void reply_stream::check(std::string_view unfinished) {
   if (!parser_.problem().empty()) {
     problem_ = explain(unfinished, parser_.problem());

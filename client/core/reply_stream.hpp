@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,13 +20,15 @@ public:
   void feed(std::string_view bytes) noexcept { unread_ = bytes; }
 
   /// Moves on to the next reply. False if it is not all here, or if problem() is not empty.
-  bool next() {
+  bool next() try {
     if (!kept_.empty() && !gave_kept_) return finish_kept();
     if (std::exchange(gave_kept_, false)) kept_.clear();
     if (unread_.empty()) return false;
     if (!holds_reply(unread_)) return keep_the_rest();
     unread_.remove_prefix(parser_.message_bytes());
     return true;
+  } catch (const std::bad_alloc&) {
+    return give_up_for_memory();
   }
 
   resp::view reply() const noexcept { return parser_.message(); }
@@ -45,9 +48,10 @@ private:
            parser_.message_bytes() <= max_reply_bytes_;
   }
 
-  // These two give what next() is to return.
+  // These three give what next() is to return.
   bool finish_kept();
   bool keep_the_rest();
+  bool give_up_for_memory();
   void check(std::string_view unfinished);
 
   resp::parser parser_;

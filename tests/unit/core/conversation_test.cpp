@@ -1,5 +1,9 @@
 // What is heard on a connection: cutting the stream into replies, and the handshake.
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <cstdlib>
+#include <iostream>
 
 #include "core/handshake.hpp"
 #include "core/reply_stream.hpp"
@@ -30,6 +34,29 @@ TEST(reply_stream, gives_the_same_replies_wherever_the_bytes_are_split) {
       ASSERT_EQ(texts, "OK|he\r\no||ERR no|") << first << ' ' << second;
     }
   }
+}
+
+[[noreturn]] void read_endlessly_in_little_memory(std::string_view start, std::string_view piece) {
+  constexpr rlim_t little_bytes = rlim_t{128} << 20U;
+  const rlimit limit{little_bytes, little_bytes};
+  if (::setrlimit(RLIMIT_AS, &limit) != 0) std::abort();
+  std::string bytes;
+  while (bytes.size() < 65'536) bytes += piece;
+  reply_stream stream(std::size_t{1} << 30U);
+  read_all(stream, start);
+  while (stream.problem().empty()) read_all(stream, bytes);
+  std::cerr << stream.problem();
+  std::_Exit(0);
+}
+
+TEST(reply_stream, gives_up_on_a_reply_that_memory_cannot_hold) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer ends a program that runs out of memory";
+#endif
+  const auto cleanly = testing::ExitedWithCode(0);
+  EXPECT_EXIT(read_endlessly_in_little_memory("$500000000\r\n", "v"), cleanly, "not enough memory");
+  EXPECT_EXIT(read_endlessly_in_little_memory("*500000000\r\n", "_\r\n"), cleanly,
+              "not enough memory");
 }
 
 TEST(reply_stream, copies_no_reply_but_the_one_that_was_cut) {
