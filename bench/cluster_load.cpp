@@ -30,7 +30,7 @@ bool measure_cluster(const cluster_load& wanted, report& out) {
   if (wanted.fill) load.fill(shape);
 
   comparison results{"load",
-                     fmt::format("{}% GETs, {}", shape.read_percent,
+                     fmt::format("{}% GETs, {}", 100 - shape.write_percent,
                                  shape.per_second ? fmt::format("{} a second", *shape.per_second)
                                                   : fmt::format("{} in flight", shape.in_flight))};
   load_outcome all;

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <slotwise/proto/quantity.hpp>
 #include <slotwise/proto/text.hpp>
 #include <slotwise/version.hpp>
 
@@ -42,7 +43,7 @@ struct flags {
   std::optional<std::size_t> value_bytes;
   std::optional<std::uint64_t> keys;
   std::optional<std::string> url;
-  load_shape shape{.key_prefix = "slotwise-bench:", .keys = 100'000, .read_percent = 90};
+  load_shape shape{.key_prefix = "slotwise-bench:", .keys = 100'000, .write_percent = 10};
   std::string distribution = "uniform";
   bool no_fill = false;
 };
@@ -55,6 +56,19 @@ CLI::Validator between(double least, double most) {
   return {[=](const std::string& text) {
             const double number = std::strtod(text.c_str(), nullptr);
             return number >= least && number <= most ? "" : "give a number from " + range;
+          },
+          range};
+}
+
+CLI::Validator size_up_to(std::uint64_t most_bytes) {
+  const std::string range = "1 to " + proto::format_size(most_bytes);
+  return {[=](std::string& text) -> std::string {
+            const auto bytes = proto::parse_quantity(text, proto::size_units());
+            if (!bytes || *bytes < 1 || *bytes > static_cast<double>(most_bytes)) {
+              return "give a size from " + range + ", such as 100 or 16KiB";
+            }
+            text = std::to_string(static_cast<std::uint64_t>(*bytes));
+            return {};
           },
           range};
 }
@@ -96,7 +110,7 @@ void describe_load(CLI::App& group, flags& given) {
   const auto add = [&](const char* name, auto& value, const char* help) {
     return group.add_option(name, value, help)->capture_default_str()->needs(url);
   };
-  add("--read-percent", given.shape.read_percent, "GETs; the rest are SETs")
+  add("--writes", given.shape.write_percent, "Percent of the calls that are SETs, and not GETs")
       ->check(between(0, 100));
   add("--distribution", given.distribution, "How keys are chosen")
       ->check(CLI::IsMember({"uniform", "zipf"}));
@@ -119,8 +133,8 @@ void describe(CLI::App& app, plan& wanted, flags& given) {
   app.add_option("--seconds", given.seconds, "Length of a timed round")
       ->capture_default_str()
       ->check(between(0.01, 3600));
-  app.add_option("--value-bytes", given.value_bytes, "Size of each value: 100, for servers 1024")
-      ->check(between(1, 65536));
+  app.add_option("--value-size", given.value_bytes, "Of each value: 100, for servers 1KiB")
+      ->transform(size_up_to(65536));
   app.add_option("--keys", given.keys,
                  "Keys for --url (100,000) or in a server (2 million; its sizes follow)")
       ->check(between(1, 1e9));

@@ -82,7 +82,8 @@ private:
     const load_target::ticket call{due, !shape_.counts || shape_.counts(key_)};
     --unstarted_;
     ++under_way_;
-    100 * share() < shape_.read_percent ? target_.get(key_, call) : target_.set(key_, value_, call);
+    100 * share() < shape_.write_percent ? target_.set(key_, value_, call)
+                                         : target_.get(key_, call);
   }
 
   std::uint64_t next_number() {
@@ -153,7 +154,7 @@ offered_load::~offered_load() = default;
 
 void offered_load::fill(load_shape shape) {
   shape.choice = key_choice::in_order;
-  shape.read_percent = 0;
+  shape.write_percent = 100;
   shape.per_second.reset();
   load_run(state_->loop, *state_->target, shape)
       .finish(std::chrono::hours(24), shape.keys)

@@ -22,7 +22,7 @@ struct load_shape {
   std::string key_prefix = "key:";  ///< Before a number of eight digits or more.
   std::uint64_t keys = 20'000;
   key_choice choice = key_choice::uniform;
-  double read_percent = 100;
+  double write_percent = 0;
   std::size_t value_bytes = 100;
   /// If set, calls fall due at random at this mean rate, whatever became of earlier ones, and their
   /// latency counts from then. Otherwise `in_flight` calls are kept under way.

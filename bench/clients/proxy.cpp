@@ -52,7 +52,7 @@ class proxied_servers {
 public:
   explicit proxied_servers(const client_conditions& given)
       : given_(given),
-        shape_{.read_percent = 90, .value_bytes = given.value_bytes, .per_second = 10'000} {
+        shape_{.write_percent = 10, .value_bytes = given.value_bytes, .per_second = 10'000} {
     std::vector<std::string> pool;
     while (servers_.size() < 3) {
       const local::server& made = servers_.emplace_back(

@@ -78,7 +78,7 @@ void soak(const client_conditions& given, comparison& results) {
     }
   }
 
-  const load_shape shape{.read_percent = 70, .value_bytes = 1024, .per_second = 1000};
+  const load_shape shape{.write_percent = 30, .value_bytes = 1024, .per_second = 1000};
   offered_load load(options::parse(cluster.url()).value());
   load.fill(shape);
   double calls = 0;

@@ -47,8 +47,8 @@ TEST_F(client_benchmark, a_get_allocates_only_its_value_and_nothing_into_a_buffe
 }
 
 TEST_F(client_benchmark, loads_a_cluster_with_keys_that_expire) {
-  const auto ran = run_bench({"--url", "-", "--keys", "300", "--value-bytes", "7", "--rate", "500",
-                              "--distribution", "zipf", "--prefix", "trial:"},
+  const auto ran = run_bench({"--url", "-", "--keys", "300", "--value-size", "2KiB", "--rate",
+                              "500", "--distribution", "zipf", "--prefix", "trial:"},
                              {"SLOTWISE_URL=" + url()});
   ASSERT_TRUE(exited_with(ran, 0));
   EXPECT_GT(median_in(ran, "load", "slotwise", "answered_per_second"), 0);
@@ -57,15 +57,15 @@ TEST_F(client_benchmark, loads_a_cluster_with_keys_that_expire) {
   EXPECT_EQ(median_in(ran, "totals", "slotwise", "missing"), 0);
   for (const std::string key : {"trial:00000000", "trial:00000299"}) {
     local::server& owner = cluster().primary(cluster().shard_of(key));
-    EXPECT_EQ(owner.call({"STRLEN", key}).integer, 7);
+    EXPECT_EQ(owner.call({"STRLEN", key}).integer, 2048);
     EXPECT_GT(owner.call({"TTL", key}).integer, 0);
   }
 }
 
 TEST_F(client_benchmark, reports_calls_that_fail) {
   cluster().primary(cluster().shard_of("list:00000000")).call({"RPUSH", "list:00000000", "x"});
-  const auto ran = run_bench(
-      {"--url", url(), "--keys", "1", "--prefix", "list:", "--no-fill", "--read-percent", "100"});
+  const auto ran =
+      run_bench({"--url", url(), "--keys", "1", "--prefix", "list:", "--no-fill", "--writes", "0"});
   EXPECT_TRUE(exited_with(ran, 1));
   EXPECT_TRUE(contains(ran.output, "WRONGTYPE"));
   EXPECT_EQ(median_in(ran, "totals", "slotwise", "failed"),
@@ -75,6 +75,7 @@ TEST_F(client_benchmark, reports_calls_that_fail) {
 TEST(benchmark, refuses_flags_that_make_no_sense) {
   for (const words& flags :
        std::vector<words>{{"--rate", "10"},
+                          {"--value-size", "1MiB"},
                           {"--ulr=valkey://:secret@127.0.0.1:1"},
                           {"--work", "127.0.0.1:1?password=secret"},
                           {"--work", "valkey://:secret@127.0.0.1:1,127.0.0.1:2"},
