@@ -181,13 +181,14 @@ TEST_P(admin_commands, info_has_valkeys_names_or_documented_ones_outside_its_sto
   int compared = 0;
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('#')) in_storage = line == "# Storage\r";
+    if (line.starts_with('#') || line == "\r") continue;
     const std::string name = line.substr(0, line.find(':'));
     // Valkey 9.1 has dropped redis_mode, which older clients look for.
     if (in_storage || name == "slotwise_version" || name == "redis_mode") continue;
     if (name.starts_with("errorstat")) continue;
     const bool documented =
         name.find('_') != std::string::npos && manual.find('`' + name + '`') != std::string::npos;
-    EXPECT_TRUE(documented || model.find(name) != std::string::npos) << name;
+    EXPECT_TRUE(documented || model.find('\n' + name + ':') != std::string::npos) << name;
     ++compared;
   }
   EXPECT_GT(compared, 50);
