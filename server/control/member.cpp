@@ -14,6 +14,8 @@ namespace {
 /// A watch that has not shown what must be there for this long is taken to be dead.
 constexpr milliseconds watch_patience{1000};
 constexpr milliseconds retry_interval{200};
+/// After a handover. A redirect tells a client about one slot, and its new map takes a while.
+constexpr milliseconds time_to_redirect{1000};
 
 bool changes_shared_keys(const etcd::transaction& body) {
   return std::ranges::any_of(
@@ -30,7 +32,8 @@ struct member::parts {
   void campaign(const turn& t);
   void keep_watch(const turn& t, const replication::status& status);
   void describe(const turn& t);
-  void finish(const turn& t);
+  void take_part(const turn& t, const replication::status& status);
+  void leave(const turn& t);
 
   const std::string id;
   const run_id run;
@@ -62,8 +65,10 @@ struct member::parts {
   std::set<std::string> unreadable;
 
   bool stopping = false;
+  bool led_while_stopping = false;
   std::optional<time_point> stop_by;
-  bool finished = false;
+  /// Set once it has left the cluster. Until then it only tells clients where to go.
+  std::optional<time_point> finish_at;
 };
 
 bool member::parts::elected() const {
@@ -137,13 +142,36 @@ void member::parts::describe(const turn& t) {
   described = state.shape_changes();
 }
 
-void member::parts::finish(const turn& t) {
+void member::parts::take_part(const turn& t, const replication::status& status) {
+  if (has_state) {
+    lease.step(t);
+    describe(t);
+    duties.step(t, status, lease, shown);
+    shown.step(t, lease.id(), duties.report(), duties.pledge());
+    campaign(t);
+  }
+  if (decider && (!elected() || decider->election() != revision_of(state.election()))) {
+    decider.reset();
+  }
+  if (elected() && watching_all && watching == watch::open) {
+    if (!decider) decider.emplace(t);
+    decider->step(t);
+  }
+  if (stopping) leave(t);
+}
+
+void member::parts::leave(const turn& t) {
   if (!stop_by) stop_by = t.now + stop_limit;
+  led_while_stopping = led_while_stopping || duties.leads();
   const bool registered = shown.shown_under(state) != etcd::lease_id::none;
   const pledge_record* settled = shown.settled_pledge();
   const bool told = !duties.pledge() || (settled != nullptr && *settled == *duties.pledge());
   if ((duties.leads() || (registered && !told)) && !t.reached(*stop_by)) return;
-  finished = t.out.finished = true;
+
+  const auto* shard = find(state.shards(), state.shard_of(id));
+  const bool handed_over = led_while_stopping && shard != nullptr && shard->primary != id;
+  finish_at = handed_over ? std::min(t.now + time_to_redirect, *stop_by) : t.now;
+  decider.reset();
   t.out.acknowledge_until = time_point::min();
   if (lease.id() != etcd::lease_id::none) t.out.revoke = lease.id();
 }
@@ -200,25 +228,15 @@ void member::stop() {
 actions member::step(const replication::status& status, time_point now) {
   parts& p = *parts_;
   actions out;
-  out.finished = p.finished;
-  if (p.finished) return out;
   const turn t{p.state, now, out, p.last_transaction};
-  p.keep_watch(t, status);
-  if (p.has_state) {
-    p.lease.step(t);
+  if (!p.finish_at) {
+    p.keep_watch(t, status);
+    p.take_part(t, status);
+  } else if (now < *p.finish_at) {
+    p.keep_watch(t, status);
     p.describe(t);
-    p.duties.step(t, status, p.lease, p.shown);
-    p.shown.step(t, p.lease.id(), p.duties.report(), p.duties.pledge());
-    p.campaign(t);
   }
-  if (p.decider && (!p.elected() || p.decider->election() != revision_of(p.state.election()))) {
-    p.decider.reset();
-  }
-  if (p.elected() && p.watching_all && p.watching == parts::watch::open) {
-    if (!p.decider) p.decider.emplace(t);
-    p.decider->step(t);
-  }
-  if (p.stopping) p.finish(t);
+  out.finished = p.finish_at && t.reached(*p.finish_at);
   for (const numbered_transaction& each : out.transactions) {
     p.sent.emplace(each.id, changes_shared_keys(each.body));
   }
@@ -228,7 +246,7 @@ actions member::step(const replication::status& status, time_point now) {
 const cluster_state& member::state() const noexcept { return parts_->state; }
 bool member::is_controller() const noexcept { return parts_->decider.has_value(); }
 bool member::holds_lease(time_point now) const noexcept {
-  return now < parts_->lease.fresh_until();
+  return !parts_->finish_at && now < parts_->lease.fresh_until();
 }
 
 }  // namespace slotwise::control

@@ -36,8 +36,9 @@ public:
 
   void on_outcome(transaction_id id, const etcd::outcome& outcome);
 
-  /// Begins a clean shutdown: a primary hands over if it can, and the lease is revoked. Keep
-  /// serving and stepping until `finished`, which takes at most `stop_limit`.
+  /// Begins a clean shutdown: a primary hands over if it can, and the lease is revoked. One that
+  /// did hand over stays a little longer, to redirect clients. Keep serving and stepping until
+  /// `finished`, which takes at most `stop_limit`.
   void stop();
   static constexpr milliseconds stop_limit{2000};
 

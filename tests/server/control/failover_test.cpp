@@ -284,9 +284,32 @@ TEST_F(failover, a_primary_that_is_stopped_hands_over_at_once) {
   create(1, 2);
   host& former = primary();
   stop(former);
-  EXPECT_LT(longest_gap(1s), 100ms);
+  EXPECT_LT(longest_gap(1200ms), 100ms);
   EXPECT_FALSE(former.running);
   EXPECT_EQ(missing(acknowledged), 0U);
+}
+
+TEST_F(failover, a_primary_that_has_handed_over_stays_to_tell_clients_where_to_go) {
+  create(2, 1);
+  host& first = *owner(0);
+  host& second = *owner(sample_count - 1);
+  ASSERT_NE(&first, &second);
+  stop(first);
+  run_for(300ms);
+  EXPECT_FALSE(state().live().contains(first.id()));
+
+  stop(second);
+  run_for(600ms);
+  ASSERT_TRUE(first.running);
+  EXPECT_EQ(first.running->description, state().describe());
+}
+
+TEST_F(failover, a_replica_that_is_stopped_goes_at_once) {
+  create(1, 1);
+  host& leaving = host_of(shard().replicas.front().id);
+  stop(leaving);
+  run_for(200ms);
+  EXPECT_FALSE(leaving.running);
 }
 
 TEST_F(failover, a_failed_store_gives_up_leading_and_a_spare_takes_its_place) {
