@@ -79,7 +79,7 @@ void dispatcher::on_redirect(detail::call& call, node& from, std::string_view te
   }
   // One name may stand for changing servers, and our connection may still lead to the old one.
   if (target == &from) from.redial();
-  if (!redirect->ask) table_.patch(redirect->slot, *target);
+  if (!redirect->ask) table_.patch(redirect->slot, *target, from);
   if (still_under_way(call)) return;
 
   // After a MOVED the table leads an ordered call there, and stays right if the slot moves again.

@@ -85,7 +85,7 @@ void routing_table::reassign(hash_slot slot, const node* from) {
   if (near_cache* const cache = context_.outside.cache()) cache->void_slot(slot);
 }
 
-void routing_table::patch(hash_slot slot, node& owner) {
+void routing_table::patch(hash_slot slot, node& owner, const node& sender) {
   const copy_list before = copies(slot);
   const node* const previous = before.empty() ? nullptr : before.front();
   if (previous == &owner) return;
@@ -95,6 +95,7 @@ void routing_table::patch(hash_slot slot, node& owner) {
     led = shards_.insert(led, {&owner});
     nodes_.at(owner.info().endpoint).routed = true;
     owner.set_role(node_role::primary);
+    if (previous == &sender) nodes_.at(sender.info().endpoint).successor = owner.info().endpoint;
   }
   owners_[to_index(slot)] = static_cast<std::uint16_t>(led - shards_.begin());
   patched_ = true;
@@ -117,7 +118,10 @@ void routing_table::adopt(std::shared_ptr<const topology> map) {
   patched_ = false;
   const auto old_shards = std::exchange(shards_, {});
   members_.clear();
-  for (auto& [endpoint, each] : nodes_) each.routed = false;
+  for (auto& [endpoint, each] : nodes_) {
+    each.routed = false;
+    each.successor.reset();
+  }
 
   for (const shard& each : snapshot_->shards()) {
     auto& nodes = shards_.emplace_back(1, &enlist(each.primary, node_role::primary));

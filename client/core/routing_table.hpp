@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/copy_choice.hpp"
@@ -41,8 +42,8 @@ public:
 
   /// The node that a redirect names, which is added if it is new. Null if too many are.
   node* find_or_add(const address& endpoint);
-  /// Follows a MOVED.
-  void patch(hash_slot slot, node& owner);
+  /// Follows a MOVED from `sender`.
+  void patch(hash_slot slot, node& owner, const node& sender);
 
   struct reconciled {
     std::shared_ptr<const topology> map;
@@ -67,6 +68,8 @@ private:
     std::unique_ptr<node> server;
     bool routed = false;      // It is in shards_.
     time_point wanted_until;  // If it is not: how long redirects make it worth its connection.
+    // Since the last map, it has sent a slot of its own to this node, which led no shard.
+    std::optional<address> successor;
   };
 
   void ring() override;

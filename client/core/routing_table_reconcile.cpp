@@ -54,8 +54,10 @@ routing_table::reconciled routing_table::reconcile(const topology& offered) {
         history_.confirm(slot);
         continue;
       }
-      if (present->state() == node_state::open || history_.challenge(slot, context_.now()))
-        continue;
+      // An owner's own redirect is as good as a second map, and it may stop before one comes.
+      const bool gone = present->state() == node_state::open ||
+                        nodes_.at(present->info().endpoint).successor == claimant->primary.endpoint;
+      if (gone || history_.challenge(slot, context_.now())) continue;
     }
     auto [keeper, is_new] = kept.try_emplace(owners_[index]);
     if (is_new) keeper->second = describe(copies(slot));

@@ -85,6 +85,25 @@ TEST_P(slot_map, that_contradicts_a_recent_moved_is_checked_with_another_node) {
   }
 }
 
+TEST_P(slot_map, that_agrees_with_the_owners_redirect_is_believed_even_after_a_recent_move) {
+  const auto was_split = std::make_shared<std::atomic<bool>>();
+  settings.on_topology = [was_split](const auto& map) {
+    if (map->shards().size() > 1) *was_split = true;
+  };
+  announce({slots(0, 16383, {listed(a), listed(b)})});
+  auto db = connect(settings);
+  for (const auto& [former, successor] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    announce({slots(0, 16383, {listed(*successor), listed(*former)})});
+    former->on("GET", redirect("MOVED", key_of_a, *successor));
+    successor->on("GET", bulk("fresh"));
+    EXPECT_TRUE(gave(db.get(key_of_a), "fresh"));
+    ASSERT_TRUE(eventually([&, leader = successor->address()] {
+      return db.topology()->owner(slot_of(key_of_c))->primary.endpoint == leader;
+    }));
+  }
+  EXPECT_FALSE(*was_split);
+}
+
 TEST_P(slot_map, of_another_cluster_behind_a_known_address_is_not_adopted) {
   settings.refresh_interval = 20ms;
   auto db = connect(settings);

@@ -94,7 +94,8 @@ TEST_F(steadiness, saturated_processors_and_disks_cause_no_failover) {
 TEST_F(steadiness, a_rolling_restart_loses_no_write) {
   if (!start({.replicas = 1})) return;
   shard_load load(patient_client(), tags());
-  for (local::server* each : {&replica(), &primary()}) {
+  // The shard is handed over twice, and the client doubts news that follows so soon on other news.
+  for (local::server* each : {&replica(), &primary(), &replica()}) {
     EXPECT_EQ(each->stop(), 0);
     EXPECT_NE(&primary(), each);
     EXPECT_FALSE(state().live().contains(each->id()));
