@@ -14,8 +14,9 @@ namespace {
 /// A watch that has not shown what must be there for this long is taken to be dead.
 constexpr milliseconds watch_patience{1000};
 constexpr milliseconds retry_interval{200};
-/// After a handover. A redirect tells a client about one slot, and its new map takes a while.
-constexpr milliseconds time_to_redirect{1000};
+/// After a handover. A redirect tells a client about one slot, and its new map takes a while: it
+/// may have just fetched one, and may want two that agree.
+constexpr milliseconds time_to_redirect{1500};
 
 bool changes_shared_keys(const etcd::transaction& body) {
   return std::ranges::any_of(

@@ -139,6 +139,15 @@ void connection::close_with(std::string_view error) {
   phase_ = phase::closing;
 }
 
+void connection::close_if_quiet() {
+  const bool engaged =
+      input_is_pinned() || alone_ || queue || subscribed() || input_.unread_bytes() > 0;
+  if (phase_ != phase::open || engaged) return;
+  if (home_.runner().read_clock() - active_at < limits::quiet_time) return;
+  phase_ = phase::closing;
+  touch();
+}
+
 void connection::finish() {
   if (becomes_link) {
     home_.events().remove(descriptor);

@@ -45,6 +45,9 @@ public:
   /// Ends its subscriptions to sharded channels that are no longer this shard's.
   void leave_lost_slots();
 
+  /// Closes it if it waits for nothing, and has sent no command for `limits::quiet_time`.
+  void close_if_quiet();
+
   /// False unless a node command of its is asleep.
   bool interrupt_sleep(unblock_reason why);
 

@@ -10,6 +10,7 @@
 #include "server/driver/etcd_driver.hpp"
 #include "server/driver/topology_driver.hpp"
 #include "server/net/client_eviction.hpp"
+#include "server/net/farewell.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/relay_host.hpp"
 #include "server/net/replication_host.hpp"
@@ -58,10 +59,11 @@ sigset_t take_over_signals() {
   return signals;
 }
 
-void supervise(const sigset_t& signals, node_state& node, worker_set& workers, tls_acceptor& tls) {
+void supervise(const sigset_t& signals, node_state& node, worker_pool& workers, tls_acceptor& tls) {
   constexpr timespec interval{.tv_nsec = 20'000'000};
   loading_log progress(node);
   topology_driver roles(node);
+  farewell parting(node, workers);
   std::optional<etcd_driver> meta;
   if (node.config.uses_etcd()) meta.emplace(node);
   while (!node.stopping()) {
@@ -77,6 +79,7 @@ void supervise(const sigset_t& signals, node_state& node, worker_set& workers, t
     if (cannot_load) node.request_shutdown("the store cannot be loaded");
     progress.tick();
     roles.tick();
+    parting.tick();
     if (meta) meta->tick();
     evict_clients(node, workers);
   }

@@ -53,6 +53,9 @@ inline constexpr std::chrono::seconds linger_time{2};
 /// Clients beyond `--max-clients` that are kept until they have read why.
 inline constexpr std::size_t refused_clients = 32;
 
+/// A primary that has handed over to stop closes the connections that stay silent for this long.
+inline constexpr std::chrono::milliseconds quiet_time{500};
+
 /// How long a stopping server lets clients collect their replies.
 inline constexpr std::chrono::seconds drain_time{2};
 

@@ -91,6 +91,10 @@ void worker_pool::wait_for_all(const std::function<bool(worker&)>& condition,
   }
 }
 
+void worker_pool::close_quiet_clients() {
+  call_all([](worker& each) { each.for_each_client(&connection::close_if_quiet); });
+}
+
 void worker_pool::drain() {
   if (node_.stopping()) {
     node_.faults.clear();

@@ -38,6 +38,8 @@ public:
   void post(std::size_t index, std::function<void()> work);
   void heed_gate(std::size_t index);  ///< On that worker's thread.
 
+  void close_quiet_clients();
+
   /// Lets commands that have started finish and their replies leave, and ends all connections. No
   /// client may arrive any more.
   void drain();

@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 
+#include <csignal>
+
 #include "support/test_setting.hpp"
 
 namespace slotwise::test {
@@ -107,6 +109,21 @@ TEST_F(steadiness, a_rolling_restart_loses_no_write) {
   load.writable_after(now());
   EXPECT_EQ(load.stop_and_count_lost(), 0U);
   EXPECT_THAT(load.of(0).errors(), IsEmpty());
+}
+
+TEST_F(steadiness, a_primary_that_stops_closes_quiet_connections_while_it_still_redirects) {
+  if (!start({.replicas = 1})) return;
+  local::server& leaving = primary();
+  raw_client quiet(leaving.address());
+  raw_client subscriber(leaving.address());
+  quiet.call({"PING"});
+  subscriber.call({"SUBSCRIBE", "news"});
+
+  leaving.signal(SIGTERM);
+  ASSERT_TRUE(quiet.closes());
+  EXPECT_THAT(raw_client(leaving.address()).call({"SET", "k", "v"}), HasSubstr("-MOVED "));
+  EXPECT_THAT(subscriber.call({"PING"}), HasSubstr("pong"));
+  EXPECT_EQ(leaving.stop(), 0);
 }
 
 class joining : public needs_etcd {};

@@ -284,7 +284,7 @@ TEST_F(failover, a_primary_that_is_stopped_hands_over_at_once) {
   create(1, 2);
   host& former = primary();
   stop(former);
-  EXPECT_LT(longest_gap(1200ms), 100ms);
+  EXPECT_LT(longest_gap(1700ms), 100ms);
   EXPECT_FALSE(former.running);
   EXPECT_EQ(missing(acknowledged), 0U);
 }
@@ -299,7 +299,7 @@ TEST_F(failover, a_primary_that_has_handed_over_stays_to_tell_clients_where_to_g
   EXPECT_FALSE(state().live().contains(first.id()));
 
   stop(second);
-  run_for(600ms);
+  run_for(1100ms);
   ASSERT_TRUE(first.running);
   EXPECT_EQ(first.running->description, state().describe());
 }
