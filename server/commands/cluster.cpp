@@ -170,19 +170,26 @@ task get_keys_in_slot(node_call& call) {
                                    static_cast<std::uint64_t>(*count));
 }
 
+// A node that was given no id takes its store's, and the port answers while that is being opened.
+template <void (*Describe)(node_call&)>
+void once_named(node_call& call) {
+  if (!call.node.cluster.view()->myself().id.empty()) return Describe(call);
+  call.reply.error("LOADING slotwise-server is opening its store");
+}
+
 constexpr auto table = std::to_array<node_command>({
     {"cluster|countkeysinslot", 3, count_keys_in_slot},
     {"cluster|getkeysinslot", 4, get_keys_in_slot},
     {"cluster|help", 2, reply_with_help, runs::while_loading},
     {"cluster|info", 2, info, runs::while_loading},
     {"cluster|keyslot", 3, key_slot, runs::while_loading},
-    {"cluster|myid", 2, my_id, runs::while_loading},
-    {"cluster|myshardid", 2, my_shard_id, runs::while_loading},
-    {"cluster|nodes", 2, nodes, runs::while_loading},
-    {"cluster|replicas", 3, replicas, runs::while_loading},
-    {"cluster|shards", 2, shards, runs::while_loading},
-    {"cluster|slaves", 3, replicas, runs::while_loading},
-    {"cluster|slots", 2, slots, runs::while_loading},
+    {"cluster|myid", 2, once_named<my_id>, runs::while_loading},
+    {"cluster|myshardid", 2, once_named<my_shard_id>, runs::while_loading},
+    {"cluster|nodes", 2, once_named<nodes>, runs::while_loading},
+    {"cluster|replicas", 3, once_named<replicas>, runs::while_loading},
+    {"cluster|shards", 2, once_named<shards>, runs::while_loading},
+    {"cluster|slaves", 3, once_named<replicas>, runs::while_loading},
+    {"cluster|slots", 2, once_named<slots>, runs::while_loading},
 });
 
 }  // namespace cluster

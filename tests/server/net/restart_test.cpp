@@ -213,6 +213,25 @@ TEST(start_up, answers_loading_or_the_value_but_never_that_a_key_is_absent) {
   EXPECT_GT(loading, 0U);
 }
 
+TEST(start_up, answers_loading_or_the_id_but_never_an_empty_one) {
+  test_node node;
+  const std::string id = node.connect().call({"CLUSTER", "MYID"});
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    node.stop();
+    node.launch();
+    std::string reply;
+    for (const auto give_up = std::chrono::steady_clock::now() + 30s; !reply.starts_with('$');) {
+      ASSERT_LT(std::chrono::steady_clock::now(), give_up) << reply;
+      try {
+        reply = raw_client(node.address()).call({"CLUSTER", "MYID"});
+      } catch (const std::exception& not_listening) {
+        reply = not_listening.what();
+      }
+    }
+    ASSERT_EQ(reply, id);
+  }
+}
+
 TEST(start_up, is_refused_for_a_directory_or_a_port_in_use) {
   test_node node;
   node.call({"SET", "a", "1"});
