@@ -74,15 +74,15 @@ command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first, std
   return draft_of<"BITPOS">(key, value ? 1 : 0, first, last).add_if(unit == bit_unit::bits, "BIT");
 }
 
-command<std::int64_t> bit_and(text_view destination, const word_list& keys) {
+command<std::int64_t> bit_and(text_view destination, const key_list& keys) {
   return draft_of<"BITOP">("AND", destination, keys);
 }
 
-command<std::int64_t> bit_or(text_view destination, const word_list& keys) {
+command<std::int64_t> bit_or(text_view destination, const key_list& keys) {
   return draft_of<"BITOP">("OR", destination, keys);
 }
 
-command<std::int64_t> bit_xor(text_view destination, const word_list& keys) {
+command<std::int64_t> bit_xor(text_view destination, const key_list& keys) {
   return draft_of<"BITOP">("XOR", destination, keys);
 }
 

@@ -9,6 +9,10 @@ draft::draft(const proto::command_info& row, std::string_view name)
   request_.add(name);
 }
 
+void draft::put(const key_list& keys) {
+  keys.for_each([this](text_view next) { put(next); });
+}
+
 void draft::put(const word_list& words) {
   words.for_each([this](const word& next) { put(next); });
 }
@@ -38,6 +42,12 @@ draft& draft::add_option(std::string_view keyword, std::optional<std::int64_t> v
 }
 
 // A range may be good for one pass only, so its length is not known before it has been copied.
+draft& draft::add_counted(const key_list& keys) {
+  std::vector<std::string> copies;
+  keys.for_each([&](std::string_view next) { copies.emplace_back(next); });
+  return add(copies.size(), copies);
+}
+
 draft& draft::add_counted(const word_list& words) {
   const auto copies = copy_words(words);
   return add(copies.size(), copies);

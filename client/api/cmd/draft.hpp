@@ -43,6 +43,7 @@ public:
   }
 
   /// Adds how many elements the list has, and then these.
+  draft& add_counted(const key_list& keys);
   draft& add_counted(const word_list& words);
   draft& add_counted(const pair_list& pairs);
   /// The wait of a blocking pop, which is in seconds.
@@ -63,6 +64,7 @@ private:
   void put(time_span time) { put(time.milliseconds()); }
   void put(system_time when) { put(when.since_1970()); }
   void put(expire_if condition);
+  void put(const key_list& keys);
   void put(const word_list& words);
   void put(const pair_list& pairs);
   void put(stream_id id);

@@ -11,9 +11,9 @@ command<bool> pfadd(text_view key, const word_list& elements) {
   return draft_of<"PFADD">(key, elements);
 }
 
-command<std::int64_t> pfcount(const word_list& keys) { return draft_of<"PFCOUNT">(keys); }
+command<std::int64_t> pfcount(const key_list& keys) { return draft_of<"PFCOUNT">(keys); }
 
-command<void> pfmerge(text_view destination, const word_list& keys) {
+command<void> pfmerge(text_view destination, const key_list& keys) {
   return draft_of<"PFMERGE">(destination, keys);
 }
 

@@ -129,7 +129,7 @@ command<void> restore(text_view key, text_view dumped, time_span ttl, if_exists 
   return draft_of<"RESTORE">(key, ttl, dumped).add_if(rule == if_exists::replace, "REPLACE");
 }
 
-command<std::string> migrate(const word_list& keys, const address& destination, time_span patience,
+command<std::string> migrate(const key_list& keys, const address& destination, time_span patience,
                              const migrate_options& options) {
   return draft_of<"MIGRATE">(destination.host, destination.port, "")
       .add_for(options, patience)

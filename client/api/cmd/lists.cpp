@@ -64,7 +64,7 @@ command<std::vector<std::string>> rpop(text_view key, std::int64_t count) {
   return draft_of<"RPOP">(key, count);
 }
 
-command<std::optional<popped<std::vector<std::string>>>> lmpop(const word_list& keys, list_end from,
+command<std::optional<popped<std::vector<std::string>>>> lmpop(const key_list& keys, list_end from,
                                                                std::int64_t count) {
   return draft_of<"LMPOP">().add_counted(keys).add(keyword_of(from), "COUNT", count);
 }
@@ -106,16 +106,16 @@ command<std::int64_t> lrem(text_view key, std::int64_t count, const word& elemen
   return draft_of<"LREM">(key, count, element);
 }
 
-command<std::optional<popped<std::string>>> blpop(const word_list& keys, wait_time wait) {
+command<std::optional<popped<std::string>>> blpop(const key_list& keys, wait_time wait) {
   return draft_of<"BLPOP">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<std::string>>> brpop(const word_list& keys, wait_time wait) {
+command<std::optional<popped<std::string>>> brpop(const key_list& keys, wait_time wait) {
   return draft_of<"BRPOP">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<std::vector<std::string>>>> blmpop(const word_list& keys,
-                                                                list_end from, wait_time wait,
+command<std::optional<popped<std::vector<std::string>>>> blmpop(const key_list& keys, list_end from,
+                                                                wait_time wait,
                                                                 std::int64_t count) {
   return draft_of<"BLMPOP">().add_wait(wait).add_counted(keys).add(keyword_of(from), "COUNT",
                                                                    count);

@@ -45,25 +45,25 @@ command<std::vector<std::string>> srand_member(text_view key, std::int64_t count
   return draft_of<"SRANDMEMBER">(key, count);
 }
 
-command<std::vector<std::string>> sunion(const word_list& keys) { return draft_of<"SUNION">(keys); }
+command<std::vector<std::string>> sunion(const key_list& keys) { return draft_of<"SUNION">(keys); }
 
-command<std::vector<std::string>> sinter(const word_list& keys) { return draft_of<"SINTER">(keys); }
+command<std::vector<std::string>> sinter(const key_list& keys) { return draft_of<"SINTER">(keys); }
 
-command<std::vector<std::string>> sdiff(const word_list& keys) { return draft_of<"SDIFF">(keys); }
+command<std::vector<std::string>> sdiff(const key_list& keys) { return draft_of<"SDIFF">(keys); }
 
-command<std::int64_t> sinter_card(const word_list& keys, std::int64_t limit) {
+command<std::int64_t> sinter_card(const key_list& keys, std::int64_t limit) {
   return draft_of<"SINTERCARD">().add_counted(keys).add("LIMIT", limit);
 }
 
-command<std::int64_t> sunion_store(text_view destination, const word_list& keys) {
+command<std::int64_t> sunion_store(text_view destination, const key_list& keys) {
   return draft_of<"SUNIONSTORE">(destination, keys);
 }
 
-command<std::int64_t> sinter_store(text_view destination, const word_list& keys) {
+command<std::int64_t> sinter_store(text_view destination, const key_list& keys) {
   return draft_of<"SINTERSTORE">(destination, keys);
 }
 
-command<std::int64_t> sdiff_store(text_view destination, const word_list& keys) {
+command<std::int64_t> sdiff_store(text_view destination, const key_list& keys) {
   return draft_of<"SDIFFSTORE">(destination, keys);
 }
 

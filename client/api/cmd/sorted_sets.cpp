@@ -116,65 +116,65 @@ command<std::vector<scored_member>> zpop_max(text_view key, std::int64_t count) 
   return draft_of<"ZPOPMAX">(key, count);
 }
 
-command<std::optional<popped<std::vector<scored_member>>>> zmpop(const word_list& keys,
+command<std::optional<popped<std::vector<scored_member>>>> zmpop(const key_list& keys,
                                                                  score_end from,
                                                                  std::int64_t count) {
   return draft_of<"ZMPOP">().add_counted(keys).add(keyword_of(from), "COUNT", count);
 }
 
-command<std::vector<std::string>> zunion(const word_list& keys, const combine_options& options) {
+command<std::vector<std::string>> zunion(const key_list& keys, const combine_options& options) {
   return draft_of<"ZUNION">().add_counted(keys).add(options);
 }
 
-command<std::vector<scored_member>> zunion_with_scores(const word_list& keys,
+command<std::vector<scored_member>> zunion_with_scores(const key_list& keys,
                                                        const combine_options& options) {
   return draft_of<"ZUNION">().add_counted(keys).add(options, "WITHSCORES");
 }
 
-command<std::int64_t> zunion_store(text_view destination, const word_list& keys,
+command<std::int64_t> zunion_store(text_view destination, const key_list& keys,
                                    const combine_options& options) {
   return draft_of<"ZUNIONSTORE">(destination).add_counted(keys).add(options);
 }
 
-command<std::vector<std::string>> zinter(const word_list& keys, const combine_options& options) {
+command<std::vector<std::string>> zinter(const key_list& keys, const combine_options& options) {
   return draft_of<"ZINTER">().add_counted(keys).add(options);
 }
 
-command<std::vector<scored_member>> zinter_with_scores(const word_list& keys,
+command<std::vector<scored_member>> zinter_with_scores(const key_list& keys,
                                                        const combine_options& options) {
   return draft_of<"ZINTER">().add_counted(keys).add(options, "WITHSCORES");
 }
 
-command<std::int64_t> zinter_store(text_view destination, const word_list& keys,
+command<std::int64_t> zinter_store(text_view destination, const key_list& keys,
                                    const combine_options& options) {
   return draft_of<"ZINTERSTORE">(destination).add_counted(keys).add(options);
 }
 
-command<std::int64_t> zinter_card(const word_list& keys, std::int64_t limit) {
+command<std::int64_t> zinter_card(const key_list& keys, std::int64_t limit) {
   return draft_of<"ZINTERCARD">().add_counted(keys).add("LIMIT", limit);
 }
 
-command<std::vector<std::string>> zdiff(const word_list& keys) {
+command<std::vector<std::string>> zdiff(const key_list& keys) {
   return draft_of<"ZDIFF">().add_counted(keys);
 }
 
-command<std::vector<scored_member>> zdiff_with_scores(const word_list& keys) {
+command<std::vector<scored_member>> zdiff_with_scores(const key_list& keys) {
   return draft_of<"ZDIFF">().add_counted(keys).add("WITHSCORES");
 }
 
-command<std::int64_t> zdiff_store(text_view destination, const word_list& keys) {
+command<std::int64_t> zdiff_store(text_view destination, const key_list& keys) {
   return draft_of<"ZDIFFSTORE">(destination).add_counted(keys);
 }
 
-command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys, wait_time wait) {
+command<std::optional<popped<scored_member>>> bzpop_min(const key_list& keys, wait_time wait) {
   return draft_of<"BZPOPMIN">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys, wait_time wait) {
+command<std::optional<popped<scored_member>>> bzpop_max(const key_list& keys, wait_time wait) {
   return draft_of<"BZPOPMAX">(keys).add_wait(wait);
 }
 
-command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const word_list& keys,
+command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const key_list& keys,
                                                                   score_end from, wait_time wait,
                                                                   std::int64_t count) {
   return draft_of<"BZMPOP">().add_wait(wait).add_counted(keys).add(keyword_of(from), "COUNT",

@@ -112,7 +112,7 @@ command<std::int64_t> decr_by(text_view key, std::int64_t amount) {
   return draft_of<"DECRBY">(key, amount);
 }
 
-command<std::vector<std::optional<std::string>>> mget(const word_list& keys) {
+command<std::vector<std::optional<std::string>>> mget(const key_list& keys) {
   return draft_of<"MGET">(keys);
 }
 

@@ -10,6 +10,7 @@
 
 #include <slotwise/detail/number.hpp>
 #include <slotwise/detail/request.hpp>
+#include <slotwise/text_view.hpp>
 
 namespace slotwise {
 
@@ -84,7 +85,10 @@ private:
   void (*read_)(const list_of&, void* state, visitor);
 };
 
-/// Keys, fields or members: `"a"`, `{"a", "b"}`, a `std::vector<int>`, a view.
+/// `"a"`, `{"a", "b"}`, a `std::vector<std::string>`, a view. No key is a number.
+using key_list = list_of<text_view>;
+
+/// Fields, members or elements: `"a"`, `{"a", "b"}`, a `std::vector<int>`, a view.
 using word_list = list_of<word>;
 
 /// Names with their values: `{{"name", "ada"}, {"age", 36}}`, a `std::map`, any range of pairs.
@@ -106,7 +110,7 @@ using range_element = std::remove_cvref_t<decltype(*std::begin(std::declval<Rang
 
 /// Not a map, whose values would be taken for keys too.
 template <class T>
-concept key_range = argument_range<T> && word_like<range_element<T>>;
+concept key_range = argument_range<T> && text<range_element<T>>;
 
 /// Keys, each with one value.
 template <class T>

@@ -87,10 +87,22 @@ constexpr int calls_that_take_pointer_and_size = how_many(
     requires(client& db, const char* at, Size size) { db.del({at, size}); },
     requires(client& db, const char* at, Size size) { db.mget({at, size}); },
     requires(const char* at, Size size) { cmd::unlink({at, size}); },
+    requires(const char* at, Size size) { cmd::mget({at, size}); },
+    requires(const char* at, Size size) { cmd::blpop({at, size}, wait_forever); },
+    requires(const char* at, Size size) { cmd::zunion_store("d", {at, size}); },
     requires(const char* at, Size size) { cmd::fcall("f", {at, size}); });
 static_assert(calls_that_take_pointer_and_size<std::size_t> == 0);
 static_assert(calls_that_take_pointer_and_size<int> == 0);
-static_assert(calls_that_take_pointer_and_size<std::string> == 4);
+static_assert(calls_that_take_pointer_and_size<std::string> == 7);
+
+template <class Key>
+constexpr int calls_that_take_keys_of = how_many(
+    requires(Key key) { cmd::pfcount(key); },
+    requires(std::vector<Key> keys) { cmd::sunion(keys); },
+    requires(std::vector<Key> keys) { cmd::del(keys); },
+    requires(client& db, std::vector<Key> keys) { db.mget(keys); });
+static_assert(calls_that_take_keys_of<int> == 0);
+static_assert(calls_that_take_keys_of<std::string> == 4);
 
 TEST(key, is_any_kind_of_string) {
   const auto wire = [](const auto& command) {

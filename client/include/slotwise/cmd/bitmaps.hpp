@@ -83,9 +83,9 @@ command<std::int64_t> bit_pos(text_view key, bool value, std::int64_t first, std
                               bit_unit unit = bit_unit::bytes);
 
 /// BITOP. These store the result, and give its length in bytes. All keys must share a slot.
-command<std::int64_t> bit_and(text_view destination, const word_list& keys);
-command<std::int64_t> bit_or(text_view destination, const word_list& keys);
-command<std::int64_t> bit_xor(text_view destination, const word_list& keys);
+command<std::int64_t> bit_and(text_view destination, const key_list& keys);
+command<std::int64_t> bit_or(text_view destination, const key_list& keys);
+command<std::int64_t> bit_xor(text_view destination, const key_list& keys);
 command<std::int64_t> bit_not(text_view destination, text_view key);
 
 /// Steps that only read are sent as BITFIELD_RO, which a replica can serve.

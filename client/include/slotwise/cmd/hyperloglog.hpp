@@ -13,8 +13,8 @@ namespace slotwise::cmd {
 /// Whether the estimate may have changed.
 command<bool> pfadd(text_view key, const word_list& elements);
 /// The estimate for one key, or for the union of several.
-command<std::int64_t> pfcount(const word_list& keys);
+command<std::int64_t> pfcount(const key_list& keys);
 /// Adds the elements of `keys` to `destination`.
-command<void> pfmerge(text_view destination, const word_list& keys);
+command<void> pfmerge(text_view destination, const key_list& keys);
 
 }  // namespace slotwise::cmd

@@ -116,7 +116,7 @@ command<void> restore(text_view key, text_view dumped, time_span ttl = time_span
                       if_exists rule = if_exists::keep);
 /// Has the server hand keys to another, and give up if that is silent for `patience`. Gives `OK`,
 /// or `NOKEY` if none of them exists. The server serves nobody meanwhile.
-command<std::string> migrate(const word_list& keys, const address& destination, time_span patience,
+command<std::string> migrate(const key_list& keys, const address& destination, time_span patience,
                              const migrate_options& options = migrate_options());
 
 /// Asks every primary, and holds each up for as long as it takes. On live data, scan instead.

@@ -51,7 +51,7 @@ command<std::optional<std::string>> rpop(text_view key);
 command<std::vector<std::string>> lpop(text_view key, std::int64_t count);
 command<std::vector<std::string>> rpop(text_view key, std::int64_t count);
 /// Pops up to `count` elements from the first of the lists that has any.
-command<std::optional<popped<std::vector<std::string>>>> lmpop(const word_list& keys, list_end from,
+command<std::optional<popped<std::vector<std::string>>>> lmpop(const key_list& keys, list_end from,
                                                                std::int64_t count = 1);
 /// Gives the element that was moved.
 command<std::optional<std::string>> lmove(text_view source, text_view destination, list_end from,
@@ -76,10 +76,10 @@ command<std::int64_t> lrem(text_view key, std::int64_t count, const word& elemen
 // These wait for an element on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.
 
-command<std::optional<popped<std::string>>> blpop(const word_list& keys, wait_time wait);
-command<std::optional<popped<std::string>>> brpop(const word_list& keys, wait_time wait);
-command<std::optional<popped<std::vector<std::string>>>> blmpop(const word_list& keys,
-                                                                list_end from, wait_time wait,
+command<std::optional<popped<std::string>>> blpop(const key_list& keys, wait_time wait);
+command<std::optional<popped<std::string>>> brpop(const key_list& keys, wait_time wait);
+command<std::optional<popped<std::vector<std::string>>>> blmpop(const key_list& keys, list_end from,
+                                                                wait_time wait,
                                                                 std::int64_t count = 1);
 command<std::optional<std::string>> blmove(text_view source, text_view destination, list_end from,
                                            list_end to, wait_time wait);

@@ -33,16 +33,16 @@ command<std::optional<std::string>> srand_member(text_view key);
 /// Up to `count` different members; or, if it is negative, that many with repeats.
 command<std::vector<std::string>> srand_member(text_view key, std::int64_t count);
 
-command<std::vector<std::string>> sunion(const word_list& keys);
-command<std::vector<std::string>> sinter(const word_list& keys);
+command<std::vector<std::string>> sunion(const key_list& keys);
+command<std::vector<std::string>> sinter(const key_list& keys);
 /// The members of the first set that no other has.
-command<std::vector<std::string>> sdiff(const word_list& keys);
+command<std::vector<std::string>> sdiff(const key_list& keys);
 /// The size of the intersection. It stops counting at `limit`, unless that is zero.
-command<std::int64_t> sinter_card(const word_list& keys, std::int64_t limit = 0);
+command<std::int64_t> sinter_card(const key_list& keys, std::int64_t limit = 0);
 
 /// These store the result, and give its size.
-command<std::int64_t> sunion_store(text_view destination, const word_list& keys);
-command<std::int64_t> sinter_store(text_view destination, const word_list& keys);
-command<std::int64_t> sdiff_store(text_view destination, const word_list& keys);
+command<std::int64_t> sunion_store(text_view destination, const key_list& keys);
+command<std::int64_t> sinter_store(text_view destination, const key_list& keys);
+command<std::int64_t> sdiff_store(text_view destination, const key_list& keys);
 
 }  // namespace slotwise::cmd

@@ -182,37 +182,37 @@ command<std::vector<scored_member>> zrand_member_with_scores(text_view key, std:
 command<std::vector<scored_member>> zpop_min(text_view key, std::int64_t count = 1);
 command<std::vector<scored_member>> zpop_max(text_view key, std::int64_t count = 1);
 /// Pops up to `count` members from the first of the sets that has any.
-command<std::optional<popped<std::vector<scored_member>>>> zmpop(const word_list& keys,
+command<std::optional<popped<std::vector<scored_member>>>> zmpop(const key_list& keys,
                                                                  score_end from,
                                                                  std::int64_t count = 1);
 
-command<std::vector<std::string>> zunion(const word_list& keys,
+command<std::vector<std::string>> zunion(const key_list& keys,
                                          const combine_options& options = combine_options());
 command<std::vector<scored_member>> zunion_with_scores(
-    const word_list& keys, const combine_options& options = combine_options());
-command<std::int64_t> zunion_store(text_view destination, const word_list& keys,
+    const key_list& keys, const combine_options& options = combine_options());
+command<std::int64_t> zunion_store(text_view destination, const key_list& keys,
                                    const combine_options& options = combine_options());
 
-command<std::vector<std::string>> zinter(const word_list& keys,
+command<std::vector<std::string>> zinter(const key_list& keys,
                                          const combine_options& options = combine_options());
 command<std::vector<scored_member>> zinter_with_scores(
-    const word_list& keys, const combine_options& options = combine_options());
-command<std::int64_t> zinter_store(text_view destination, const word_list& keys,
+    const key_list& keys, const combine_options& options = combine_options());
+command<std::int64_t> zinter_store(text_view destination, const key_list& keys,
                                    const combine_options& options = combine_options());
 /// The size of the intersection. It stops counting at `limit`, unless that is zero.
-command<std::int64_t> zinter_card(const word_list& keys, std::int64_t limit = 0);
+command<std::int64_t> zinter_card(const key_list& keys, std::int64_t limit = 0);
 
 /// The members of the first set that no other has.
-command<std::vector<std::string>> zdiff(const word_list& keys);
-command<std::vector<scored_member>> zdiff_with_scores(const word_list& keys);
-command<std::int64_t> zdiff_store(text_view destination, const word_list& keys);
+command<std::vector<std::string>> zdiff(const key_list& keys);
+command<std::vector<scored_member>> zdiff_with_scores(const key_list& keys);
+command<std::int64_t> zdiff_store(text_view destination, const key_list& keys);
 
 // These wait for a member on a connection of their own, and give nothing if `wait` passes. It is
 // added to the call's timeout.
 
-command<std::optional<popped<scored_member>>> bzpop_min(const word_list& keys, wait_time wait);
-command<std::optional<popped<scored_member>>> bzpop_max(const word_list& keys, wait_time wait);
-command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const word_list& keys,
+command<std::optional<popped<scored_member>>> bzpop_min(const key_list& keys, wait_time wait);
+command<std::optional<popped<scored_member>>> bzpop_max(const key_list& keys, wait_time wait);
+command<std::optional<popped<std::vector<scored_member>>>> bzmpop(const key_list& keys,
                                                                   score_end from, wait_time wait,
                                                                   std::int64_t count = 1);
 

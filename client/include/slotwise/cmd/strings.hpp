@@ -96,7 +96,7 @@ command<std::int64_t> decr(text_view key);
 command<std::int64_t> decr_by(text_view key, std::int64_t amount);
 
 /// One atomic MGET, so the keys must share a slot. For any keys, see get_each.
-command<std::vector<std::optional<std::string>>> mget(const word_list& keys);
+command<std::vector<std::optional<std::string>>> mget(const key_list& keys);
 /// One atomic MSET of key-value pairs, whose keys must share a slot. For any keys, see set_each.
 command<void> mset(const pair_list& pairs);
 /// The same, only if none of the keys exists. Tells whether they were stored.
