@@ -23,16 +23,17 @@ figures figures_of(const load_outcome& round) {
 bool measure_cluster(const cluster_load& wanted, report& out) {
   const load_shape& shape = wanted.shape;
   offered_load load(wanted.settings);
-  out.say(fmt::format("{} keys from {}00000000, {}; values of {} bytes; rounds: {}.", shape.keys,
-                      proto::printable(shape.key_prefix),
+  const std::string mix =
+      fmt::format("{}% SETs, {}", shape.write_percent,
+                  shape.per_second ? fmt::format("{} calls a second", *shape.per_second)
+                                   : fmt::format("{} calls in flight", shape.in_flight));
+  out.say(fmt::format("{}; {} keys from {}00000000, {}; values of {} bytes; {} rounds of {}.", mix,
+                      shape.keys, proto::printable(shape.key_prefix),
                       shape.choice == key_choice::zipf ? "by Zipf's law" : "uniformly",
-                      shape.value_bytes, wanted.rounds));
+                      shape.value_bytes, wanted.rounds, format_duration(wanted.round_time)));
   if (wanted.fill) load.fill(shape);
 
-  comparison results{"load",
-                     fmt::format("{}% GETs, {}", 100 - shape.write_percent,
-                                 shape.per_second ? fmt::format("{} a second", *shape.per_second)
-                                                  : fmt::format("{} in flight", shape.in_flight))};
+  comparison results{"load", mix};
   load_outcome all;
   for (std::size_t round = 0; round < wanted.rounds; ++round) {
     const load_outcome outcome = load.run(shape, wanted.round_time);

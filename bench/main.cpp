@@ -1,14 +1,13 @@
 // slotwise-bench: measures the client and the server beside their peers, or loads any cluster.
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <fstream>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
-#include <slotwise/proto/quantity.hpp>
 #include <slotwise/proto/text.hpp>
 #include <slotwise/version.hpp>
 
@@ -16,6 +15,7 @@
 #include "clients/contenders.hpp"
 #include "cluster_load.hpp"
 #include "servers/server_work.hpp"
+#include "usage/flag_values.hpp"
 #include "usage/mistake.hpp"
 #include "usage/url.hpp"
 #include "usage/usage_error.hpp"
@@ -23,6 +23,7 @@
 namespace slotwise::bench {
 namespace {
 
+using namespace std::chrono_literals;
 using name_list = std::vector<std::string>;
 
 struct plan {
@@ -38,10 +39,10 @@ struct plan {
 /// What the flags say that more than one kind of work shares, or that needs converting.
 struct flags {
   std::size_t rounds = 5;
-  double seconds = 1;
-  double soak_minutes = 30;
+  clock::duration round_time = 1s;
   std::optional<std::size_t> value_bytes;
   std::optional<std::uint64_t> keys;
+  std::optional<std::uint64_t> memory_bytes;
   std::optional<std::string> url;
   load_shape shape{.key_prefix = "slotwise-bench:", .keys = 100'000, .write_percent = 10};
   std::string distribution = "uniform";
@@ -50,27 +51,14 @@ struct flags {
 
 void append(name_list& to, const name_list& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-// CLI11's ranges let NaN through.
-CLI::Validator between(double least, double most) {
-  const std::string range = fmt::format("{} to {}", least, most);
-  return {[=](const std::string& text) {
-            const double number = std::strtod(text.c_str(), nullptr);
-            return number >= least && number <= most ? "" : "give a number from " + range;
-          },
-          range};
-}
-
-CLI::Validator size_up_to(std::uint64_t most_bytes) {
-  const std::string range = "1 to " + proto::format_size(most_bytes);
-  return {[=](std::string& text) -> std::string {
-            const auto bytes = proto::parse_quantity(text, proto::size_units());
-            if (!bytes || *bytes < 1 || *bytes > static_cast<double>(most_bytes)) {
-              return "give a size from " + range + ", such as 100 or 16KiB";
-            }
-            text = std::to_string(static_cast<std::uint64_t>(*bytes));
-            return {};
-          },
-          range};
+/// A flag whose value is read by one of `usage/flag_values.hpp`, from `least` to `most`.
+template <class Value, class Read, class Least, class Most>
+CLI::Option* add_ranged(CLI::App& app, const char* name, const char* type, Value& value, Read read,
+                        Least least, Most most, const char* help) {
+  const auto store = [=, &value](const std::string& text) {
+    value = read(least, most, name, text);
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name(type);
 }
 
 void describe_comparisons(CLI::App& group, plan& wanted, flags& given) {
@@ -92,52 +80,47 @@ void describe_comparisons(CLI::App& group, plan& wanted, flags& given) {
       ->check(CLI::IsMember({"slotwise", "valkey", "kvrocks"}));
   group.add_option("--server-flag", wanted.servers.our_flags,
                    "A further flag for slotwise-server: --server-flag=--fsync=always");
-  group.add_option("--elements", wanted.servers.elements, "Of a large value, for collections")
-      ->capture_default_str()
-      ->check(between(5000, 5e6));
-  group
-      .add_option("--memory-mib", wanted.servers.chosen_memory_mib,
-                  "The disk stores' limit, if not 600 for 2 million keys; 0 is none")
-      ->check(between(0, 1 << 24));
-  group.add_option("--soak-minutes", given.soak_minutes, "How long soak lasts")
-      ->capture_default_str()
-      ->check(between(0, 10'000));
+  add_ranged(group, "--elements", "N", wanted.servers.elements, program::count_between, 5000U,
+             5'000'000U, "Of a large value, for collections (1M)");
+  add_ranged(group, "--memory", "SIZE", given.memory_bytes, program::size_between, 0U,
+             std::uint64_t{1} << 44U,
+             "The disk stores' limit, if not 600MiB for 2 million keys; 0 is none");
+  add_ranged(group, "--soak-time", "TIME", wanted.clients.soak_time, program::time_between, 0s, 24h,
+             "How long soak lasts (30m)");
 }
 
 void describe_load(CLI::App& group, flags& given) {
   CLI::Option* const url = group.add_option(
       "--url", given.url, "The cluster, or - for $SLOTWISE_URL. It gets keys that last an hour");
-  const auto add = [&](const char* name, auto& value, const char* help) {
-    return group.add_option(name, value, help)->capture_default_str()->needs(url);
-  };
-  add("--writes", given.shape.write_percent, "Percent of the calls that are SETs, and not GETs")
-      ->check(between(0, 100));
-  add("--distribution", given.distribution, "How keys are chosen")
+  add_ranged(group, "--writes", "N", given.shape.write_percent, program::number_between<double>, 0,
+             100, "Percent of the calls that are SETs, and not GETs (10)");
+  group.add_option("--distribution", given.distribution, "How keys are chosen")
+      ->capture_default_str()
       ->check(CLI::IsMember({"uniform", "zipf"}));
   CLI::Option* const rate =
-      add("--rate", given.shape.per_second, "Calls a second, whether or not they are answered")
-          ->check(between(1, 1e7));
-  add("--in-flight", given.shape.in_flight, "Without --rate: the calls kept under way")
-      ->check(between(1, 1e5))
+      add_ranged(group, "--rate", "N", given.shape.per_second, program::number_between<double>, 1,
+                 10'000'000, "Calls a second, whether or not they are answered");
+  add_ranged(group, "--in-flight", "N", given.shape.in_flight, program::number_between<std::size_t>,
+             1, 100'000, "Without --rate: the calls kept under way (256)")
       ->excludes(rate);
-  add("--prefix", given.shape.key_prefix, "What the keys begin with");
-  group.add_flag("--no-fill", given.no_fill, "Do not first set every key, at full speed")
-      ->needs(url);
+  group.add_option("--prefix", given.shape.key_prefix, "What the keys begin with")
+      ->capture_default_str();
+  group.add_flag("--no-fill", given.no_fill, "Do not first set every key, at full speed");
+  for (CLI::Option* each : group.get_options()) {
+    if (each != url && each != group.get_help_ptr()) each->needs(url);
+  }
 }
 
 void describe(CLI::App& app, plan& wanted, flags& given) {
   app.set_version_flag("--version", "slotwise-bench " SLOTWISE_VERSION_STRING);
-  app.add_option("--rounds", given.rounds, "Rounds to take the median of")
-      ->capture_default_str()
-      ->check(between(1, 1000));
-  app.add_option("--seconds", given.seconds, "Length of a timed round")
-      ->capture_default_str()
-      ->check(between(0.01, 3600));
-  app.add_option("--value-size", given.value_bytes, "Of each value: 100, for servers 1KiB")
-      ->transform(size_up_to(65536));
-  app.add_option("--keys", given.keys,
-                 "Keys for --url (100,000) or in a server (2 million; its sizes follow)")
-      ->check(between(1, 1e9));
+  add_ranged(app, "--rounds", "N", given.rounds, program::number_between<std::size_t>, 1, 1000,
+             "Rounds to take the median of (5)");
+  add_ranged(app, "--round-time", "TIME", given.round_time, program::time_between, 10ms, 1h,
+             "Length of a timed round (1s)");
+  add_ranged(app, "--value-size", "SIZE", given.value_bytes, program::size_between, 1U, 65536U,
+             "Of each value: 100, for servers 1KiB");
+  add_ranged(app, "--keys", "N", given.keys, program::count_between, 1U, 1'000'000'000U,
+             "Keys for --url (100K) or in a server (2M; its sizes follow)");
   app.add_flag("--json", wanted.json, "Print every round as JSON, in place of the tables");
   app.add_option("--report", wanted.report_file, "Also write that JSON to this file");
   CLI::App& comparisons = *app.add_option_group("Comparisons, on local servers of their own");
@@ -149,13 +132,13 @@ void describe(CLI::App& app, plan& wanted, flags& given) {
   }
   app.footer(
       "Examples:\n  slotwise-bench --work async,fan-out --rounds 9\n"
-      "  slotwise-bench --work server --keys 100000 --seconds 0.3\n"
+      "  slotwise-bench --work server --keys 100K --round-time 300ms\n"
       "  slotwise-bench --url valkey://127.0.0.1:7000 --rate 20000 --distribution zipf");
 }
 
 cluster_load load_from(const flags& given) {
   cluster_load load{program::read_url(*given.url), given.shape, !given.no_fill, given.rounds,
-                    from_seconds(given.seconds)};
+                    given.round_time};
   load.shape.keys = given.keys.value_or(load.shape.keys);
   load.shape.value_bytes = given.value_bytes.value_or(load.shape.value_bytes);
   if (given.distribution == "zipf") load.shape.choice = key_choice::zipf;
@@ -170,8 +153,13 @@ void apply(const flags& given, plan& wanted) {
   if (std::erase(wanted.work, "client") > 0) append(wanted.work, usual_client_work());
   if (std::erase(wanted.work, "server") > 0) append(wanted.work, usual_server_work());
   wanted.clients.rounds = wanted.servers.rounds = given.rounds;
-  wanted.servers.round_time = wanted.clients.round_time = from_seconds(given.seconds);
-  wanted.clients.soak_time = from_seconds(60 * given.soak_minutes);
+  wanted.servers.round_time = wanted.clients.round_time = given.round_time;
+  if (given.memory_bytes) {
+    if (*given.memory_bytes != 0 && *given.memory_bytes < mebibyte) {
+      throw program::usage_error("--memory takes 0, or a size with its unit, such as 600MiB");
+    }
+    wanted.servers.chosen_memory_mib = *given.memory_bytes / mebibyte;
+  }
   if (given.value_bytes) {
     wanted.clients.value_bytes = wanted.servers.value_bytes = *given.value_bytes;
   }

@@ -6,7 +6,7 @@ namespace {
 
 local::finished_process run_bench(words flags, const words& environment = {}) {
   flags.insert(flags.begin(), "slotwise-bench");
-  flags.insert(flags.end(), {"--rounds", "1", "--seconds", "0.1", "--json"});
+  flags.insert(flags.end(), {"--rounds", "1", "--round-time", "100ms", "--json"});
   return background_program(flags, environment).finish();
 }
 
@@ -18,7 +18,7 @@ double median_in(const local::finished_process& ran, const char* work, const cha
 TEST(benchmark, measures_our_server_at_a_small_size) {
   const auto ran =
       run_bench({"--work", "get,connections,keys,hot-get,set,workers,steady,memory,restart",
-                 "--servers", "slotwise", "--keys", "4000", "--memory-mib", "2048"});
+                 "--servers", "slotwise", "--keys", "4K", "--memory", "2GiB"});
   ASSERT_TRUE(exited_with(ran, 0));
   for (const char* work : {"get", "connections", "keys", "hot-get", "set", "workers-set"}) {
     EXPECT_GT(median_in(ran, work, "slotwise", "ops_per_second"), 0) << work;
@@ -47,10 +47,11 @@ TEST_F(client_benchmark, a_get_allocates_only_its_value_and_nothing_into_a_buffe
 }
 
 TEST_F(client_benchmark, loads_a_cluster_with_keys_that_expire) {
-  const auto ran = run_bench({"--url", "-", "--keys", "300", "--value-size", "2KiB", "--rate",
+  const auto ran = run_bench({"--url", "-", "--keys", "0300", "--value-size", "2KiB", "--rate",
                               "500", "--distribution", "zipf", "--prefix", "trial:"},
                              {"SLOTWISE_URL=" + url()});
   ASSERT_TRUE(exited_with(ran, 0));
+  EXPECT_TRUE(contains(ran.output, "10% SETs, 500 calls a second; 300 keys"));
   EXPECT_GT(median_in(ran, "load", "slotwise", "answered_per_second"), 0);
   EXPECT_LE(median_in(ran, "load", "slotwise", "answered_per_second"),
             10 * median_in(ran, "totals", "slotwise", "calls"));
@@ -76,6 +77,8 @@ TEST(benchmark, refuses_flags_that_make_no_sense) {
   for (const words& flags :
        std::vector<words>{{"--rate", "10"},
                           {"--value-size", "1MiB"},
+                          {"--memory", "600"},
+                          {"--soak-time", "30"},
                           {"--ulr=valkey://:secret@127.0.0.1:1"},
                           {"--work", "127.0.0.1:1?password=secret"},
                           {"--work", "valkey://:secret@127.0.0.1:1,127.0.0.1:2"},

@@ -6,7 +6,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 
 # Apart, so that slotwise-bench reads a URL and refuses a command line in the same way.
-add_library(slotwise_usage STATIC usage/mistake.cpp usage/url.cpp)
+add_library(slotwise_usage STATIC usage/flag_values.cpp usage/mistake.cpp usage/url.cpp)
 slotwise_target(slotwise_usage)
 target_include_directories(slotwise_usage PUBLIC .)
 target_link_libraries(slotwise_usage PUBLIC slotwise::client slotwise::proto)

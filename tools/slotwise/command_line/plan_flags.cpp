@@ -31,9 +31,6 @@ void add_amount(subcommand<plan_arguments>& plan, const amount_flag& flag,
 }  // namespace
 
 void define_plan(CLI::App& parent, invocation& chosen) {
-  static constexpr std::array counts = {proto::unit{"", 1}, proto::unit{"K", 1e3},
-                                        proto::unit{"M", 1e6}, proto::unit{"B", 1e9},
-                                        proto::unit{"G", 1e9}};
   static constexpr std::array percents = {proto::unit{"", 1}, proto::unit{"%", 1}};
   const auto sizes = proto::size_units();
 
@@ -44,9 +41,11 @@ void define_plan(CLI::App& parent, invocation& chosen) {
                                   "  slotwise plan --print-prices > prices.json\n"
                                   "  slotwise plan 127.0.0.1:7000 --prices prices.json");
   plan.add("URL", plan->url, "A cluster to sample, or - for $SLOTWISE_URL. It is only read");
-  add_amount(plan,
-             {"--keys", "N", "a number up to 1000B, such as 5000, 300M or 2B", counts, 1, 1e12},
-             plan->keys, "How many keys; with a URL, to plan for growth");
+  const auto read_keys = [&keys = plan->keys](const std::string& text) {
+    keys = static_cast<double>(count_between(1, 1'000'000'000'000, "--keys", text));
+  };
+  plan.add_parsed("--keys", read_keys, "How many keys, such as 2B; with a URL, to plan for growth")
+      ->type_name("N");
   add_amount(plan, {"--key-size", "SIZE", "a size from 1 to 1MiB", sizes, 1, 0x1p20},
              plan->key_bytes, "The mean size of a key's name (32)");
   add_amount(plan, {"--value-size", "SIZE", "a size up to 1GiB, such as 1KiB", sizes, 0, 0x1p30},

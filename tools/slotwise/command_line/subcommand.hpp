@@ -16,9 +16,9 @@
 
 #include <slotwise/options.hpp>
 #include <slotwise/proto/quantity.hpp>
-#include <slotwise/proto/text.hpp>
 
 #include "command_line.hpp"
+#include "usage/flag_values.hpp"
 
 namespace slotwise::program {
 
@@ -49,16 +49,11 @@ public:
     return app_->add_option(name, value, help)->capture_default_str();
   }
 
-  /// CLI11's own conversion would read `0700` as octal, and let `nan` through a range.
   template <class Number>
   CLI::Option* add_number(const std::string& name, Number& value, int least, int most,
                           const std::string& help) {
     const auto read = [=, &value](const std::string& text) {
-      const auto number = proto::parse_number<Number>(text);
-      if (!number || !(*number >= Number(least) && *number <= Number(most))) {
-        throw usage_error(fmt::format("{} takes a number from {} to {}", name, least, most));
-      }
-      value = *number;
+      value = number_between<Number>(least, most, name, text);
     };
     return add_parsed(name, read, help)->type_name("N")->default_str(fmt::format("{}", value));
   }
@@ -67,13 +62,7 @@ public:
                             std::chrono::nanoseconds least, std::chrono::nanoseconds most,
                             const std::string& help) {
     const auto read = [=, &value](const std::string& text) {
-      const auto time = parse_duration(text);
-      if (!time || *time < least || *time > most) {
-        throw usage_error(fmt::format("{} takes a time from {} to {}, with its unit, such as 2s",
-                                      name.substr(0, name.find(',')), format_duration(least),
-                                      format_duration(most)));
-      }
-      value = *time;
+      value = time_between(least, most, name.substr(0, name.find(',')), text);
     };
     std::string initial = format_duration(value);
     std::erase(initial, ' ');
