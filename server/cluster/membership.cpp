@@ -53,9 +53,10 @@ node_info membership::self() const {
 }
 
 void membership::adopt_store_id(const std::string& id) {
-  if (!file_.empty() || !self_.id.empty()) return;
+  if (named_) return;
   self_.id.text = id;
   show(view_without_file());
+  named_ = true;
 }
 
 void membership::reload() {

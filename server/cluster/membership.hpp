@@ -45,6 +45,8 @@ public:
   /// Without a file, a node that was given no id takes its store's, which outlives a change of
   /// address.
   void adopt_store_id(const std::string& id);
+  /// False until then, and the id in its view is not to be told.
+  bool named() const noexcept { return named_; }
 
   /// Reads the file again. Throws `topology_error`, and then keeps its view.
   void reload();
@@ -68,6 +70,7 @@ private:
   node_identity self_;
   const std::string file_;
   const bool published_;
+  std::atomic<bool> named_{!file_.empty() || !self_.id.empty()};
   std::array<std::atomic<tie>, slot_count> ties_{};
   std::atomic<bool> holds_all_{false};
   std::atomic<node_place> place_{node_place::unknown};

@@ -173,7 +173,7 @@ task get_keys_in_slot(node_call& call) {
 // A node that was given no id takes its store's, and the port answers while that is being opened.
 template <void (*Describe)(node_call&)>
 void once_named(node_call& call) {
-  if (!call.node.cluster.view()->myself().id.empty()) return Describe(call);
+  if (call.node.cluster.named()) return Describe(call);
   call.reply.error("LOADING slotwise-server is opening its store");
 }
 

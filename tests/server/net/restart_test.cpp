@@ -213,7 +213,7 @@ TEST(start_up, answers_loading_or_the_value_but_never_that_a_key_is_absent) {
   EXPECT_GT(loading, 0U);
 }
 
-TEST(start_up, answers_loading_or_the_id_but_never_an_empty_one) {
+TEST(start_up, answers_loading_or_its_id_but_never_another) {
   test_node node;
   const std::string id = node.connect().call({"CLUSTER", "MYID"});
   for (int attempt = 0; attempt < 5; ++attempt) {
