@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 namespace slotwise::core {
 
@@ -25,23 +26,31 @@ node::~node() {
 }
 
 void node::describe(const node_info& announced, node_role role) {
-  role_ = role;
+  set_role(role);
   if (announced.id != info_.id && !info_.id.empty()) {
     // Another server has taken the address, so what was known about the last one is void.
     greeting_ = {};
-    if (replaced_) {
-      for (const auto& each : shared_) {
-        if (each->dial_failed()) each->hang_up();
-      }
-      replaced_ = false;
-      health_.reset();
-      announce_health();
-      look_again();
-    }
+    if (replaced_) forget_failed_dials();
   }
   info_.id = announced.id;
   info_.hostname = announced.hostname;
   set_zone(announced.zone.empty() ? greeting_.zone : announced.zone);
+}
+
+// Only a node that is up gets promoted, however long we had meant to wait before dialling it again.
+void node::set_role(node_role role) {
+  const bool promoted = std::exchange(role_, role) != role && role == node_role::primary;
+  if (promoted && health_.condition() == health::ailment::unreachable) forget_failed_dials();
+}
+
+void node::forget_failed_dials() {
+  for (const auto& each : shared_) {
+    if (each->dial_failed()) each->hang_up();
+  }
+  replaced_ = false;
+  health_.reset();
+  announce_health();
+  look_again();
 }
 
 void node::set_zone(const std::string& zone) {

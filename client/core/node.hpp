@@ -25,7 +25,7 @@ public:
 
   /// Takes what a map says. A zone that it lacks is filled in with what the node itself said.
   void describe(const node_info& announced, node_role role);
-  void set_role(node_role role) noexcept { role_ = role; }
+  void set_role(node_role role);
   const node_info& info() const noexcept { return info_; }
   const std::string& name() const noexcept { return name_; }
   node_role role() const noexcept { return role_; }
@@ -123,6 +123,7 @@ private:
 
   void ring() override;
   void start_keeping();
+  void forget_failed_dials();
   void open_connections();
   connection& connection_for(hash_slot slot);
   connection* free_connection();

@@ -33,6 +33,18 @@ protected:
     return connect(settings);
   }
 
+  // `b` is a replica of `a` that was down and is back, but will not be dialled again for a while.
+  test_client connect_while_b_restarts() {
+    announce({slots(0, 16383, {listed(a), listed(b)})});
+    settings.reconnect_min_delay = settings.reconnect_max_delay = 1h;
+    b.stop();
+    auto db = connect(settings);
+    EXPECT_TRUE(gave(db.exec(cmd::get(key_of_a).read(read_policy::replica)), "a"));
+    EXPECT_TRUE(eventually([&] { return db.stats_of(b.address()).state == node_state::open; }));
+    b.move_to(a.address().host);
+    return db;
+  }
+
   static bool reads_settle_on_b(test_client& db) {
     return eventually([&] {
       return std::ranges::all_of(db.exec(cmd::get_each(std::vector(30, key_of_a))),
@@ -102,6 +114,20 @@ TEST_P(slot_map, that_agrees_with_the_owners_redirect_is_believed_even_after_a_r
     }));
   }
   EXPECT_FALSE(*was_split);
+}
+
+TEST_P(slot_map, a_redirect_to_a_promoted_node_outweighs_its_failed_dials) {
+  auto db = connect_while_b_restarts();
+  a.on("GET", redirect("MOVED", key_of_a, b));
+  EXPECT_TRUE(gave(db.get(key_of_a), "b"));
+}
+
+TEST_P(slot_map, that_promotes_a_node_outweighs_its_failed_dials) {
+  settings.refresh_interval = 20ms;
+  auto db = connect_while_b_restarts();
+  announce({slots(0, 16383, {listed(b), listed(a)})});
+  ASSERT_TRUE(eventually([&] { return db.route(key_of_a)->node == b.address(); }));
+  EXPECT_TRUE(gave(db.get(key_of_a), "b"));
 }
 
 TEST_P(slot_map, of_another_cluster_behind_a_known_address_is_not_adopted) {
