@@ -189,8 +189,11 @@ TEST_F(scenario_on_valkey, killed_primary_returns_with_its_keys_and_says_how_to_
   const std::string node = primary.address().to_string();
   ASSERT_EQ(report["failovers"][0]["command"],
             "slotwise cli " + node + " --node " + node + " CLUSTER FAILOVER");
-  EXPECT_TRUE(exited_with(
-      run_slotwise({"cli", node + "?timeout=20s", "--node", node, "CLUSTER", "FAILOVER"}), 0));
+  // A node refuses while it has no gossip link to its primary.
+  EXPECT_TRUE(local::eventually([&] {
+    return bool(exited_with(
+        run_slotwise({"cli", node + "?timeout=20s", "--node", node, "CLUSTER", "FAILOVER"}), 0));
+  }));
   // Valkey gives up after 5 s, which a starved machine may need.
   ASSERT_TRUE(local::eventually([&] { return leads(primary); }, 6s) || local::eventually([&] {
                 primary.try_call({"CLUSTER", "FAILOVER", "FORCE"});

@@ -33,7 +33,13 @@ void cluster::fail_over(server& successor) {
   if (options_.node.engine.is_slotwise()) {
     order_failover(successor);
   } else {
-    successor.call({"CLUSTER", "FAILOVER"});
+    // It refuses while its gossip link to the primary is being made again.
+    admin_reply answer;
+    const bool accepted = eventually([&] {
+      answer = successor.try_call({"CLUSTER", "FAILOVER"});
+      return answer.type != admin_reply::kind::error;
+    });
+    if (!accepted) throw failure(successor.address().to_string() + " refuses: " + answer.text);
   }
   const bool promoted = eventually([&] {
     if (successor.info("role") != "master") return false;
